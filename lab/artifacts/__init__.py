@@ -1,0 +1,1 @@
+"""Fetch, check and cache the pinned jars, programs and Python packages."""

@@ -1,0 +1,81 @@
+"""The `lab` command. Command modules import their logic late, so that `lab --help` stays quick."""
+
+import errno
+import importlib
+import os
+import sys
+
+import click
+
+from lab import __version__
+from lab.errors import LabError
+
+# Each command is the attribute of its own name in its module.
+_MODULES = {
+    "running": ("up", "down", "reset", "produce", "run", "stop"),
+    "looking": ("status", "logs", "env", "open"),
+    "preparing": ("doctor", "fetch", "render"),
+    "verifying": ("verify",),
+    "graphs": ("graph",),
+    "contracts": ("snapshot", "diff"),
+    "questions": ("impact", "trace", "why", "history"),
+    "journals": ("capture", "journal"),
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in _MODULES.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module, names in _MODULES.items():
+            if cmd_name in names:
+                command: click.Command = getattr(importlib.import_module(f"lab.cli.{module}"), cmd_name)
+                return command
+        return None
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="lineage-lab")
+def cli() -> None:
+    """Run a real data stack, and assert its OpenLineage graph."""
+
+
+def _fail(cause: str, remedy: str, exit_code: int) -> int:
+    click.echo(f"{click.style('error:', fg='red')} {cause}", err=True)
+    if remedy:
+        click.echo(remedy, err=True)
+    return exit_code
+
+
+def _run() -> int:
+    try:
+        exit_code = cli.main(prog_name="lab", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        return 2
+    except (click.Abort, KeyboardInterrupt):
+        click.echo("Interrupted.", err=True)
+        return 130
+    except LabError as error:
+        return _fail(error.cause, error.remedy, error.exit_code)
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            return _fail(str(error), "Free some disk space, then run the command again.", 3)
+        if error.filename is None:
+            raise
+        return _fail(f"{error.filename}: {error.strerror}", "Check that path and its permissions.", 3)
+    return exit_code if isinstance(exit_code, int) else 0
+
+
+def main() -> None:
+    # A Windows pipe would otherwise take the system's code page, and fail on names in other scripts.
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    exit_code = _run()
+    if exit_code == 130:
+        # Worker threads may be deep in a download or a wait, and Python would join them.
+        sys.stdout.flush()
+        os._exit(exit_code)
+    sys.exit(exit_code)

@@ -1,0 +1,20 @@
+"""What every command prints in the same way: results on stdout, everything else on stderr."""
+
+import json
+from collections.abc import Mapping
+
+import click
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
+
+
+def print_json(document: Mapping[str, object]) -> None:
+    click.echo(json.dumps({"version": 1, **document}, indent=2, ensure_ascii=False))
+
+
+def say(message: str) -> None:
+    click.echo(message, err=True)
+
+
+def warn(message: str) -> None:
+    click.echo(f"{click.style('warning:', fg='yellow')} {message}", err=True)

@@ -1,0 +1,1 @@
+"""The lab file and the settings, parsed into frozen models."""

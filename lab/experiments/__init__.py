@@ -1,0 +1,1 @@
+"""Things done to a lab on purpose: drills, proofs and replays."""

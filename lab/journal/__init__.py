@@ -1,0 +1,1 @@
+"""The durable record of every event, its repairs, and the relay to Marquez."""

@@ -1,0 +1,1 @@
+"""A lab's state, and the steps that change or check it."""

@@ -1,0 +1,1 @@
+"""The graph, its readers, contracts and questions. Starts nothing."""

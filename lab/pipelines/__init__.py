@@ -1,0 +1,1 @@
+"""Submit, watch and stop a job: one module per engine."""

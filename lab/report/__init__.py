@@ -1,0 +1,1 @@
+"""Graphs and results as text, Mermaid, DOT, SVG and HTML."""

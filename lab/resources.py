@@ -1,0 +1,12 @@
+"""Where the folders that ship with the orchestrator are: in the wheel, or beside it in a checkout."""
+
+from pathlib import Path
+
+_PACKAGE = Path(__file__).resolve().parent
+ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.parent
+
+CONNECTORS = ROOT / "connectors"
+EMITTERS = ROOT / "emitters"
+JOBS = ROOT / "jobs"
+NOTEBOOKS = ROOT / "notebooks"
+STACKS = ROOT / "stacks"

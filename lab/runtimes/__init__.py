@@ -1,0 +1,1 @@
+"""Where servers run: local processes or containers, behind one interface."""

@@ -1,0 +1,1 @@
+"""One inert declaration per server, read by both runtimes."""

@@ -1,0 +1,1 @@
+"""Create and read topics, objects and tables."""

@@ -1,0 +1,38 @@
+"""The one wait loop."""
+
+import time
+from collections.abc import Callable
+from typing import TypeVar
+
+from lab.errors import ServiceError
+
+T = TypeVar("T")
+
+
+class NotYet(Exception):
+    """Raised by an attempt to ask for another one; its text is the state that was seen."""
+
+
+class DeadlineError(ServiceError):
+    """What was awaited did not happen in time."""
+
+
+def wait_for(
+    what: str,
+    attempt: Callable[[], T],
+    *,
+    timeout_s: float,
+    interval_s: float = 0.1,
+    transient: tuple[type[Exception], ...] = (),
+) -> T:
+    """Return the first result of `attempt`, which is retried on NotYet and `transient` errors only."""
+    deadline = time.monotonic() + timeout_s
+    retried = (NotYet, *transient)
+    while True:
+        try:
+            return attempt()
+        except retried as seen:
+            if time.monotonic() >= deadline:
+                last = str(seen) or type(seen).__name__
+                raise DeadlineError(f"Waited {timeout_s:g} s for {what}. Last seen: {last}") from None
+        time.sleep(interval_s)

@@ -1,0 +1,1 @@
+"""The HTTP server: the event endpoint and the live page."""
