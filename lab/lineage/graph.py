@@ -1,8 +1,11 @@
 """The lineage graph: immutable values whose JSON form is the saved-graph format."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 import msgspec
+
+GRAPH_VERSION = 1
 
 RunState = Literal["RUNNING", "COMPLETED", "FAILED", "ABORTED", "UNKNOWN"]
 Direction = Literal["input", "output"]
@@ -13,6 +16,9 @@ class Name(msgspec.Struct, frozen=True, order=True):
 
     namespace: str
     name: str
+
+    def __str__(self) -> str:
+        return f"{self.namespace}::{self.name}"
 
 
 class Column(msgspec.Struct, frozen=True):
@@ -79,6 +85,11 @@ class ColumnEdge(msgspec.Struct, frozen=True, rename={"source": "from", "target"
         return not self.transformations or any(each.type == "DIRECT" for each in self.transformations)
 
     @property
+    def indirect(self) -> bool:
+        """Whether its source filters, joins, groups or sorts. An edge can be direct as well."""
+        return self.target.field is None or any(each.type == "INDIRECT" for each in self.transformations)
+
+    @property
     def masked(self) -> bool:
         direct = [each for each in self.transformations if each.type == "DIRECT"]
         return bool(direct) and all(each.masking for each in direct)
@@ -89,3 +100,44 @@ class Graph(msgspec.Struct, frozen=True):
     datasets: tuple[Dataset, ...] = ()
     edges: tuple[Edge, ...] = ()
     column_edges: tuple[ColumnEdge, ...] = ()
+
+
+def column_order(column: Column) -> tuple[str, str, bool, str]:
+    return column.namespace, column.name, column.field is None, column.field or ""
+
+
+def sorted_transformations(transformations: Iterable[Transformation]) -> tuple[Transformation, ...]:
+    return tuple(sorted(set(transformations), key=lambda each: (each.type, each.subtype or "", each.masking)))
+
+
+def sorted_graph(graph: Graph) -> Graph:
+    """Put every list in order and drop repeats, so that equal graphs are equal values and equal files."""
+    datasets = {
+        Dataset(
+            each.namespace,
+            each.name,
+            tuple(sorted(set(each.fields), key=lambda field: (field.name, field.type or ""))),
+            tuple(sorted(set(each.aliases))),
+        )
+        for each in graph.datasets
+    }
+    transformations: dict[tuple[Column, Column, Name], tuple[Transformation, ...]] = {}
+    for edge in graph.column_edges:
+        ends = (edge.source, edge.target, edge.job)
+        transformations[ends] = transformations.get(ends, ()) + edge.transformations
+    in_order = sorted(
+        transformations, key=lambda ends: (column_order(ends[0]), column_order(ends[1]), ends[2])
+    )
+    return Graph(
+        jobs=tuple(sorted(set(graph.jobs), key=lambda job: (job.id, job.state))),
+        datasets=tuple(sorted(datasets, key=lambda dataset: dataset.id)),
+        edges=tuple(sorted(set(graph.edges))),
+        column_edges=tuple(
+            ColumnEdge(*ends, sorted_transformations(transformations[ends])) for ends in in_order
+        ),
+    )
+
+
+def graph_document(graph: Graph) -> dict[str, object]:
+    """The saved-graph format, ready for a JSON encoder."""
+    return {"version": GRAPH_VERSION, **msgspec.to_builtins(graph)}
