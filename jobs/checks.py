@@ -1,0 +1,332 @@
+"""The demo's data checks: each dataset against what the topic `orders` says it must hold.
+
+Nothing is imported from the jobs. The rules are written out a second time, so that a job's mistake
+cannot hide in code that its check shares. Memory grows with the windows and customers, not the orders.
+"""
+
+from __future__ import annotations
+
+import base64
+import hashlib
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from datetime import UTC, date, datetime, timedelta
+from decimal import Context, Decimal
+from typing import TYPE_CHECKING, Any, TypeVar
+
+if TYPE_CHECKING:
+    from lab.testing import Data
+
+MAX_BYTES = 64 * 1024
+LATE_AFTER = timedelta(seconds=60)
+WINDOW_S = 5
+TEXT_FIELDS = ("order_id", "customer_email", "item", "supplier", "bid_time")
+TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T([01][0-9]|2[0-3])(:[0-9]{2}){2}(\.[0-9]{1,9})?(Z|\+00:00)")
+UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+Entry = tuple[str, str]  # What it is, and what it holds, as a failure shows them.
+Members = tuple[tuple[str, Any], ...]  # A JSON object, with any duplicate keys.
+Row = dict[str, Any]
+T = TypeVar("T")
+
+
+def check_archive(data: Data) -> str:
+    """Every record once, malformed ones too, with its partition, offset, timestamp and key."""
+    return _compare(data, "archive", "records", lambda: _read(data.lines("archive"), _archived_line))
+
+
+def check_lake(data: Data) -> str:
+    """Every valid order once, late ones too, with the email hashed."""
+    return _compare(data, "lake", "orders", lambda: _read(data.rows("lake"), _lake_entry))
+
+
+def check_rejected(data: Data) -> str:
+    """Every malformed record and every late order once."""
+    count = _compare(data, "rejected", "records", lambda: _read(_values(data, "rejected"), _rejection))
+    return f"{count}, {_expected(data).late:,} of them late"
+
+
+def check_stats(data: Data) -> str:
+    """The last value of each window and supplier, over the valid orders that are not late."""
+    expected = [
+        _window_entry(_utc(start), _utc(start + WINDOW_S), supplier, Decimal(cents).scaleb(-2), count)
+        for (start, supplier), (count, cents) in _expected(data).windows.items()
+    ]
+    last = dict(_read(_values(data, "stats"), _window))
+    return _same("windows", _Digest(lambda: expected).filled(), _Digest(last.items).filled())
+
+
+def check_summary(data: Data) -> str:
+    """Orders, distinct customers and revenue for each supplier and UTC date, late orders included."""
+    topic = _expected(data)
+    expected = [
+        _day_entry(supplier, day, count, len(topic.customers[supplier, day]), Decimal(cents).scaleb(-2))
+        for (supplier, day), (count, cents) in topic.days.items()
+    ]
+    actual = _Digest(lambda: _read(data.rows("summary"), _day)).filled()
+    rows = _same("rows", _Digest(lambda: expected).filled(), actual)
+    return f"{rows}, revenue {Decimal(sum(cents for _, cents in topic.days.values())).scaleb(-2):,}"
+
+
+# What a record means
+
+_WIDE = Context(prec=80)
+
+
+def _number(text: str) -> Decimal | bytes:
+    """A number beyond an order's limits stays as it was spelled."""
+    too_long = len(text) > 64 or len(text.lower().partition("e")[2].lstrip("+-")) > 3
+    return text.encode() if too_long else Decimal(text).normalize(_WIDE)
+
+
+_JSON = json.JSONDecoder(object_pairs_hook=tuple, parse_float=_number, parse_int=_number)
+
+
+def _members(value: bytes | None) -> Members | None:
+    try:
+        document = _JSON.decode((value or b"").decode())
+    except (ValueError, RecursionError):
+        return None
+    return document if isinstance(document, tuple) else None
+
+
+def _order(value: bytes | None, members: Members | None) -> Row | None:
+    if value is None or len(value) > MAX_BYTES or members is None or len(members) != 6:
+        return None
+    order = dict(members)
+    price = order.get("price")
+    if not (isinstance(price, Decimal) and price.adjusted() < 8 and price == round(price, 2)):
+        return None
+    try:
+        # Raises for a field that is absent, is no string, or holds half a surrogate pair.
+        " ".join([order[name] for name in TEXT_FIELDS]).encode()
+        if not TIME.fullmatch(order["bid_time"]):
+            return None
+        order["bid_time"] = datetime.fromisoformat(order["bid_time"])
+    except (KeyError, TypeError, ValueError):
+        return None
+    order["customer_hash"] = hashlib.sha256(order["customer_email"].encode()).hexdigest()
+    return order if 1970 <= order["bid_time"].year < 2200 else None
+
+
+def _consequences(record: Any) -> tuple[dict[str, Entry], Row | None]:
+    """What the record must have put into each dataset, and its order if it is one."""
+    value, key = record.value, record.key and record.key.decode(errors="replace")
+    members = _members(value)
+    order = _order(value, members)
+    content = _content(value, members)
+    entries = {"archive": _archive_entry(record.partition, record.offset, record.timestamp, key, content)}
+    if order:
+        entries["lake"] = _lake_entry(order)
+    if not order or UNIX_EPOCH + timedelta(milliseconds=record.timestamp) - order["bid_time"] > LATE_AFTER:
+        payload = None if value is None else value[:MAX_BYTES].decode(errors="backslashreplace")
+        entries["rejected"] = _rejected_entry(payload, late=order is not None)
+    return entries, order
+
+
+class _Expected:
+    """All that the checks need, from one pass over the topic."""
+
+    def __init__(self, data: Data) -> None:
+        self.data = data
+        self.late = 0
+        self.digests = {name: _Digest(self._again(name)) for name in ("archive", "lake", "rejected")}
+        self.windows: dict[tuple[int, str], list[int]] = defaultdict(lambda: [0, 0])
+        self.days: dict[tuple[str, date], list[int]] = defaultdict(lambda: [0, 0])
+        self.customers: dict[tuple[str, date], set[str]] = defaultdict(set)
+        for record in data.records("orders"):
+            entries, order = _consequences(record)
+            for name, entry in entries.items():
+                self.digests[name].add(entry)
+            if order:
+                self._count(order, late="rejected" in entries)
+
+    def _again(self, name: str) -> Callable[[], Iterator[Entry]]:
+        return lambda: filter(
+            None, (_consequences(each)[0].get(name) for each in self.data.records("orders"))
+        )
+
+    def _count(self, order: Row, late: bool) -> None:
+        supplier, time = order["supplier"], order["bid_time"]
+        self.customers[supplier, time.date()].add(order["customer_email"])
+        totals = [self.days[supplier, time.date()]]
+        if late:
+            self.late += 1
+        else:
+            totals.append(self.windows[int(time.timestamp()) // WINDOW_S * WINDOW_S, supplier])
+        for total in totals:
+            total[0] += 1
+            total[1] += int(order["price"] * 100)
+
+
+_latest: list[_Expected] = []
+
+
+def _expected(data: Data) -> _Expected:
+    """The checks of one attempt are given the same `data`, and share its pass over the topic."""
+    if not _latest or _latest[0].data is not data:
+        _latest[:] = [_Expected(data)]
+    return _latest[0]
+
+
+# One spelling of each dataset's entries, for both sides of a comparison
+
+
+def _money(amount: Decimal) -> str:
+    cents = f"{amount + Decimal(0):.2f}"  # Adding zero turns -0 into 0.
+    return cents if Decimal(cents) == amount else str(amount)
+
+
+def _utc(seconds: int) -> str:
+    return f"{UNIX_EPOCH + timedelta(seconds=seconds):%Y-%m-%dT%H:%M:%SZ}"
+
+
+def _content(value: bytes | None, members: Members | None) -> str:
+    return repr(value if members is None else sorted(members, key=lambda member: member[0]))
+
+
+def _archive_entry(
+    partition: int, offset: int, timestamp: int, key: str | bytes | None, content: str
+) -> Entry:
+    return f"partition {partition} offset {offset}", f"timestamp {timestamp}, key {key or None!r}, {content}"
+
+
+def _archived_line(line: bytes) -> Entry:
+    members = _members(line) or ()
+    kafka = dict(dict(members)["_kafka"])
+    own = tuple(member for member in members if member[0] != "_kafka")
+    content = _content(None, own)
+    if [name for name, _ in own] == ["_raw"]:
+        value = None if own[0][1] is None else base64.b64decode(own[0][1], validate=True)
+        # Any record may be kept whole, except an order: that has to be readable as columns.
+        inner = _members(value)
+        content = ("in _raw: " if _order(value, inner) else "") + _content(value, inner)
+    partition, offset, timestamp = (_whole(kafka[name]) for name in ("partition", "offset", "timestamp"))
+    return _archive_entry(partition, offset, timestamp, kafka["key"], content)
+
+
+def _whole(number: Any) -> int:
+    if number != int(number):
+        raise ValueError("not a whole number")
+    return int(number)
+
+
+def _lake_entry(row: Row) -> Entry:
+    return f"order {row['order_id']!r}", (
+        f"price {_money(row['price'])}, item {row['item']!r}, supplier {row['supplier']!r}, "
+        f"bid_time {row['bid_time'].astimezone(UTC).isoformat()}, customer_hash {row['customer_hash']}"
+    )
+
+
+def _rejected_entry(payload: str | None, late: bool) -> Entry:
+    # Filed under its first bytes, which hold the order id, so that a changed payload is shown beside it.
+    return f"record {(payload or '')[:32]!r}", f"{'late' if late else 'malformed'}, {payload!r}"
+
+
+def _rejection(value: bytes | None) -> Entry:
+    row = dict(_members(value) or ())
+    if not (isinstance(row["reason"], str) and row["reason"]):
+        raise ValueError("no reason")
+    return _rejected_entry(row["payload"], late=row["reason"] == "late")
+
+
+def _window_entry(start: str, end: str, supplier: str, total: Decimal, count: int) -> Entry:
+    return f"{supplier!r} from {start}", f"to {end}, total_price {_money(total)}, order_count {count}"
+
+
+def _window(value: bytes | None) -> Entry:
+    row = dict(_members(value) or ())
+    count = _whole(row["order_count"])
+    return _window_entry(row["window_start"], row["window_end"], row["supplier"], row["total_price"], count)
+
+
+def _day_entry(supplier: str, day: date, orders: int, customers: int, revenue: Decimal) -> Entry:
+    return (
+        f"{supplier!r} on {day}",
+        f"order_count {orders}, customer_count {customers}, revenue {_money(revenue)}",
+    )
+
+
+def _day(row: Row) -> Entry:
+    return _day_entry(
+        row["supplier"], row["bid_date"], row["order_count"], row["customer_count"], row["revenue"]
+    )
+
+
+def _values(data: Data, name: str) -> Iterator[bytes | None]:
+    return (record.value for record in data.records(name))
+
+
+def _read(items: Iterable[T], as_entry: Callable[[T], Entry]) -> Iterator[Entry]:
+    for item in items:
+        try:
+            yield as_entry(item)
+        except (ArithmeticError, AttributeError, KeyError, TypeError, ValueError):
+            yield "an entry in the wrong format", repr(item)
+
+
+# Comparing without holding either side
+
+
+class _Digest:
+    """Sums of hashes in buckets: equal for the same entries in any order."""
+
+    BUCKETS = 4096
+    # These few buckets keep their entries. A store that is only behind differs in nearly all buckets,
+    # so the lab can poll it without a second pass.
+    KEPT = 16
+
+    def __init__(self, entries: Callable[[], Iterable[Entry]]) -> None:
+        self._entries = entries
+        self._kept: Counter[Entry] = Counter()
+        self.sums = [0] * self.BUCKETS
+        self.count = 0
+
+    def add(self, entry: Entry) -> None:
+        bucket = hash(entry[0]) % self.BUCKETS
+        self.sums[bucket] += hash("\0".join(entry))
+        self.count += 1
+        if bucket < self.KEPT:
+            self._kept[entry] += 1
+
+    def filled(self) -> _Digest:
+        for entry in self._entries():
+            self.add(entry)
+        return self
+
+    def entries_in(self, buckets: list[int]) -> Counter[Entry]:
+        entries = self._kept.elements() if max(buckets) < self.KEPT else self._entries()
+        return Counter(entry for entry in entries if hash(entry[0]) % self.BUCKETS in buckets)
+
+
+def _compare(data: Data, name: str, unit: str, actual: Callable[[], Iterable[Entry]]) -> str:
+    return _same(unit, _expected(data).digests[name], _Digest(actual).filled())
+
+
+def _same(unit: str, expected: _Digest, actual: _Digest) -> str:
+    differing = [bucket for bucket, total in enumerate(expected.sums) if total != actual.sums[bucket]][:3]
+    if not differing:
+        return f"{actual.count:,} {unit}"
+    wanted, found = expected.entries_in(differing), actual.entries_in(differing)
+    missing, extra = dict(sorted(wanted - found)), dict(sorted(found - wanted))
+    examples = []
+    for name in sorted(missing | extra)[:3]:
+        if name not in extra:
+            examples.append(f"{name} is missing")
+        elif name in missing:
+            examples.append(f"{name} has {_contrast(extra[name], missing[name])}")
+        elif (name, extra[name]) in wanted:
+            examples.append(f"{name} is there {found[name, extra[name]]} times")
+        else:
+            examples.append(f"{name} does not belong there ({extra[name][:160]})")
+    counts = f"expected {expected.count:,} {unit}, found {actual.count:,}"
+    raise AssertionError("; ".join([counts, *examples]))
+
+
+def _contrast(found: str, wanted: str) -> str:
+    """Both texts from a little before the first place where they differ."""
+    place = next((at for at, pair in enumerate(zip(found, wanted, strict=False)) if pair[0] != pair[1]), 0)
+    start = max(0, place - 40)
+    return ", not ".join(f"<{'…' * bool(start)}{text[start : place + 40]}>" for text in (found, wanted))
