@@ -1,0 +1,58 @@
+package io.lineagelab.connect.lineage;
+
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.concurrent.ConcurrentSkipListMap;
+import java.util.function.UnaryOperator;
+
+/** A job's flows on this worker. Decides when there is something to report. */
+final class JobLineage {
+  static final long HEARTBEAT_MS = 30_000;
+  /** When records stop coming, their final count is sent sooner. */
+  static final long FINAL_COUNT_MS = 5_000;
+  private static final long QUIET_MS = 1_000;
+
+  private final UnaryOperator<String> outputName;
+  private final Map<String, Flow> flows = new ConcurrentSkipListMap<>();
+  private List<Object> reportedStructure = List.of();
+  private long reportedRows;
+  private long reportedAtMs;
+
+  JobLineage(UnaryOperator<String> outputName) {
+    this.outputName = outputName;
+  }
+
+  /** Called by tasks, and never waits for {@link #examine}. */
+  Tap tap(String topic, String routedTopic, int partition) {
+    String output = outputName.apply(routedTopic);
+    return flows.computeIfAbsent(topic + " " + output, unseen -> new Flow(topic, output)).tap(routedTopic, partition);
+  }
+
+  synchronized Optional<Report> examine(long nowMs, boolean isLast) {
+    List<Report.Edge> edges = new ArrayList<>();
+    List<Object> structure = new ArrayList<>();
+    long rows = 0;
+    boolean isQuiet = true;
+    for (Flow flow : flows.values()) {
+      flow.examine(nowMs, isLast);
+      if (flow.columns() != null) {
+        edges.add(new Report.Edge(flow.topic, flow.output, flow.columns(), flow.rows()));
+        structure.add(List.of(flow.topic, flow.output, flow.columns()));
+        rows += flow.rows();
+        isQuiet &= nowMs - flow.lastRecordMs() >= QUIET_MS;
+      }
+    }
+    boolean isHeartbeat = structure.equals(reportedStructure);
+    boolean heartbeatIsDue = isLast || nowMs - reportedAtMs >= (isQuiet ? FINAL_COUNT_MS : HEARTBEAT_MS);
+    if (isHeartbeat && !(rows > reportedRows && heartbeatIsDue)) {
+      return Optional.empty();
+    }
+    reportedStructure = structure;
+    reportedRows = rows;
+    reportedAtMs = nowMs;
+    return Optional.of(new Report(Instant.now(), edges, isHeartbeat));
+  }
+}

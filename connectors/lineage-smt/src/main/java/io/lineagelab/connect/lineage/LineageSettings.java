@@ -1,0 +1,119 @@
+package io.lineagelab.connect.lineage;
+
+import java.nio.charset.StandardCharsets;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Map;
+import java.util.TreeMap;
+import java.util.UUID;
+import org.apache.kafka.common.config.ConfigDef;
+import org.apache.kafka.common.config.ConfigDef.Importance;
+import org.apache.kafka.common.config.ConfigDef.Type;
+import org.apache.kafka.common.config.ConfigException;
+import org.apache.kafka.common.config.types.Password;
+
+/** The transform's settings, parsed and checked. */
+final class LineageSettings {
+  static final String CLIENT_PREFIX = "openlineage.";
+
+  private static final String JOB_NAME = "job.name";
+  private static final String JOB_NAMESPACE = "job.namespace";
+  private static final String JOB_OWNER = "job.owner";
+  private static final String RUN_ID = "run.id";
+  private static final String INPUT_NAMESPACE = "input.namespace";
+  private static final String OUTPUT_NAMESPACE = "output.namespace";
+  private static final String OUTPUT_NAME = "output.name";
+  private static final String TOPIC = "{topic}";
+
+  final String jobName;
+  final String jobNamespace;
+  final String jobOwner;
+  final String inputNamespace;
+  final String outputNamespace;
+  final UUID runId;
+  /** False when the run's id was given: whoever chose it also starts and ends the run. */
+  final boolean startsRun;
+  /** The openlineage.* settings, without that prefix. They hold secrets. */
+  final Map<String, String> client = new TreeMap<>();
+  private final String outputTemplate;
+
+  LineageSettings(Map<String, ?> properties) {
+    Map<String, Object> values = definition().parse(properties);
+    jobName = (String) values.get(JOB_NAME);
+    jobNamespace = (String) values.get(JOB_NAMESPACE);
+    jobOwner = (String) values.get(JOB_OWNER);
+    inputNamespace = (String) values.get(INPUT_NAMESPACE);
+    outputNamespace = (String) values.get(OUTPUT_NAMESPACE);
+    outputTemplate = (String) values.get(OUTPUT_NAME);
+    String givenRunId = (String) values.get(RUN_ID);
+    startsRun = givenRunId.isEmpty();
+    runId = startsRun ? derivedRunId() : UUID.fromString(givenRunId);
+    properties.forEach((name, value) -> {
+      if (name.startsWith(CLIENT_PREFIX) && value != null) {
+        client.put(name.substring(CLIENT_PREFIX.length()),
+            value instanceof Password ? ((Password) value).value() : value.toString());
+      }
+    });
+  }
+
+  String outputName(String topic) {
+    return outputTemplate.replace(TOPIC, topic);
+  }
+
+  /** Equal for the tasks of one connector. */
+  List<Object> identity() {
+    return Arrays.asList(jobNamespace, jobName, jobOwner, runId, inputNamespace, outputNamespace, outputTemplate, client);
+  }
+
+  /** Tasks on different workers cannot agree on a random id, and with a run each they would hide each other's edges. */
+  private UUID derivedRunId() {
+    String names = String.join("\n", jobNamespace, jobName, inputNamespace, outputNamespace, outputTemplate);
+    return UUID.nameUUIDFromBytes(names.getBytes(StandardCharsets.UTF_8));
+  }
+
+  static ConfigDef definition() {
+    Object required = ConfigDef.NO_DEFAULT_VALUE;
+    return new ConfigDef()
+        .define(JOB_NAME, Type.STRING, required, LineageSettings::checkName, Importance.HIGH,
+            "The job's name in lineage, usually the connector's.")
+        .define(JOB_NAMESPACE, Type.STRING, "default", LineageSettings::checkNamespace, Importance.HIGH,
+            "The job's namespace.")
+        .define(JOB_OWNER, Type.STRING, "", new ConfigDef.NonNullValidator(), Importance.LOW,
+            "The job's owner, such as team:payments.")
+        .define(RUN_ID, Type.STRING, "", LineageSettings::checkRunId, Importance.LOW,
+            "The UUID of a run that something else starts and ends. By default one is derived from the names.")
+        .define(INPUT_NAMESPACE, Type.STRING, required, LineageSettings::checkNamespace, Importance.HIGH,
+            "The topics' namespace, such as kafka://broker:9092.")
+        .define(OUTPUT_NAMESPACE, Type.STRING, required, LineageSettings::checkNamespace, Importance.HIGH,
+            "The namespace of what the sink writes, such as s3://bucket.")
+        .define(OUTPUT_NAME, Type.STRING, TOPIC, LineageSettings::checkTemplate, Importance.HIGH,
+            "The name of what the sink writes. {topic} stands for the topic's name.");
+  }
+
+  private static void checkName(String name, Object value) {
+    if (value == null || value.toString().isEmpty()) {
+      throw new ConfigException(name, value, "give a name that is not empty");
+    }
+  }
+
+  private static void checkNamespace(String name, Object value) {
+    checkName(name, value);
+    // One such event leaves Marquez answering 500 until its database is wiped.
+    if (value.toString().contains(",")) {
+      throw new ConfigException(name, value, "a namespace cannot hold a comma; of a list of brokers, give the first");
+    }
+  }
+
+  private static void checkTemplate(String name, Object value) {
+    checkName(name, value);
+    if (value.toString().replace(TOPIC, "").matches(".*[{}].*")) {
+      throw new ConfigException(name, value, "{topic} is the only placeholder");
+    }
+  }
+
+  private static void checkRunId(String name, Object value) {
+    if (value == null || !value.toString().matches("|\\p{XDigit}{8}(-\\p{XDigit}{4}){3}-\\p{XDigit}{12}")) {
+      throw new ConfigException(name, value, "give a UUID, or leave it out");
+    }
+  }
+}
