@@ -8,10 +8,15 @@ from kafka.errors import KafkaError
 from orders import FIELDS
 from producer.generator import generate
 from producer.options import Options, parse_options
+from producer.order_file import read_orders
 from producer.records import BadInput, Record, print_values, rename
 from producer.topic import Batch
 
 TOPIC = "orders"
+
+
+def warn(message: str) -> None:
+    print(f"warning: {message}", file=sys.stderr)
 
 
 def produce(options: Options, own_orders: list[Record] | None, names: dict[str, str]) -> None:
@@ -37,11 +42,7 @@ def main(renamed: dict[str, str] | None = None) -> int:
     """Return the exit code. `renamed` gives fields other names, in the records and in the schema."""
     options, names = parse_options(), renamed or {}
     try:
-        own_orders = None
-        if options.input:
-            from producer.order_file import read_orders
-
-            own_orders = read_orders(options.input)
+        own_orders = read_orders(options.input, warn) if options.input else None
         if options.dry_run:
             print_values(rename(own_orders or generate(options.orders, options.seed, start=0), names))
         else:
