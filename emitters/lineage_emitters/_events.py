@@ -2,6 +2,7 @@
 
 import logging
 import os
+import traceback
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -11,6 +12,7 @@ from openlineage.client import OpenLineageClient
 from openlineage.client.event_v2 import InputDataset, Job, OutputDataset, Run, RunEvent, RunState
 from openlineage.client.facet_v2 import (
     column_lineage_dataset,
+    error_message_run,
     job_type_job,
     ownership_job,
     schema_dataset,
@@ -72,6 +74,13 @@ class Reporter:
             facets["ownership"] = ownership_job.OwnershipJobFacet(owners=owners, producer=PRODUCER)
         namespace = self.namespace or os.environ.get("OPENLINEAGE_NAMESPACE") or "default"
         return Job(namespace=namespace, name=self.job_name, facets=facets)
+
+
+def error_facet(message: str) -> error_message_run.ErrorMessageRunFacet:
+    """Describes the exception that is being handled."""
+    return error_message_run.ErrorMessageRunFacet(
+        message=message, programmingLanguage="python", stackTrace=traceback.format_exc(), producer=PRODUCER
+    )
 
 
 def as_input(dataset: Dataset, **input_facets: Any) -> InputDataset:

@@ -6,19 +6,17 @@ with reported_run("produce-orders", owner="team:checkout") as run:
     run.writes(topic, rows=send_orders())
 """
 
-import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from openlineage.client.event_v2 import InputDataset, OutputDataset, RunState
 from openlineage.client.facet_v2 import (
-    error_message_run,
     input_statistics_input_dataset,
     output_statistics_output_dataset,
 )
 from openlineage.client.uuid import generate_new_uuid
 
-from lineage_emitters._events import PRODUCER, Reporter, as_input, as_output
+from lineage_emitters._events import PRODUCER, Reporter, as_input, as_output, error_facet
 from lineage_emitters.datasets import Dataset, Output
 
 
@@ -59,12 +57,7 @@ def reported_run(job_name: str, *, owner: str | None = None) -> Iterator[BatchRu
     except BaseException as error:
         if not (isinstance(error, SystemExit) and error.code in (None, 0)):
             state = RunState.FAIL
-            facets["errorMessage"] = error_message_run.ErrorMessageRunFacet(
-                message=f"{type(error).__name__}: {error}",
-                programmingLanguage="python",
-                stackTrace=traceback.format_exc(),
-                producer=PRODUCER,
-            )
+            facets["errorMessage"] = error_facet(f"{type(error).__name__}: {error}")
         raise
     finally:
         reporter.send(state, run._inputs.values(), run._outputs.values(), **facets)

@@ -1,0 +1,69 @@
+"""The two ends of a plan: how a table's columns become a node's, and back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from lineage_emitters._plan.expressions import Column, Relation, used
+from lineage_emitters._plan.model import Json, Table, UnsupportedPlan
+from lineage_emitters._plan.naming import spark_type
+from lineage_emitters.datasets import Dataset, Output, Source, Use
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    table: Table
+    named: list[Dataset]
+    documents: Mapping[str, Mapping[str, str]]
+    """The columns that hold a JSON object, with its fields. The dataset has those in their place."""
+
+    def datasets(self, metadata_used: set[str]) -> list[Dataset]:
+        fields: dict[str, str] = {}
+        for name, kind in self.table.columns.items():
+            fields.update(self.documents.get(name, {name: spark_type(kind)}))
+        # Metadata is no part of the data, but Marquez drops an edge whose field the schema lacks.
+        fields.update({n: spark_type(kind) for n, kind in self.table.metadata.values() if n in metadata_used})
+        return [replace(dataset, fields=fields) for dataset in self.named]
+
+    def read(self, source: Json) -> Relation:
+        """The rows of a scan, after the work that the planner pushed into the connector."""
+        physical = [self._column(name) for name in self.table.columns]
+        metadata: list[Column] = []
+        row = Relation(physical)
+        for ability in source.get("abilities", []):
+            match ability["type"]:
+                case "ProjectPushDown":
+                    physical = [
+                        used(Use.TRANSFORMATION, [physical[index]]) if nested else physical[index]
+                        for index, *nested in ability["projectedFields"]
+                    ]
+                case "ReadingMetadata":
+                    metadata = [self._column(self.table.metadata[key][0]) for key in ability["metadataKeys"]]
+                case "FilterPushDown":
+                    row = row.where(Use.FILTER, *ability["predicates"])
+                case "PartitionPushDown":
+                    row = row.decided_by(Use.FILTER, map(self._column, self.table.partition_keys))
+                case "WatermarkPushDown" | "SourceWatermark" | "LimitPushDown":
+                    pass
+                case unknown:
+                    raise UnsupportedPlan(f"unknown source ability {unknown}")
+            row = row.with_columns(physical + metadata)
+        return row
+
+    def write(self, sink: Json, row: Relation) -> list[Output]:
+        """A sink takes its columns by position: the physical ones, then the metadata."""
+        names = list(self.table.columns)
+        for ability in sink.get("abilities", []):
+            if ability["type"] == "WritingMetadata":
+                names += [self.table.metadata[key][0] for key in ability["metadataKeys"]]
+        columns: dict[str, list[Source]] = {}
+        for name, column in zip(names, row.columns, strict=True):
+            value = (
+                used(Use.TRANSFORMATION, [column]) if column.is_document or name in self.documents else column
+            )
+            columns.update({field: list(value.sources) for field in self.documents.get(name, [name])})
+        return [Output(dataset, columns, list(row.rows)) for dataset in self.datasets(set(names))]
+
+    def _column(self, name: str) -> Column:
+        fields = self.documents.get(name, [name])
+        sources = (Source(d.namespace, d.name, field, Use.IDENTITY) for d in self.named for field in fields)
+        return Column(frozenset(sources), is_document=name in self.documents)

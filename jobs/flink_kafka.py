@@ -1,0 +1,75 @@
+"""How the two Flink jobs connect to Kafka: every byte in, exactly once out."""
+
+import json
+import os
+
+from pyflink.common import DeserializationSchema, Types
+from pyflink.common.typeinfo import RowTypeInfo
+from pyflink.datastream.connectors import DeliveryGuarantee
+from pyflink.datastream.connectors.kafka import (
+    KafkaOffsetsInitializer,
+    KafkaRecordSerializationSchema,
+    KafkaSink,
+    KafkaSource,
+)
+from pyflink.datastream.formats.json import JsonRowSerializationSchema
+from pyflink.java_gateway import get_gateway
+
+SERVERS = os.environ["KAFKA_BOOTSTRAP_SERVERS"]
+# Kafka drops a transaction that times out, and with it records that Flink counts as written.
+# So this is the longest outage that loses nothing. It may not exceed the broker's own maximum.
+TRANSACTION_TIMEOUT_MS = 7 * 24 * 3600 * 1000
+
+
+def _client_properties() -> dict[str, str]:
+    given = json.loads(os.environ.get("KAFKA_PROPERTIES") or "{}")
+    # Flink's connector jar carries Kafka's classes, such as the login modules, under another name.
+    shaded = "org.apache.flink.kafka.shaded.org.apache.kafka."
+    renamed = {key: str(value).replace("org.apache.kafka.", shaded) for key, value in given.items()}
+    return {**renamed, "bootstrap.servers": SERVERS}
+
+
+def consumer_properties(group: str) -> dict[str, str]:
+    return {**_client_properties(), "group.id": group, "isolation.level": "read_committed"}
+
+
+def raw_source(topic: str, group: str) -> KafkaSource:
+    """Rows of one field: the record's value as bytes, or None for a tombstone.
+
+    PyFlink's own deserializers skip tombstones or mend invalid UTF-8, so this borrows SQL's `raw` format.
+    """
+    flink = get_gateway().jvm.org.apache.flink
+    j_bytes = flink.table.api.DataTypes.BYTES().getLogicalType()
+    j_row = flink.table.types.logical.RowType([flink.table.types.logical.RowType.RowField("value", j_bytes)])
+    j_type = flink.table.runtime.typeutils.InternalTypeInfo.of(j_row)
+    raw = flink.formats.raw.RawFormatDeserializationSchema(j_bytes, j_type, "UTF-8", True)
+    return (
+        KafkaSource.builder()
+        .set_topics(topic)
+        .set_properties(consumer_properties(group))
+        .set_starting_offsets(KafkaOffsetsInitializer.earliest())
+        .set_value_only_deserializer(DeserializationSchema(raw))
+        .build()
+    )
+
+
+def json_sink(topic: str, row_type: RowTypeInfo, key_fields: int = 0) -> KafkaSink:
+    """Writes rows as JSON objects. The record's key is the object of the first `key_fields` fields."""
+
+    def as_json(count: int | None) -> JsonRowSerializationSchema:
+        fields = Types.ROW_NAMED(row_type.get_field_names()[:count], row_type.get_field_types()[:count])
+        return JsonRowSerializationSchema.builder().with_type_info(fields).build()
+
+    records = KafkaRecordSerializationSchema.builder().set_topic(topic)
+    records.set_value_serialization_schema(as_json(None))
+    if key_fields:
+        records.set_key_serialization_schema(as_json(key_fields))
+    sink = (
+        KafkaSink.builder()
+        .set_record_serializer(records.build())
+        .set_delivery_guarantee(DeliveryGuarantee.EXACTLY_ONCE)
+        .set_transactional_id_prefix(f"flink-{topic}")
+    )
+    for key, value in {"transaction.timeout.ms": str(TRANSACTION_TIMEOUT_MS), **_client_properties()}.items():
+        sink.set_property(key, value)
+    return sink.build()
