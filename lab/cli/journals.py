@@ -1,0 +1,47 @@
+"""The journal without a lab."""
+
+import os
+from pathlib import Path
+
+import click
+
+from lab.cli.output import say, warn
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.option("--output", required=True, type=click.Path(path_type=Path), metavar="FILE", help="JSON Lines.")
+@click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED, metavar="-- COMMAND...")
+def capture(output: Path, command: tuple[str, ...]) -> None:
+    """Run a command and save its OpenLineage events."""
+    from lab.lifecycle.capture import capture_command
+
+    captured = capture_command(command, output)
+    for warning in captured.warnings:
+        warn(warning)
+    say(f"Saved {captured.events} event{'s' * (captured.events != 1)} in {output}.")
+
+
+@click.command()
+@click.option("--forward", metavar="URL", help="A Marquez to relay the events to.")
+@click.option(
+    "--port", type=click.IntRange(0, 65535), default=5050, show_default=True, help="0 takes a free one."
+)
+@click.option(
+    "--store",
+    type=click.Path(dir_okay=False, path_type=Path),
+    default="journal.db",
+    show_default=True,
+    help="Where the events are kept.",
+)
+def journal(forward: str | None, port: int, store: Path) -> None:
+    """Run the journal alone, on loopback, until it is interrupted."""
+    import logging
+
+    from lab.web.server import Server, Settings
+
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    server = Server(
+        Settings(store, port=port, forward=forward, api_key=os.environ.get("OPENLINEAGE_API_KEY"))
+    )
+    say(f"The journal is storing events in {store}. Give your jobs OPENLINEAGE_URL={server.url}")
+    server.run()

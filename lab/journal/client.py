@@ -1,0 +1,59 @@
+"""Talk to a running journal."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import httpx
+import msgspec
+
+from lab.errors import ServiceError
+from lab.journal.documents import Document
+from lab.journal.status import JournalStatus, RunSummary
+
+_TIMEOUT = httpx.Timeout(60, connect=5)
+
+
+class JournalClient:
+    def __init__(self, url: str) -> None:
+        self.url = url.rstrip("/")
+
+    def status(self) -> JournalStatus:
+        with self._request("GET", "/internal/status") as response:
+            return msgspec.json.decode(response.read(), type=JournalStatus)
+
+    def runs(self) -> list[RunSummary]:
+        """After repairs, oldest first."""
+        with self._request("GET", "/internal/runs") as response:
+            return msgspec.json.decode(response.read(), type=list[RunSummary])
+
+    def events(self, repaired: bool = True) -> Iterator[Document]:
+        """In the order of arrival. The repaired ones leave out what is held back or skipped."""
+        with self._request("GET", f"/internal/events/{'repaired' if repaired else 'received'}") as response:
+            # Not iter_lines, which also breaks at separators that a JSON string may hold, such as U+2028.
+            rest = bytearray()
+            for chunk in response.iter_bytes():
+                rest += chunk
+                if b"\n" in chunk:
+                    *lines, rest = rest.split(b"\n")
+                    yield from map(msgspec.json.decode, lines)
+
+    def post(self, event: Document) -> None:
+        with self._request("POST", "/api/v1/lineage", msgspec.json.encode(event)):
+            pass
+
+    @contextmanager
+    def _request(self, method: str, path: str, body: bytes | None = None) -> Iterator[httpx.Response]:
+        try:
+            # The journal speaks plain HTTP, and loading certificates would take longer than the request.
+            with (
+                httpx.Client(trust_env=False, verify=self.url.startswith("https"), timeout=_TIMEOUT) as http,
+                http.stream(method, self.url + path, content=body) as response,
+            ):
+                if not response.is_success:
+                    detail = response.read().decode(errors="replace")[:500]
+                    raise ServiceError(f"The journal at {self.url} answered {response.status_code}: {detail}")
+                yield response
+        except (httpx.HTTPError, msgspec.DecodeError) as error:
+            raise ServiceError(
+                f"The journal at {self.url} does not answer: {error}", "Start it with `lab up`."
+            ) from None

@@ -1,0 +1,70 @@
+"""Look into an event whose facets may have any shape, without failing and without changing it."""
+
+from collections.abc import Iterator
+from datetime import UTC, datetime
+from typing import Any
+
+from lab.lineage.graph import Name
+
+Document = dict[str, Any]
+
+SIDES = ("inputs", "outputs")
+
+
+def _at(value: object, path: tuple[str, ...]) -> object:
+    for key in path:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def object_at(value: object, *path: str) -> Document:
+    found = _at(value, path)
+    return found if isinstance(found, dict) else {}
+
+
+def objects_at(value: object, *path: str) -> list[Document]:
+    found = _at(value, path)
+    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
+
+
+def text_at(value: object, *path: str) -> str | None:
+    found = _at(value, path)
+    return found if isinstance(found, str) else None
+
+
+def name_of(node: Document) -> Name:
+    return Name(text_at(node, "namespace") or "", text_at(node, "name") or "")
+
+
+def type_of(event: Document) -> str:
+    return (text_at(event, "eventType") or "OTHER").upper()
+
+
+def time_of(event: Document) -> datetime:
+    time = datetime.fromisoformat(event["eventTime"])
+    return time if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+def datasets_of(event: Document) -> list[Document]:
+    if event.get("job") is None:
+        return [event["dataset"]]
+    return [dataset for side in SIDES for dataset in objects_at(event, side)]
+
+
+def with_facets(node: Document, facets: Document) -> Document:
+    return {**node, "facets": facets} if facets else node
+
+
+def column_sources(dataset: Document) -> Iterator[Document]:
+    """The input fields that a dataset's column lineage gives for its columns."""
+    for column in object_at(dataset, "facets", "columnLineage", "fields").values():
+        yield from objects_at(column, "inputFields")
+
+
+def schema_fields(dataset: Document) -> list[Document]:
+    return objects_at(dataset, "facets", "schema", "fields")
+
+
+def parent_facet(event: Document) -> Document:
+    # Early Airflow integrations called it parentRun.
+    return object_at(event, "run", "facets", "parent") or object_at(event, "run", "facets", "parentRun")

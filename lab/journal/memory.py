@@ -1,0 +1,90 @@
+"""What earlier events have said, as far as later ones need it. The values never change once made."""
+
+from datetime import datetime
+
+import msgspec
+
+from lab.journal.documents import SIDES, Document, name_of, objects_at, parent_facet, text_at, type_of
+from lab.lineage.graph import Name, RunState
+
+FINAL_STATES: dict[str, RunState] = {"COMPLETE": "COMPLETED", "FAIL": "FAILED", "ABORT": "ABORTED"}
+
+# Pairs of "inputs" or "outputs" and a dataset.
+Edges = frozenset[tuple[str, Name]]
+
+
+def edges_of(event: Document) -> Edges:
+    return frozenset((side, name_of(dataset)) for side in SIDES for dataset in objects_at(event, side))
+
+
+class Run(msgspec.Struct, frozen=True):
+    """`event` holds all that the run has said; once it has ended, under its final type and time."""
+
+    event: Document
+    first_time: datetime
+    first_sequence: int
+    flink_job_id: str | None
+    event_count: int
+
+    @property
+    def id(self) -> str:
+        return str(self.event["run"]["runId"])
+
+    @property
+    def job(self) -> Name:
+        return name_of(self.event["job"])
+
+    @property
+    def key(self) -> tuple[Name, str]:
+        return self.job, self.id
+
+    @property
+    def parent_id(self) -> str | None:
+        return text_at(parent_facet(self.event), "run", "runId")
+
+    @property
+    def execution(self) -> str:
+        """A job's runs under one parent run count as one."""
+        return self.parent_id or self.id
+
+    @property
+    def ended(self) -> bool:
+        return type_of(self.event) in FINAL_STATES
+
+    @property
+    def state(self) -> RunState:
+        return FINAL_STATES.get(type_of(self.event), "RUNNING")
+
+    @property
+    def streaming(self) -> bool:
+        kind = text_at(self.event, "job", "facets", "jobType", "processingType")
+        return (kind or "").upper() == "STREAMING"
+
+
+class CurrentEdges(msgspec.Struct, frozen=True):
+    """A job's edges, and the latest run that has any."""
+
+    edges: Edges
+    run_id: str
+
+
+class Described(msgspec.Struct, frozen=True):
+    """A dataset's facets, the run that last wrote it, and the runs whose column edges await its fields."""
+
+    facets: Document = {}
+    schema_is_written: bool = False
+    writer: tuple[Name, str] | None = None
+    awaited_by: tuple[tuple[Name, str], ...] = ()
+
+
+class Memory(msgspec.Struct):
+    runs: dict[tuple[Name, str], Run] = {}
+    flink_jobs: dict[str, tuple[Name, str]] = {}
+    jobs: dict[Name, CurrentEdges] = {}
+    datasets: dict[Name, Described] = {}
+    # Per run id and output, the forms in which Marquez was told it: each is a version there.
+    versions: dict[tuple[str, Name], frozenset[bytes]] = {}
+
+    def update(self, learned: "Memory") -> None:
+        for table in self.__struct_fields__:
+            getattr(self, table).update(getattr(learned, table))

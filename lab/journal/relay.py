@@ -1,0 +1,125 @@
+"""Send the stored events to Marquez, one at a time and in order, for as long as it takes."""
+
+import threading
+from collections.abc import Sequence
+
+import httpx
+import msgspec
+
+from lab.journal.documents import Document
+from lab.journal.memory import Memory
+from lab.journal.repairs import repair
+from lab.journal.store import Store, StoreError
+from lab.lineage.marquez.connection import connect, shown
+
+# Only these are about the event. A wrong key or URL must not cost any event.
+_REFUSALS = (400, 409, 413, 422)
+_PAUSES_S = (0.05, 0.1, 0.2, 0.5, 1.0)
+_ERRORS_UNTIL_REFUSED = 6
+
+
+class _Stopped(Exception):
+    pass
+
+
+class Relay:
+    def __init__(self, store: Store, url: str, api_key: str | None = None) -> None:
+        self.error: str | None = None
+        self._store = store
+        self._url = shown(url)
+        self._http = connect(url, api_key)
+        self._news = threading.Event()
+        self._stopping = threading.Event()
+        self._last_accepted: bytes | None = None
+        self._thread = threading.Thread(target=self._run, name="relay", daemon=True)
+
+    def start(self) -> None:
+        self._thread.start()
+
+    def wake(self) -> None:
+        self._news.set()
+
+    def stop(self) -> None:
+        """An event that is cut off here is sent again at the next start, which is harmless."""
+        self._stopping.set()
+        self._news.set()
+        self._thread.join(timeout=1)
+
+    def _run(self) -> None:
+        try:
+            with self._http:
+                self._follow_store()
+        except _Stopped:
+            pass
+        except Exception as error:
+            self.error = f"The relay has stopped: {error!r}"
+            raise
+
+    def _follow_store(self) -> None:
+        memory, sequence = Memory(), 0
+        while True:
+            self._news.clear()
+            self._pause(0)
+            for received in self._store.read(sequence):
+                outcome = repair(received, memory)
+                sequence, refusal = received.sequence, None
+                if sequence > self._store.relayed_sequence:
+                    refusal = self._deliver(outcome.requests)
+                    self._mark(sequence, refusal)
+                if refusal is None:
+                    memory.update(outcome.learned)
+                self._pause(0)
+            self._news.wait()
+
+    def _pause(self, seconds: float) -> None:
+        if self._stopping.wait(seconds):
+            raise _Stopped
+
+    def _mark(self, sequence: int, refusal: str | None) -> None:
+        while True:
+            try:
+                self._store.mark_relayed(sequence, refusal)
+            except StoreError as error:
+                self.error = error.cause
+                self._pause(_PAUSES_S[-1])
+            else:
+                self.error = None
+                return
+
+    def _deliver(self, requests: Sequence[Document]) -> str | None:
+        """Return Marquez's reason if it refuses one of them."""
+        for request in requests:
+            if refusal := self._send(msgspec.json.encode(request)):
+                return refusal
+        return None
+
+    def _send(self, body: bytes) -> str | None:
+        errors = 0
+        pauses_s = iter(_PAUSES_S)
+        while True:
+            try:
+                response = self._post(body)
+                if response.is_success:
+                    self._last_accepted = body
+                    return None
+                answer = f"{response.status_code} {' '.join(response.text.split())[:300]}".strip()
+                if response.status_code in _REFUSALS:
+                    return f"Marquez refused it: {answer}"
+                errors = errors + 1 if response.status_code == 500 and self._can_read() else 0
+                if errors >= _ERRORS_UNTIL_REFUSED and self._can_write():
+                    return f"Marquez failed on it {errors} times while otherwise healthy: {answer}"
+                self.error = f"{self._url} answers {answer}"
+            except httpx.HTTPError as error:
+                errors = 0
+                self.error = f"{self._url} does not answer: {str(error) or type(error).__name__}"
+            self._pause(next(pauses_s, _PAUSES_S[-1]))
+
+    def _post(self, body: bytes) -> httpx.Response:
+        return self._http.post("lineage", content=body, headers={"Content-Type": "application/json"})
+
+    def _can_read(self) -> bool:
+        return self._http.get("namespaces", params={"limit": 1}).is_success
+
+    def _can_write(self) -> bool:
+        """A database with a full disk still answers queries. An immediate duplicate changes nothing."""
+        return self._last_accepted is None or self._post(self._last_accepted).is_success

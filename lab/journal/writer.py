@@ -1,0 +1,35 @@
+"""Group commit: the events that arrive during one write to disk share the next."""
+
+import asyncio
+from collections.abc import Callable
+
+from lab.journal.store import Store, StoreError
+
+
+class Writer:
+    def __init__(self, store: Store, on_stored: Callable[[], None]) -> None:
+        self._store = store
+        self._on_stored = on_stored
+        self._waiting: list[tuple[bytes, asyncio.Future[None]]] = []
+        self._task: asyncio.Task[None] | None = None
+
+    async def store(self, body: bytes) -> None:
+        """Return once the event is on disk, or raise StoreError."""
+        stored = asyncio.get_running_loop().create_future()
+        self._waiting.append((body, stored))
+        if self._task is None or self._task.done():
+            self._task = asyncio.create_task(self._drain())
+        await asyncio.shield(stored)
+
+    async def _drain(self) -> None:
+        while self._waiting:
+            batch, self._waiting = self._waiting, []
+            try:
+                await asyncio.to_thread(self._store.append, [body for body, _ in batch])
+            except StoreError as error:
+                for _, stored in batch:
+                    stored.set_exception(error)
+            else:
+                for _, stored in batch:
+                    stored.set_result(None)
+                self._on_stored()

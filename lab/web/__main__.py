@@ -1,0 +1,54 @@
+"""The journal as one of a lab's servers. It uses argparse because the journal's container has no click."""
+
+import argparse
+import logging
+import os
+import sys
+from pathlib import Path
+
+from lab.errors import LabError
+from lab.web.server import Server, Settings
+
+
+def _address(text: str) -> tuple[str, str]:
+    source, _, target = text.partition("=")
+    if not source or not target:
+        raise argparse.ArgumentTypeError(f"{text!r} is not like 127.0.0.1:40123=kafka:9092")
+    return source, target
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m lab.web", description="Run the journal.")
+    parser.add_argument("--host", default="127.0.0.1")
+    parser.add_argument("--port", type=int, required=True)
+    parser.add_argument("--store", type=Path, required=True, metavar="FILE")
+    parser.add_argument("--forward", metavar="MARQUEZ_URL")
+    parser.add_argument("--address", type=_address, action="append", default=[], metavar="FROM=TO")
+    parser.add_argument("--contract", type=Path, metavar="FILE")
+    parser.add_argument("--allow-host", action="append", default=[], metavar="NAME")
+    options = parser.parse_args()
+    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    settings = Settings(
+        store=options.store,
+        host=options.host,
+        port=options.port,
+        forward=options.forward,
+        api_key=os.environ.get("OPENLINEAGE_API_KEY"),
+        addresses=dict(options.address),
+        allowed_hosts=tuple(options.allow_host),
+        contract=options.contract,
+    )
+    try:
+        server = Server(settings)
+        print(f"The journal listens on {server.url}", flush=True)
+        server.run()
+    except LabError as error:
+        print(error, file=sys.stderr)
+        return error.exit_code
+    except KeyboardInterrupt:
+        return 130
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,136 @@
+"""The journal's routes. Only POST /api/v1/lineage and GET /health are public."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Iterable, Iterator
+from contextlib import asynccontextmanager
+from pathlib import Path
+
+import msgspec
+from starlette.applications import Starlette
+from starlette.middleware import Middleware
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import PlainTextResponse, Response, StreamingResponse
+from starlette.routing import Route
+
+from lab.journal.documents import Document
+from lab.journal.parsing import MAX_EVENT_BYTES, MalformedEvent, OversizedEvent, gunzip, parse_event
+from lab.journal.relay import Relay
+from lab.journal.replay import Replay, Summary
+from lab.journal.status import JournalStatus
+from lab.journal.store import Store, StoreError
+from lab.journal.writer import Writer
+from lab.web.guard import SameSiteOnly
+
+_PARSED_INLINE_BYTES = 2**18
+_CHUNK_BYTES = 2**18
+
+_log = logging.getLogger(__name__)
+
+
+class Journal:
+    """A store with its writer and its relay, as HTTP endpoints."""
+
+    def __init__(self, store: Store, relay: Relay | None) -> None:
+        self.store = store
+        self._relay = relay
+        self._summary = Summary(store)
+        self._writer = Writer(store, relay.wake if relay else lambda: None)
+
+    def status(self) -> JournalStatus:
+        if self._relay is None:
+            return self._summary.status(relayed=None, relay_error=None)
+        return self._summary.status(relayed=self.store.relayed_sequence, relay_error=self._relay.error)
+
+    @asynccontextmanager
+    async def lifespan(self, app: Starlette) -> AsyncIterator[None]:
+        if self._relay:
+            self._relay.start()
+        yield
+        if self._relay:
+            self._relay.stop()
+        self.store.close()
+
+    async def post_event(self, request: Request) -> Response:
+        encoding = request.headers.get("content-encoding", "identity").strip().lower()
+        if encoding not in ("identity", "gzip"):
+            return PlainTextResponse("The only Content-Encoding that is understood is gzip.", 415)
+        try:
+            body = await _body(request)
+            if encoding == "gzip":
+                body = await asyncio.to_thread(gunzip, body)
+            if len(body) > _PARSED_INLINE_BYTES:
+                await asyncio.to_thread(parse_event, body)
+            else:
+                parse_event(body)
+            await self._writer.store(body)
+        except MalformedEvent as error:
+            _log.warning("Refused a request: %s", error)
+            return PlainTextResponse(str(error), 413 if isinstance(error, OversizedEvent) else 400)
+        except StoreError as error:
+            _log.error("%s", error.cause)
+            # Unlike 507, this is a status that the official clients retry.
+            return PlainTextResponse(f"The event is not stored. {error}", 503)
+        except ClientDisconnect:
+            return Response(status_code=400)
+        return Response(status_code=201)
+
+    def get_status(self, request: Request) -> Response:
+        return Response(msgspec.json.encode(self.status()), media_type="application/json")
+
+    def get_runs(self, request: Request) -> Response:
+        return Response(msgspec.json.encode(self._summary.runs()), media_type="application/json")
+
+    def get_received(self, request: Request) -> Response:
+        return _json_lines(parse_event(received.body) for received in self.store.read())
+
+    def get_repaired(self, request: Request) -> Response:
+        return _json_lines(outcome.event for outcome in Replay(self.store).advance() if outcome.event)
+
+
+async def _body(request: Request) -> bytes:
+    if int(request.headers.get("content-length", 0)) > MAX_EVENT_BYTES:
+        raise OversizedEvent
+    body = bytearray()
+    async for chunk in request.stream():
+        body += chunk
+        if len(body) > MAX_EVENT_BYTES:
+            raise OversizedEvent
+    return bytes(body)
+
+
+def _json_lines(events: Iterable[Document]) -> Response:
+    def chunks() -> Iterator[bytes]:
+        chunk = bytearray()
+        for event in events:
+            chunk += msgspec.json.encode(event) + b"\n"
+            if len(chunk) > _CHUNK_BYTES:
+                yield bytes(chunk)
+                chunk.clear()
+        yield bytes(chunk)
+
+    return StreamingResponse(chunks(), media_type="application/jsonl")
+
+
+async def _health(request: Request) -> Response:
+    return PlainTextResponse("ok")
+
+
+def create_app(
+    journal: Journal, allowed_hosts: Iterable[str] = (), contract: Path | None = None
+) -> Starlette:
+    app = Starlette(
+        routes=[
+            Route("/api/v1/lineage", journal.post_event, methods=["POST"]),
+            Route("/health", _health),
+            Route("/internal/status", journal.get_status),
+            Route("/internal/runs", journal.get_runs),
+            Route("/internal/events/received", journal.get_received),
+            Route("/internal/events/repaired", journal.get_repaired),
+        ],
+        middleware=[Middleware(SameSiteOnly, allowed_hosts=allowed_hosts)],
+        lifespan=journal.lifespan,
+    )
+    app.state.journal = journal
+    app.state.contract = contract
+    return app
