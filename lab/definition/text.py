@@ -49,7 +49,7 @@ def decode_chunks(chunks: Iterable[bytes], label: str) -> Iterator[str]:
 
 
 def _as_western(undecoded: re.Match[str]) -> str:
-    """Read a lone accent as Windows-1252. Longer runs are some other script, in a code page we cannot know."""
+    """Read a lone accent as Windows-1252. Longer runs are another script, in an unknown code page."""
     text = undecoded[0].encode("ascii", "surrogateescape").decode("cp1252", "replace")
     return text if len(text) <= 2 and all(_WESTERN.match(each) for each in text) else undecoded[0]
 

@@ -1,0 +1,137 @@
+"""The options that say where lineage is read from, shared by every command that reads it."""
+
+import functools
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import click
+
+from lab.cli.output import warn
+from lab.errors import InputError
+
+if TYPE_CHECKING:
+    from lab.checks import Store
+    from lab.lineage.contract import Contract
+    from lab.lineage.renames import Rename
+    from lab.lineage.sources import Lineage
+
+DEFAULT_CONTRACT = Path("lineage.yaml")
+_WARNINGS_SHOWN = 10
+
+Command = Callable[..., Any]
+
+
+class Source(NamedTuple):
+    """What the options said. With no `locations`, it is the running lab."""
+
+    locations: tuple[str, ...] = ()
+    all_runs: bool = False
+    at_s: float | None = None
+    renames: "tuple[Rename, ...]" = ()
+
+    def read(self, contract: "Contract | None" = None) -> "Lineage":
+        """Read the lineage, under the contract's rename rules and then the options'."""
+        renames = tuple(dict.fromkeys((*(contract.rename if contract else ()), *self.renames)))
+        if self.locations:
+            from lab.lineage.reading import read_lineage
+
+            return read_lineage(self.locations, all_runs=self.all_runs, at_s=self.at_s, renames=renames)
+        return self._read_running_lab(renames)
+
+    def _read_running_lab(self, renames: "Sequence[Rename]") -> "Lineage":
+        from lab.lifecycle.lineage import running_lineage
+        from lab.lineage.sources import lineage_of
+
+        running = running_lineage()
+        # Marquez answers only for the present; the journal holds the past.
+        graph = running.graph() if self.at_s is None and not self.all_runs else None
+        store: Store = "journal" if graph is None and running.store == "marquez" else running.store
+        return lineage_of(
+            running.events(),
+            store=store,
+            graph=graph,
+            all_runs=self.all_runs,
+            at_s=self.at_s,
+            renames=renames,
+        )
+
+    def default_contract(self) -> Path | None:
+        """The running lab's contract or, with --from, the one in the current folder."""
+        if self.locations:
+            return DEFAULT_CONTRACT if DEFAULT_CONTRACT.is_file() else None
+        from lab.lifecycle.lineage import running_lineage
+
+        return running_lineage().contract
+
+
+def reading_options(command: Command) -> Command:
+    """Add --all-runs, --at and --rename, which reach the command as one argument, `source`."""
+
+    @click.option(
+        "--all-runs", is_flag=True, help="Take the edges of every run, not only of each job's latest."
+    )
+    @click.option("--at", metavar="TIME", help="As it was at this ISO 8601 time; UTC unless it names a zone.")
+    @click.option(
+        "--rename",
+        nargs=2,
+        multiple=True,
+        metavar="REGEX TEXT",
+        help="Replace REGEX by TEXT in names and namespaces, to fold dated paths into one. Repeatable.",
+    )
+    @functools.wraps(command)
+    def with_source(
+        all_runs: bool,
+        at: str | None,
+        rename: Sequence[tuple[str, str]],
+        locations: tuple[str, ...] = (),
+        **others: Any,
+    ) -> Any:
+        return command(source=Source(locations, all_runs, _parse_at(at), _parse_renames(rename)), **others)
+
+    return with_source
+
+
+def source_options(command: Command) -> Command:
+    """Add --from as well."""
+    return click.option(
+        "--from",
+        "locations",
+        multiple=True,
+        metavar="SOURCE",
+        help="A Marquez URL, a file or folder of events, a saved graph, or - for standard input. "
+        "Repeatable. Default: the running lab.",
+    )(reading_options(command))
+
+
+def warn_of_lookalikes(lineage: "Lineage") -> None:
+    from lab.lineage.lookalikes import explain, lookalikes
+    from lab.report.text import printable
+
+    pairs = lookalikes(lineage.index)
+    for pair in pairs[:_WARNINGS_SHOWN]:
+        warn(printable(explain(pair, lineage)))
+    if len(pairs) > _WARNINGS_SHOWN:
+        warn(f"{len(pairs) - _WARNINGS_SHOWN:,} more pairs of datasets look alike.")
+
+
+def _parse_at(text: str | None) -> float | None:
+    if text is None:
+        return None
+    from lab.lineage.events import parse_time
+
+    at_s = parse_time(text)
+    if at_s is None:
+        raise InputError(
+            f"--at: '{text}' is not a time after 1970.", "Write it as 2025-03-14T09:30:00Z or 2025-03-14."
+        )
+    return at_s
+
+
+def _parse_renames(pairs: Sequence[tuple[str, str]]) -> "tuple[Rename, ...]":
+    from lab.lineage.renames import Rename
+
+    try:
+        return tuple(Rename(*pair) for pair in pairs)
+    except ValueError as error:
+        raise InputError(f"--rename: {error}.", "Give a regular expression, then its replacement.") from None

@@ -1,0 +1,62 @@
+"""`lab verify`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from lab.cli.output import json_option, print_json
+from lab.cli.sources import Source, source_options
+from lab.errors import InputError
+
+if TYPE_CHECKING:
+    from lab.checks import Verdict
+
+
+@click.command()
+@click.option(
+    "--contract",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Default: the running lab's or, with --from, lineage.yaml.",
+)
+@source_options
+@click.option(
+    "--junit", type=click.Path(dir_okay=False, path_type=Path), help="Also write JUnit XML to this file."
+)
+@json_option
+def verify(contract: Path | None, source: Source, junit: Path | None, as_json: bool) -> int:
+    """Check lineage against a contract and, on a running lab, the data too."""
+    from lab.report.text import verdict_text
+
+    if source == Source():
+        from lab.lifecycle.verify import verify_running
+
+        verdict = verify_running(contract)
+    else:
+        verdict = _verify_lineage(source, contract or source.default_contract())
+    if junit:
+        from lab.files import write_atomically
+        from lab.report.junit import verdict_junit
+
+        write_atomically(junit, verdict_junit(verdict))
+    if as_json:
+        print_json(verdict.as_json())
+    else:
+        click.echo(verdict_text(verdict))
+    return 0 if verdict.ok else 1
+
+
+def _verify_lineage(source: Source, path: Path | None) -> "Verdict":
+    from lab.checks import Verdict
+    from lab.lineage.contract import load_contract
+    from lab.lineage.verification import check_contract
+
+    if path is None:
+        raise InputError(
+            "There is no contract to verify against.",
+            "Name one with --contract, or write one with `lab snapshot --from SOURCE --output lineage.yaml`.",
+        )
+    contract = load_contract(path)
+    lineage = source.read(contract)
+    return Verdict(lineage.store, tuple(check_contract(contract, lineage)))

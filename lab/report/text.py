@@ -1,0 +1,158 @@
+"""Graphs and verdicts for a terminal."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable
+from heapq import heapify, heappop, heappush
+
+from lab.checks import Verdict
+from lab.lineage.graph import ColumnEdge, Graph, Name
+from lab.lineage.index import Index, spellings
+from lab.lineage.wording import count
+
+STORES = {"marquez": "Marquez", "journal": "the journal", "events": "the given events"}
+
+_MARKS = {"passed": "ok  ", "failed": "FAIL", "skipped": "skip"}
+_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+_WIDEST_PADDING = 44
+
+
+def printable(line: str) -> str:
+    """Names come from other people's events: they must not move the cursor or forge a line."""
+    return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], line)
+
+
+def joined(lines: Iterable[str]) -> str:
+    return "\n".join(printable(line).rstrip(" ") for line in lines)
+
+
+def aligned(rows: list[tuple[str, ...]]) -> list[str]:
+    widths = [
+        max((len(cell) for cell in cells if len(cell) <= _WIDEST_PADDING), default=0)
+        for cells in zip(*rows, strict=True)
+    ]
+    return [
+        "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width or cell)
+        for row in rows
+    ]
+
+
+def verdict_text(verdict: Verdict) -> str:
+    width = min(max((len(check.name) for check in verdict.checks), default=0), _WIDEST_PADDING)
+    lines = []
+    for check in verdict.checks:
+        details = check.detail.splitlines()
+        beside = details.pop() if len(details) == 1 and check.status != "failed" else ""
+        lines.append(f"{_MARKS[check.status]}  {check.name:{width}}  {beside}")
+        lines += [f"        {detail.expandtabs(4)}" for detail in details]
+    tally = Counter(check.status for check in verdict.checks)
+    counts = ", ".join(
+        f"{tally[status]} {status}" for status in ("failed", "passed", "skipped") if tally[status]
+    )
+    outcome = "Verified" if verdict.ok else "Verification failed"
+    return joined([*lines, "", f"{outcome}: {counts}. Lineage was read from {STORES[verdict.lineage]}."])
+
+
+def graph_text(graph: Graph) -> str:
+    """Each job in the order that data flows: what it reads, and where each column it writes comes from."""
+    index = Index(graph)
+    jobs = _in_flow_order(index)
+    lines = []
+    for job in jobs:
+        lines += [*_job_lines(index, job), ""]
+    if idle := [job for job in graph.jobs if not index.has_datasets(job.id)]:
+        lines += [
+            "Jobs with no datasets",
+            *(f"  {index.job_label(job.id)}  [{job.state}]" for job in idle),
+            "",
+        ]
+    if unused := [name for name in index.datasets if not index.users(name)]:
+        lines += [
+            "Datasets that no job reads or writes",
+            *(f"  {_dataset(index, name)}" for name in unused),
+            "",
+        ]
+    sizes = (
+        (len(jobs), "job"),
+        (len(graph.datasets), "dataset"),
+        (len(graph.edges), "edge"),
+        (len(graph.column_edges), "column edge"),
+    )
+    return joined([*lines, ", ".join(count(*size) for size in sizes)])
+
+
+def _in_flow_order(index: Index) -> list[Name]:
+    jobs = [job for job in index.jobs if index.has_datasets(job)]
+    after = {
+        job: {reader for name in index.outputs[job] for reader in index.readers[name]} - {job} for job in jobs
+    }
+    waiting_for = Counter(reader for readers in after.values() for reader in readers)
+    ready = [(0, job) for job in jobs if not waiting_for[job]]
+    heapify(ready)
+    ordered = []
+    while ready:
+        depth, job = heappop(ready)
+        ordered.append(job)
+        for reader in after[job]:
+            waiting_for[reader] -= 1
+            if not waiting_for[reader]:
+                heappush(ready, (depth + 1, reader))
+    # Jobs in a cycle, or after one, have no such order.
+    return ordered + [job for job in jobs if waiting_for[job]]
+
+
+def _dataset(index: Index, name: Name) -> str:
+    label = index.label(name)
+    if label == str(name):
+        return label
+    return f"{label}  ({name.namespace if label in spellings(name) else name})"
+
+
+def _job_lines(index: Index, job: Name) -> list[str]:
+    branches: list[tuple[str, list[str]]] = [
+        (f"reads  {_dataset(index, name)}", []) for name in index.inputs[job]
+    ]
+    branches += [
+        (f"writes {_dataset(index, name)}", _column_lines(index, job, name)) for name in index.outputs[job]
+    ]
+    lines = [f"{index.job_label(job)}  [{index.jobs[job].state}]"]
+    for number, (title, columns) in enumerate(branches, start=1):
+        last = number == len(branches)
+        lines.append(f"{'└─' if last else '├─'} {title}")
+        lines += [f"{' ' if last else '│'}    {column}" for column in columns]
+    return lines
+
+
+def _column_lines(index: Index, job: Name, output: Name) -> list[str]:
+    into: dict[str | None, list[ColumnEdge]] = {}
+    for edge in index.column_edges_into[output]:
+        if edge.job == job:
+            into.setdefault(edge.target.field, []).append(edge)
+    types = (
+        {field.name: field.type or "" for field in index.datasets[output].fields}
+        if output in index.datasets
+        else {}
+    )
+    rows: list[tuple[str, ...]] = []
+    for field in sorted(types.keys() | filter(None, into)):
+        sources = [_source(index, job, edge) for edge in into.get(field, ()) if edge.direct]
+        rows.append((field, types.get(field, ""), f"← {', '.join(sources)}" if sources else ""))
+    roles: dict[str, dict[str, None]] = {}
+    for edge in (edge for edges in into.values() for edge in edges if edge.indirect):
+        subtypes = [each.subtype for each in edge.transformations if each.type == "INDIRECT"] or [None]
+        for subtype in subtypes:
+            roles.setdefault(role(subtype), {})[_source_name(index, job, edge)] = None
+    return aligned(rows) + [f"({name}: {', '.join(sorted(roles[name]))})" for name in sorted(roles)]
+
+
+def role(subtype: str | None) -> str:
+    return (subtype or "indirect").lower().replace("_", " ")
+
+
+def _source_name(index: Index, job: Name, edge: ColumnEdge) -> str:
+    is_the_only_input = index.inputs[job] == [edge.source.dataset]
+    return edge.source.field or "" if is_the_only_input else index.column_label(edge.source)
+
+
+def _source(index: Index, job: Name, edge: ColumnEdge) -> str:
+    return _source_name(index, job, edge) + (" (masked)" if edge.masked else "")
