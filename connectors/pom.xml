@@ -124,6 +124,8 @@
                 <artifact>*:*</artifact>
                 <excludes>
                   <exclude>module-info.class</exclude>
+                  <exclude>log4j.properties</exclude>
+                  <exclude>META-INF/native-image/**</exclude>
                   <exclude>META-INF/versions/**</exclude>
                   <exclude>META-INF/*.SF</exclude>
                   <exclude>META-INF/*.DSA</exclude>
@@ -137,6 +139,9 @@
               <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
               <transformer implementation="org.apache.maven.plugins.shade.resource.ApacheNoticeResourceTransformer">
                 <addHeader>false</addHeader>
+              </transformer>
+              <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer">
+                <resource>META-INF/LICENSE.txt</resource>
               </transformer>
             </transformers>
           </configuration>

@@ -38,6 +38,43 @@
     <plugins>
       <plugin>
         <artifactId>maven-shade-plugin</artifactId>
+        <configuration>
+          <!-- The jar may be put in a sink's own plugin folder, beside other versions of these libraries. -->
+          <relocations>
+            <relocation>
+              <pattern>com.fasterxml</pattern>
+              <shadedPattern>io.lineagelab.shaded.com.fasterxml</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>io.micrometer</pattern>
+              <shadedPattern>io.lineagelab.shaded.io.micrometer</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>io.openlineage</pattern>
+              <shadedPattern>io.lineagelab.shaded.io.openlineage</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>org.HdrHistogram</pattern>
+              <shadedPattern>io.lineagelab.shaded.org.HdrHistogram</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>org.apache.commons</pattern>
+              <shadedPattern>io.lineagelab.shaded.org.apache.commons</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>org.apache.hc</pattern>
+              <shadedPattern>io.lineagelab.shaded.org.apache.hc</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>org.jspecify</pattern>
+              <shadedPattern>io.lineagelab.shaded.org.jspecify</shadedPattern>
+            </relocation>
+            <relocation>
+              <pattern>org.yaml</pattern>
+              <shadedPattern>io.lineagelab.shaded.org.yaml</shadedPattern>
+            </relocation>
+          </relocations>
+        </configuration>
       </plugin>
     </plugins>
   </build>

@@ -2,9 +2,10 @@ package io.lineagelab.connect.lineage;
 
 import java.util.ArrayList;
 import java.util.Collections;
-import java.util.LinkedHashSet;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
@@ -22,7 +23,7 @@ final class Flow {
   private final Map<List<Object>, Tap> taps = new ConcurrentHashMap<>();
   private final InferredSchema inferred = new InferredSchema();
   private final DeclaredSchema declared = new DeclaredSchema();
-  private final Set<List<Long>> earlyPositions = new LinkedHashSet<>();
+  private final Set<List<Long>> earlyPositions = new HashSet<>();
   private List<Column> columns;
   private boolean undecided;
   private long rows;
@@ -52,7 +53,8 @@ final class Flow {
     if (declared.columns() != null) {
       columns = declared.columns();
     } else if (undecided && hasEnoughEvidence(nowMs, isLast)) {
-      columns = inferred.decide();
+      boolean isOtherFormat = rows >= InferredSchema.RUN && inferred.objects() < FEW_RECORDS;
+      columns = isOtherFormat ? Objects.requireNonNullElse(columns, List.of()) : inferred.decide();
       undecided = false;
     }
   }
@@ -87,7 +89,7 @@ final class Flow {
       return true;
     }
     long quietMs = nowMs - lastRecordMs;
-    if (inferred.objects() >= FEW_RECORDS || rows >= InferredSchema.RUN && inferred.objects() == 0) {
+    if (inferred.objects() >= FEW_RECORDS || rows >= InferredSchema.RUN) {
       return isLast || quietMs >= FEW_RECORDS_QUIET_MS || nowMs - firstRecordMs >= TRICKLE_MS;
     }
     // One or two records may be strays. That is worth the risk if they are all that the topic has ever held, but

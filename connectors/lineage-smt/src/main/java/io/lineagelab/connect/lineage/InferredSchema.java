@@ -1,6 +1,7 @@
 package io.lineagelab.connect.lineage;
 
 import java.util.ArrayList;
+import java.util.Collections;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
@@ -37,6 +38,7 @@ final class InferredSchema {
 
   /** Counts the votes. With fewer than {@link #RUN} objects, the caller decides when it is time. */
   List<Column> decide() {
+    Map<List<String>, String> before = Map.copyOf(accepted);
     if (isTrusted) {
       revise();
     } else {
@@ -44,7 +46,7 @@ final class InferredSchema {
       tally(window).forEach((path, votes) -> {
         if (votes.present * 2 > window.size()) {
           accept(path, votes.majorityType());
-        } else {
+        } else if (votes.present * 2 < window.size()) {
           accepted.remove(path);
         }
       });
@@ -52,7 +54,21 @@ final class InferredSchema {
         revise();
       }
     }
+    if (!accepted.equals(before)) {
+      putInUsualOrder();
+    }
     return columnsUnder(List.of());
+  }
+
+  /** The order of most objects, so that a producer which goes back to an earlier schema gets that very schema. */
+  private void putInUsualOrder() {
+    Map<List<List<String>>, Integer> orders = new LinkedHashMap<>();
+    window.forEach(shape -> orders.merge(List.copyOf(shape.keySet()), 1, Integer::sum));
+    Map<List<String>, String> unordered = new LinkedHashMap<>(accepted);
+    accepted.clear();
+    Collections.max(orders.entrySet(), Map.Entry.comparingByValue()).getKey()
+        .forEach(path -> accept(path, unordered.get(path)));
+    accepted.putAll(unordered);
   }
 
   private void revise() {
@@ -102,9 +118,8 @@ final class InferredSchema {
 
   private static Map<List<String>, Votes> tally(List<Map<List<String>, String>> shapes) {
     Map<List<String>, Votes> tally = new LinkedHashMap<>();
-    // Newest first, so that a stray at the very start does not decide the order of the fields.
-    for (int index = shapes.size() - 1; index >= 0; index--) {
-      shapes.get(index).forEach((path, type) -> tally.computeIfAbsent(path, unseen -> new Votes()).add(type));
+    for (Map<List<String>, String> shape : shapes) {
+      shape.forEach((path, type) -> tally.computeIfAbsent(path, unseen -> new Votes()).add(type));
     }
     return tally;
   }
