@@ -32,8 +32,9 @@ def _dataset_fault(dataset: Document) -> str | None:
                 f"dataset {name.name!r} has the namespace {name.namespace[:200]!r}, where Marquez takes"
                 " only up to 1,024 ASCII letters, digits and :;=/_.@+-"
             )
-    if any(not (text_at(field, "name") or "").strip() for field in schema_fields(dataset)):
-        return f"a field of dataset {dataset['name']!r} has no name"
+    for field in (text_at(field, "name") or "" for field in schema_fields(dataset)):
+        if not field.strip() or len(field) > 255:
+            return f"a field of dataset {dataset['name']!r} has no name, or one of over 255 characters"
     return None
 
 

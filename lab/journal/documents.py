@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from datetime import UTC, datetime
 from typing import Any
 
+import msgspec
+
 from lab.lineage.graph import Name
 
 Document = dict[str, Any]
@@ -49,6 +51,20 @@ def datasets_of(event: Document) -> list[Document]:
     if event.get("job") is None:
         return [event["dataset"]]
     return [dataset for side in SIDES for dataset in objects_at(event, side)]
+
+
+def union(first: list[Document], second: list[Document]) -> list[Document]:
+    return list({msgspec.json.encode(each, order="sorted"): each for each in first + second}.values())
+
+
+def merged_symlinks(old: Document, new: Document) -> Document:
+    """A name, once linked, stays linked. Takes and returns facets."""
+    if not objects_at(old, "symlinks", "identifiers"):
+        return {}
+    identifiers = union(
+        objects_at(old, "symlinks", "identifiers"), objects_at(new, "symlinks", "identifiers")
+    )
+    return {"symlinks": old["symlinks"] | {"identifiers": identifiers}}
 
 
 def with_facets(node: Document, facets: Document) -> Document:

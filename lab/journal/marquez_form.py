@@ -1,16 +1,25 @@
 """Fill in what Marquez insists on and emitters leave out."""
 
-from lab.journal.documents import SIDES, Document, object_at, objects_at, schema_fields, text_at
+import re
+
+from lab.journal.documents import SIDES, Document, object_at, objects_at, schema_fields, text_at, time_of
 
 PRODUCER = "urn:lineage-lab:journal"
 _SPEC = "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/"
+_READABLE_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)?")
 
 
 def _node(node: Document, producer: str) -> Document:
-    """A facet without these two keys is answered with 422."""
+    """Without these keys, most of which the specification leaves optional, the answer is 422 or 500."""
+    namespace = node.get("namespace")
+    by_facet: dict[str, Document] = {
+        "jobType": {"jobType": "JOB"},
+        "dataSource": {"name": namespace, "uri": namespace},
+        "symlinks": {"identifiers": []},
+    }
     required = {"_producer": producer, "_schemaURL": f"{_SPEC}BaseFacet"}
     facets = {
-        key: required | facet if isinstance(facet, dict) else facet
+        key: required | by_facet.get(key, {}) | facet if isinstance(facet, dict) else facet
         for key, facet in object_at(node, "facets").items()
         if facet is not None
     }
@@ -27,17 +36,28 @@ def _dataset(dataset: Document, producer: str) -> Document:
     return dataset
 
 
+def _run(event: Document, producer: str) -> Document:
+    run = _node(event["run"], producer)
+    # Older Spark listeners name a job as its own parent, which Marquez would rename to `job.job`.
+    name = text_at(run, "facets", "parent", "job", "name")
+    if name == event["job"]["name"] and "." not in event["job"]["name"]:
+        del run["facets"]["parent"]
+    return run
+
+
 def marquez_form(event: Document) -> Document:
     producer = text_at(event, "producer") or PRODUCER
     kind = "RunEvent" if event.get("run") else "JobEvent" if event.get("job") else "DatasetEvent"
     form = {**event, "producer": producer}
+    if not _READABLE_TIME.fullmatch(event["eventTime"]):
+        form["eventTime"] = time_of(event).isoformat()
     # Marquez tells the kinds of event apart by this alone.
     if not (text_at(event, "schemaURL") or "").endswith(f"/{kind}"):
         form["schemaURL"] = _SPEC + kind
     if kind == "DatasetEvent":
         return form | {"dataset": _dataset(event["dataset"], producer)}
     if kind == "RunEvent":
-        form |= {"run": _node(event["run"], producer), "eventType": event.get("eventType") or "OTHER"}
+        form |= {"run": _run(event, producer), "eventType": event.get("eventType") or "OTHER"}
     for side in SIDES:
         form[side] = [_dataset(dataset, producer) for dataset in objects_at(event, side)]
     return form | {"job": _node(event["job"], producer)}

@@ -7,6 +7,7 @@ from lab.journal.documents import (
     SIDES,
     Document,
     column_sources,
+    merged_symlinks,
     name_of,
     object_at,
     objects_at,
@@ -131,6 +132,7 @@ class Requests:
             if facet is not None and key not in _OF_ONE_WRITE and (key != "schema" or schema_fields(dataset))
         }
         known = self._dataset(name_of(dataset))
+        told |= merged_symlinks(known.facets, told)
         if not written:
             told.pop("columnLineage", None)
         if "schema" in told and written:
@@ -153,13 +155,14 @@ class Requests:
             missing = {key: known[key] for key in keys if key in known and key not in own}
             if "schema" in known and not schema_fields(dataset):
                 missing["schema"] = known["schema"]
-            if missing:
+            facets = own | missing | merged_symlinks(known, own)
+            if facets != own:
                 self.repairs.add("repeated-dataset")
-            return with_facets(dataset, own | missing)
+            return with_facets(dataset, facets)
 
         return event | {
             "inputs": [filled(dataset, ()) for dataset in objects_at(event, "inputs")],
-            "outputs": [filled(dataset, ("symlinks", *_QUALITY)) for dataset in objects_at(event, "outputs")],
+            "outputs": [filled(dataset, _QUALITY) for dataset in objects_at(event, "outputs")],
         }
 
     @staticmethod

@@ -10,7 +10,7 @@ from lab.journal.documents import Document
 from lab.journal.memory import Memory
 from lab.journal.repairs import repair
 from lab.journal.store import Store, StoreError
-from lab.lineage.marquez.connection import connect, shown
+from lab.lineage.marquez.connection import shown
 
 # Only these are about the event. A wrong key or URL must not cost any event.
 _REFUSALS = (400, 409, 413, 422)
@@ -23,14 +23,14 @@ class _Stopped(Exception):
 
 
 class Relay:
-    def __init__(self, store: Store, url: str, api_key: str | None = None) -> None:
+    def __init__(self, store: Store, marquez: httpx.Client) -> None:
         self.error: str | None = None
         self._store = store
-        self._url = shown(url)
-        self._http = connect(url, api_key)
+        self._url = shown(str(marquez.base_url))
+        self._http = marquez
         self._news = threading.Event()
         self._stopping = threading.Event()
-        self._last_accepted: bytes | None = None
+        self._last_accepted: Document | None = None
         self._thread = threading.Thread(target=self._run, name="relay", daemon=True)
 
     def start(self) -> None:
@@ -66,6 +66,8 @@ class Relay:
                 if sequence > self._store.relayed_sequence:
                     refusal = self._deliver(outcome.requests)
                     self._mark(sequence, refusal)
+                elif outcome.requests:
+                    self._last_accepted = outcome.requests[-1]
                 if refusal is None:
                     memory.update(outcome.learned)
                 self._pause(0)
@@ -89,18 +91,18 @@ class Relay:
     def _deliver(self, requests: Sequence[Document]) -> str | None:
         """Return Marquez's reason if it refuses one of them."""
         for request in requests:
-            if refusal := self._send(msgspec.json.encode(request)):
+            if refusal := self._send(request):
                 return refusal
         return None
 
-    def _send(self, body: bytes) -> str | None:
+    def _send(self, request: Document) -> str | None:
         errors = 0
         pauses_s = iter(_PAUSES_S)
         while True:
             try:
-                response = self._post(body)
+                response = self._post(request)
                 if response.is_success:
-                    self._last_accepted = body
+                    self._last_accepted = request
                     return None
                 answer = f"{response.status_code} {' '.join(response.text.split())[:300]}".strip()
                 if response.status_code in _REFUSALS:
@@ -114,7 +116,8 @@ class Relay:
                 self.error = f"{self._url} does not answer: {str(error) or type(error).__name__}"
             self._pause(next(pauses_s, _PAUSES_S[-1]))
 
-    def _post(self, body: bytes) -> httpx.Response:
+    def _post(self, request: Document) -> httpx.Response:
+        body = msgspec.json.encode(request)
         return self._http.post("lineage", content=body, headers={"Content-Type": "application/json"})
 
     def _can_read(self) -> bool:

@@ -9,6 +9,7 @@ from lab.journal.documents import (
     SIDES,
     Document,
     datasets_of,
+    merged_symlinks,
     name_of,
     object_at,
     objects_at,
@@ -16,6 +17,7 @@ from lab.journal.documents import (
     text_at,
     time_of,
     type_of,
+    union,
     with_facets,
 )
 from lab.journal.marquez_requests import Requests
@@ -124,10 +126,10 @@ def _with_what_was_said(event: Document, said: Document) -> Document:
 def _merged_dataset(earlier: Document, later: Document) -> Document:
     old, new = object_at(earlier, "facets"), object_at(later, "facets")
     facets = {**old, **{key: facet for key, facet in new.items() if facet is not None}}
-    # An emitter that cannot see into a dataset may still send these, empty.
-    for key, content in (("schema", "fields"), ("symlinks", "identifiers")):
-        if key in old and not objects_at(new, key, content):
-            facets[key] = old[key]
+    facets |= merged_symlinks(old, new)
+    # An emitter that cannot see into a dataset may still send a schema, empty.
+    if "schema" in old and not objects_at(new, "schema", "fields"):
+        facets["schema"] = old["schema"]
     if "columnLineage" in old and "columnLineage" in new:
         facets["columnLineage"] = _merged_lineage(
             object_at(old, "columnLineage"), object_at(new, "columnLineage")
@@ -139,9 +141,6 @@ def _merged_lineage(old: Document, new: Document) -> Document:
     """A run's column edges are the union of its events', and Marquez shows only its last facet."""
     if old == new:
         return new
-
-    def union(first: list[Document], second: list[Document]) -> list[Document]:
-        return list({msgspec.json.encode(each, order="sorted"): each for each in first + second}.values())
 
     fields = {}
     for column in {**object_at(old, "fields"), **object_at(new, "fields")}:

@@ -12,6 +12,7 @@ import uvicorn
 from lab.errors import ServiceError
 from lab.journal.relay import Relay
 from lab.journal.store import Store
+from lab.lineage.marquez.connection import connect
 from lab.waiting import NotYet, wait_for
 from lab.web.app import Journal, create_app
 
@@ -35,11 +36,11 @@ class Server:
 
     def __init__(self, settings: Settings) -> None:
         with ExitStack() as on_failure:
+            marquez = connect(settings.forward, settings.api_key) if settings.forward else None
             self._socket = on_failure.enter_context(_listen(settings.host, settings.port))
             store = Store(settings.store, settings.addresses)
             on_failure.callback(store.close)
-            relay = Relay(store, settings.forward, settings.api_key) if settings.forward else None
-            self.journal = Journal(store, relay)
+            self.journal = Journal(store, Relay(store, marquez) if marquez else None)
             app = create_app(self.journal, settings.allowed_hosts, settings.contract)
             on_failure.pop_all()
         self.url = f"http://{settings.host}:{self._socket.getsockname()[1]}"

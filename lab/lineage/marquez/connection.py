@@ -22,6 +22,15 @@ def _is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
+def _tls(*, needed: bool) -> ssl.SSLContext:
+    """Loading certificates takes longer than the rest of a start, so plain HTTP gets none."""
+    if not needed:
+        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    context = httpx.create_ssl_context()
+    context.load_default_certs()
+    return context
+
+
 def connect(url: str, api_key: str | None) -> httpx.Client:
     """A client whose paths are relative to /api/v1. It follows no redirect, so the key goes nowhere else."""
     try:
@@ -39,8 +48,5 @@ def connect(url: str, api_key: str | None) -> httpx.Client:
         headers={"Authorization": f"Bearer {api_key}"} if api_key else None,
         timeout=_TIMEOUT,
         trust_env=not _is_loopback(parsed.host),
-        # The system's certificates, loaded only where they are needed.
-        verify=ssl.create_default_context()
-        if parsed.scheme == "https"
-        else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+        verify=_tls(needed=parsed.scheme == "https"),
     )

@@ -1,0 +1,45 @@
+"""What the journal sent to a real Marquez, and what that Marquez then answered."""
+
+import json
+from contextlib import contextmanager
+from pathlib import Path
+
+from tests.journal.servers import drained, http_server, journal_at
+from tests.marquez.scenarios import SCENARIOS
+
+FOLDER = Path(__file__).parent / "recordings"
+
+
+def read_lines(path):
+    return [json.loads(line) for line in path.read_bytes().splitlines()]
+
+
+def write_lines(path, documents):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text("".join(json.dumps(each, separators=(",", ":")) + "\n" for each in documents))
+
+
+def received(name):
+    if name == "scenarios":
+        return [event for scenario in SCENARIOS.values() for event in scenario.events]
+    return read_lines(FOLDER / name / "received.jsonl")
+
+
+def relay(events, url, folder):
+    """Post the events to a journal that forwards to `url`; return its status and its repaired events."""
+    with journal_at(folder / "journal.db", forward=url) as journal:
+        for event in events:
+            journal.post(event)
+        return drained(journal), list(journal.events())
+
+
+@contextmanager
+def replaying(name):
+    """Serve the recorded responses. Any other request gets a status that the reader does not forgive."""
+    responses = {each["request"]: each for each in read_lines(FOLDER / name / "responses.jsonl")}
+
+    def answer(method, path, headers, body):
+        return (responses[path]["status"], responses[path]["body"]) if path in responses else (501, path)
+
+    with http_server(answer) as url:
+        yield url

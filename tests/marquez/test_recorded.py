@@ -1,0 +1,107 @@
+"""Marquez's path where no Marquez can be had, on responses recorded from the real server."""
+
+import json
+
+import pytest
+
+from lab.errors import InputError, ServiceError
+from lab.lineage.fold import fold
+from lab.lineage.graph import Column, Name
+from lab.lineage.marquez import column_view, read_events, read_graph
+from tests.journal.events import KAFKA, repaired
+from tests.journal.servers import http_server
+from tests.marquez.real import free_port
+from tests.marquez.recordings import FOLDER, read_lines, received, relay, replaying
+from tests.marquez.scenarios import SCENARIOS, outline
+
+RECORDINGS = sorted(folder.name for folder in FOLDER.iterdir() if folder.is_dir())
+
+
+@pytest.fixture(scope="module")
+def scenarios_graph():
+    with replaying("scenarios") as url:
+        return read_graph(url)
+
+
+@pytest.mark.parametrize("name", RECORDINGS)
+def test_the_relayed_requests_are_those_that_led_to_the_responses(name, tmp_path):
+    requests = []
+
+    def collect(method, path, headers, body):
+        requests.append(json.loads(body))
+        return 201, None
+
+    with http_server(collect) as url:
+        relay(received(name), url, tmp_path)
+    assert requests == read_lines(FOLDER / name / "requests.jsonl"), (
+        f"Only a real Marquez can tell what the new requests do: python -m tests.marquez.record {name}"
+    )
+
+
+@pytest.mark.parametrize("name", RECORDINGS)
+def test_both_stores_give_the_same_graph(name):
+    with replaying(name) as url:
+        graph = read_graph(url)
+    assert graph.column_edges
+    assert graph == fold(repaired(received(name)))
+
+
+@pytest.mark.parametrize("name", SCENARIOS)
+def test_scenario_ends_in_its_graph(name, scenarios_graph):
+    scenario = SCENARIOS[name]
+    assert outline(scenarios_graph, scenario.states) == (scenario.states, scenario.edges, scenario.columns)
+
+
+def test_the_column_view_walks_through_a_dataset_whose_types_were_spelled_in_two_ways():
+    with replaying("scenarios") as url:
+        assert column_view(url, Name(KAFKA, "f_sum")) == {
+            (Column(KAFKA, "f_orders", "price"), Column(KAFKA, "f_lake", "price")),
+            (Column(KAFKA, "f_lake", "price"), Column(KAFKA, "f_sum", "revenue")),
+        }
+
+
+def test_events_read_back_are_the_relayed_run_events():
+    sent = [each for each in read_lines(FOLDER / "scenarios" / "requests.jsonl") if "run" in each]
+    with replaying("scenarios") as url:
+        listed = list(read_events(url))
+    assert sorted((each["run"]["runId"], each["eventType"]) for each in listed) == sorted(
+        (each["run"]["runId"], each["eventType"]) for each in sent
+    )
+
+
+@pytest.mark.parametrize("suffix", ["/", "/api/v1", "/api/v1/lineage"])
+def test_the_url_may_be_the_one_that_an_emitter_is_given(suffix, scenarios_graph):
+    with replaying("scenarios") as url:
+        assert read_graph(url + suffix) == scenarios_graph
+
+
+def test_the_key_is_sent_and_a_refusal_names_its_setting():
+    keys = []
+
+    def refuse(method, path, headers, body):
+        keys.append(headers["Authorization"])
+        return 401, None
+
+    with http_server(refuse) as url, pytest.raises(ServiceError, match="OPENLINEAGE_API_KEY"):
+        read_graph(url, api_key="secret\n")
+    assert keys == ["Bearer secret"]
+
+
+def test_another_kind_of_server_is_named():
+    with (
+        http_server(lambda *request: (200, "<html>")) as url,
+        pytest.raises(InputError, match="as Marquez does"),
+    ):
+        read_graph(url)
+
+
+def test_an_absent_server_is_named_without_its_password():
+    with pytest.raises(ServiceError, match="does not answer") as raised:
+        read_graph(f"http://me:secret@127.0.0.1:{free_port()}")
+    assert "secret" not in str(raised.value)
+
+
+@pytest.mark.parametrize("url", ["localhost:5000", "ftp://127.0.0.1", "http://", "http://127.0.0.1:port"])
+def test_what_is_no_url_is_bad_input(url):
+    with pytest.raises(InputError, match="not the URL of a Marquez"):
+        read_graph(url)
