@@ -1,7 +1,7 @@
 """The options that say where lineage is read from, shared by every command that reads it."""
 
 import functools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Container, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -13,6 +13,7 @@ from lab.errors import InputError
 if TYPE_CHECKING:
     from lab.checks import Store
     from lab.lineage.contract import Contract
+    from lab.lineage.graph import Name
     from lab.lineage.renames import Rename
     from lab.lineage.sources import Lineage
 
@@ -104,13 +105,19 @@ def source_options(command: Command) -> Command:
     )(reading_options(command))
 
 
-def warn_of_lookalikes(lineage: "Lineage") -> None:
+def warn_of_lookalikes(
+    lineage: "Lineage", *, among: "Container[Name] | None" = None, expected: "Container[Name]" = ()
+) -> None:
     from lab.lineage.lookalikes import explain, lookalikes
     from lab.report.text import printable
 
-    pairs = lookalikes(lineage.index)
+    pairs = [
+        pair
+        for pair in lookalikes(lineage.index)
+        if among is None or pair.usual in among or pair.odd in among
+    ]
     for pair in pairs[:_WARNINGS_SHOWN]:
-        warn(printable(explain(pair, lineage)))
+        warn(printable(explain(pair, lineage, expected)))
     if len(pairs) > _WARNINGS_SHOWN:
         warn(f"{len(pairs) - _WARNINGS_SHOWN:,} more pairs of datasets look alike.")
 

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from lab.cli.output import json_option, print_json
+from lab.cli.output import json_option, print_json, say
 from lab.cli.sources import Source, source_options
 from lab.errors import InputError
 
@@ -57,6 +57,8 @@ def _verify_lineage(source: Source, path: Path | None) -> "Verdict":
             "There is no contract to verify against.",
             "Name one with --contract, or write one with `lab snapshot --from SOURCE --output lineage.yaml`.",
         )
+    if not source.locations:
+        say("With --at, --all-runs or --rename, only the lineage is checked, and not the data.")
     contract = load_contract(path)
     lineage = source.read(contract)
     return Verdict(lineage.store, tuple(check_contract(contract, lineage)))

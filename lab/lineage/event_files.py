@@ -69,11 +69,7 @@ def read_stream(stream: BinaryIO, label: str, *, in_folder: bool = False) -> Ite
     if _GRAPH_START.match(head):
         if not in_folder:
             yield from _documents(scanner, MAX_GRAPH_BYTES)
-    elif (
-        _ARRAY_START.match(head)
-        or (looks_like_json and not is_log)
-        or (is_json and not _EVENT_KEY.search(head))
-    ):
+    elif is_json or _ARRAY_START.match(head) or (looks_like_json and not is_log):
         yield from _documents(scanner, MAX_EVENT_BYTES, among_others=in_folder)
     else:
         yield from _logged_events(scanner)

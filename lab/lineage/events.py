@@ -100,7 +100,7 @@ def derivations(facet: object, name_of: Namer) -> frozenset[Derivation]:
         word = text(mapping(lineage).get("transformationType")).upper()
         masked = word == "MASKED"
         older = (Transformation("DIRECT", None if masked else word, masked),) if word else ()
-        sources = mapping(lineage).get("inputFields")
+        sources = mapping(lineage).get("inputFields") if field else None
         found += [Derivation(source, field, how or older) for source, how in _sources(sources, name_of)]
     sources = mapping(facet).get("dataset")
     found += [Derivation(source, None, how or _EVERY_ROW) for source, how in _sources(sources, name_of)]

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
-from lab.lineage.contract import Contract, split_column
+from lab.lineage.contract import Contract, span_seconds, split_column
 from lab.lineage.graph import Column, Name
 from lab.lineage.index import Index
 
@@ -59,6 +59,13 @@ class Matching:
             ours = [dataset for dataset in found if self.listed_jobs.intersection(index.users(dataset))]
             self.datasets[short] = ours or found
         self.short_names = {name: short for short, names in reversed(self.datasets.items()) for name in names}
+
+        self.fresh_within_s = {
+            name: span_seconds(rule.fresh_within) or 0
+            for short, rule in contract.datasets.items()
+            if rule.fresh_within
+            for name in self.datasets[short]
+        }
 
     def columns(self, reference: str) -> list[Column]:
         short, field = split_column(reference)

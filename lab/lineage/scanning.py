@@ -128,17 +128,20 @@ class Scanner:
 
     def _broken(self, error: json.JSONDecodeError) -> BrokenJsonError:
         text, start = self._text, self._position
-        # A line that was cut off is only found out on the next, where another event starts or the file ends.
-        on_next_line = text[error.pos - 1 : error.pos + 1] == "\n{" or not text[error.pos :].strip()
-        position = len(text[: error.pos].rstrip()) if on_next_line else error.pos
-        line, start_line = self._line(max(position, start)), self._line(start)
-        cut_off = on_next_line or error.msg.startswith("Unterminated") or text[error.pos] == "\n"
-        problem = "it is cut off" if cut_off else error.msg.removesuffix(" at").lower()
-        column = "" if cut_off else f" at column {error.pos - text.rfind(chr(10), 0, error.pos)}"
-        origin = f", in the value that starts on line {start_line}" if line != start_line else ""
+        first_line, newline, _ = text[start : error.pos].partition("\n")
+        # An event that was cut off on its one line is only found out on a later one.
+        cut_off = bool(newline) and '"' in first_line
+        if cut_off or error.msg.startswith("Unterminated") or text[error.pos : error.pos + 1] in ("", "\n"):
+            line, problem = self._line(start if cut_off else error.pos), "it is cut off"
+        else:
+            column = error.pos - text.rfind("\n", 0, error.pos)
+            line, problem = (
+                self._line(error.pos),
+                f"{error.msg.removesuffix(' at').lower()} at column {column}",
+            )
         broken = BrokenJsonError(
-            f"{self.label}, line {line}: not valid JSON: {problem}{column}{origin}.",
-            "Mend or remove that event.",
+            f"{self.label}, line {line}: not valid JSON: {problem}.",
+            "Mend or remove that event. If the file is a console log, give it a name that ends in .log.",
         )
         broken.offset = max(error.pos - start, 1)
         return broken

@@ -1,0 +1,78 @@
+"""A diff for a terminal, for a pull request and for a program."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+import msgspec
+
+from lab.lineage.diff import FAILING, Change
+from lab.lineage.wording import listed
+from lab.report.text import joined, printable
+
+_SIGNS = {"removed": "-", "changed": "~", "added": "+"}
+# GitHub refuses a comment of more than 65,536 characters.
+_MARKDOWN_CHARACTERS = 60_000
+
+
+def _summary(changes: Sequence[Change]) -> str:
+    tally = Counter(change.change for change in changes)
+    return ", ".join(f"{tally[verb]:,} {verb}" for verb in FAILING["any"] if tally[verb])
+
+
+def _kind(change: Change) -> str:
+    return change.kind.replace("_", " ")
+
+
+def _downstream(change: Change) -> list[str]:
+    return [
+        each.label if each.effect == "direct" else f"{each.label} ({each.effect})"
+        for each in change.downstream
+    ]
+
+
+def changes_text(changes: Sequence[Change]) -> str:
+    if not changes:
+        return "No difference in lineage."
+    lines = []
+    for change in changes:
+        lines.append(f"{_SIGNS[change.change]} {_kind(change)} {change.change}: {change.description}")
+        if change.downstream:
+            lines.append(f"    downstream: {listed(_downstream(change))}")
+        if change.owners:
+            lines.append(f"    owners: {listed(change.owners)}")
+    return joined([*lines, "", f"Lineage differs: {_summary(changes)}."])
+
+
+def changes_document(changes: Sequence[Change], *, ok: bool, warnings: Sequence[str]) -> dict[str, object]:
+    return {"ok": ok, "changes": msgspec.to_builtins(changes), "warnings": list(warnings)}
+
+
+def changes_markdown(changes: Sequence[Change], warnings: Sequence[str] = ()) -> str:
+    lines = [f"### Lineage: {_summary(changes) or 'no difference'}", ""]
+    lines += [f"> **Warning:** {_code(warning)}\n" for warning in warnings[:10]]
+    if changes:
+        lines += ["| Change | What | Downstream | Owners |", "|---|---|---|---|"]
+    room = _MARKDOWN_CHARACTERS - sum(map(len, lines))
+    for number, change in enumerate(changes):
+        title = f"{_kind(change)} {change.change}"
+        cells = [
+            title if change.change == "added" else f"**{title}**",
+            _code(change.description),
+            listed(map(_code, _downstream(change))),
+            listed(map(_code, change.owners)) if change.owners else "",
+        ]
+        row = "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+        room -= len(row) + 1
+        if room < 0:
+            lines += ["", f"{len(changes) - number:,} more are left out; `lab diff` lists them all."]
+            break
+        lines.append(row)
+    return "\n".join(lines).rstrip()
+
+
+def _code(text: str) -> str:
+    """In a code span a name is neither markup, nor a link, nor a mention of someone."""
+    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
+    padding = " " if "`" in text else ""
+    return f"{fence}{padding}{printable(text)}{padding}{fence}"
