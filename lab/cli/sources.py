@@ -13,6 +13,7 @@ from lab.errors import InputError
 if TYPE_CHECKING:
     from lab.checks import Store
     from lab.lineage.contract import Contract
+    from lab.lineage.events import Watcher
     from lab.lineage.graph import Name
     from lab.lineage.renames import Rename
     from lab.lineage.sources import Lineage
@@ -31,16 +32,18 @@ class Source(NamedTuple):
     at_s: float | None = None
     renames: "tuple[Rename, ...]" = ()
 
-    def read(self, contract: "Contract | None" = None) -> "Lineage":
+    def read(self, contract: "Contract | None" = None, *, watch: "Watcher | None" = None) -> "Lineage":
         """Read the lineage, under the contract's rename rules and then the options'."""
         renames = tuple(dict.fromkeys((*(contract.rename if contract else ()), *self.renames)))
         if self.locations:
             from lab.lineage.reading import read_lineage
 
-            return read_lineage(self.locations, all_runs=self.all_runs, at_s=self.at_s, renames=renames)
-        return self._read_running_lab(renames)
+            return read_lineage(
+                self.locations, all_runs=self.all_runs, at_s=self.at_s, renames=renames, watch=watch
+            )
+        return self._read_running_lab(renames, watch)
 
-    def _read_running_lab(self, renames: "Sequence[Rename]") -> "Lineage":
+    def _read_running_lab(self, renames: "Sequence[Rename]", watch: "Watcher | None") -> "Lineage":
         from lab.lifecycle.lineage import running_lineage
         from lab.lineage.sources import lineage_of
 
@@ -55,6 +58,7 @@ class Source(NamedTuple):
             all_runs=self.all_runs,
             at_s=self.at_s,
             renames=renames,
+            watch=watch,
         )
 
     def default_contract(self) -> Path | None:

@@ -9,6 +9,7 @@ import msgspec
 from lab.lineage.graph import Column, Field, Name, Transformation, sorted_transformations
 
 Event = dict[str, Any]
+Watcher = Callable[[Event], None]
 Namer = Callable[[dict[str, Any]], Name]
 UNKNOWN_TIME = 0.0
 

@@ -82,7 +82,13 @@ def _precedence(final: tuple[float, RunState]) -> tuple[bool, float, RunState]:
 class History:
     """Names are as the events spelled them, after renaming: symlinks are listed, and not yet followed."""
 
-    def __init__(self, *, renames: Sequence[Rename] = (), at_s: float | None = None) -> None:
+    def __init__(
+        self,
+        *,
+        renames: Sequence[Rename] = (),
+        at_s: float | None = None,
+        watch: events.Watcher | None = None,
+    ) -> None:
         self.event_count = 0
         self.newest_s = UNKNOWN_TIME
         self.runs: dict[Name, dict[str | float, Run]] = {}
@@ -96,6 +102,7 @@ class History:
         self.measured_rows: set[tuple[Name, float, int]] = set()
         self._renames = renames
         self._at_s = at_s
+        self._watch = watch
         self._names: dict[tuple[str, str], Name] = {}
         self._uses: dict[tuple[Name, Direction, int, int], Use] = {}
         self._shared: dict[Any, Any] = {}
@@ -104,7 +111,7 @@ class History:
         self._no_derivations: frozenset[Derivation] = frozenset()
 
     def add(self, stream: Iterable[Event]) -> "History":
-        """Take in events. One whose job or dataset has no name is passed over."""
+        """Take in events, and show each to `watch`. One whose job or dataset has no name is passed over."""
         for event in stream:
             time_s = events.parse_time(event.get("eventTime")) or UNKNOWN_TIME
             if self._at_s is not None and time_s > self._at_s:
@@ -115,6 +122,8 @@ class History:
                 self.declarations.add((time_s, self._use(event["dataset"], "output", time_s, None)))
             else:
                 continue
+            if self._watch:
+                self._watch(event)
             self.event_count += 1
             self.newest_s = max(self.newest_s, time_s)
         return self

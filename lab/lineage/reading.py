@@ -9,7 +9,7 @@ from lab.checks import Store
 from lab.errors import InputError
 from lab.lineage.aliases import merge_graphs
 from lab.lineage.event_files import read_path, read_stream
-from lab.lineage.events import Event
+from lab.lineage.events import Event, Watcher
 from lab.lineage.fold import graph_of
 from lab.lineage.graph import Graph
 from lab.lineage.history import History
@@ -30,9 +30,10 @@ def read_lineage(
     all_runs: bool = False,
     at_s: float | None = None,
     renames: Sequence[Rename] = (),
+    watch: Watcher | None = None,
 ) -> Lineage:
     """All events are folded together; saved graphs and Marquez's graphs are then added to the result."""
-    history = History(renames=renames, at_s=at_s)
+    history = History(renames=renames, at_s=at_s, watch=watch)
     graphs: list[Graph] = []
     unread_servers = []
     for source in dict.fromkeys(sources):

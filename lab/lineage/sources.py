@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from lab.checks import Store
 from lab.errors import InputError
 from lab.lineage.aliases import merge_graphs
-from lab.lineage.events import Event
+from lab.lineage.events import Event, Watcher
 from lab.lineage.fold import graph_of
 from lab.lineage.graph import Graph, Name
 from lab.lineage.history import History
@@ -90,12 +90,13 @@ def lineage_of(
     all_runs: bool = False,
     at_s: float | None = None,
     renames: Sequence[Rename] = (),
+    watch: Watcher | None = None,
 ) -> Lineage:
     """Fold `events`; or, given the `graph` that Marquez answered, keep them for questions about runs.
 
     Marquez's graph is the present one, so the events are folded after all for `all_runs` and `at_s`.
     """
-    history = History(renames=renames, at_s=at_s)
+    history = History(renames=renames, at_s=at_s, watch=watch)
     if graph is not None and not all_runs and at_s is None:
         graph = merge_graphs([graph], renames) if renames else graph
         return Lineage(graph, store, lambda: history.add(events), renames=renames)

@@ -138,6 +138,12 @@ def test_at_shows_the_graph_as_it_was():
     assert (edges(graph), graph.jobs[0].state) == ({("j", "input", "a")}, "RUNNING")
 
 
+def test_a_watcher_sees_the_events_that_count():
+    seen = []
+    lineage(shop(), at_s=EPOCH.timestamp() + 15, watch=seen.append)
+    assert seen == shop()[:2]
+
+
 def test_rename_rules_fold_dated_names_into_one():
     events = [
         event(f"load_2025030{day}", time=day, inputs=[f"/in/dt=2025-03-0{day}"], outputs=[f"v{day}"])
