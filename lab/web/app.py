@@ -21,6 +21,7 @@ from lab.journal.status import JournalStatus
 from lab.journal.store import Store, StoreError
 from lab.journal.writer import Writer
 from lab.web.guard import SameSiteOnly
+from lab.web.page import page_routes
 
 _PARSED_INLINE_BYTES = 2**18
 _CHUNK_BYTES = 2**18
@@ -119,7 +120,7 @@ async def _health(request: Request) -> Response:
 def create_app(
     journal: Journal, allowed_hosts: Iterable[str] = (), contract: Path | None = None
 ) -> Starlette:
-    app = Starlette(
+    return Starlette(
         routes=[
             Route("/api/v1/lineage", journal.post_event, methods=["POST"]),
             Route("/health", _health),
@@ -127,10 +128,8 @@ def create_app(
             Route("/internal/runs", journal.get_runs),
             Route("/internal/events/received", journal.get_received),
             Route("/internal/events/repaired", journal.get_repaired),
+            *page_routes(journal.store, contract),
         ],
         middleware=[Middleware(SameSiteOnly, allowed_hosts=allowed_hosts)],
         lifespan=journal.lifespan,
     )
-    app.state.journal = journal
-    app.state.contract = contract
-    return app
