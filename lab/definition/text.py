@@ -36,10 +36,12 @@ def decode_chunks(chunks: Iterable[bytes], label: str) -> Iterator[str]:
     try:
         for chunk in chunks:
             if decoder is None:
-                characters = codecs.getincrementaldecoder(encoding_of(chunk))("surrogateescape")
+                encoding = encoding_of(chunk)
+                characters = codecs.getincrementaldecoder(encoding)("surrogateescape")
                 decoder = io.IncrementalNewlineDecoder(characters, translate=True)
             text = decoder.decode(chunk)
-            line += text.count("\n")
+            # Only the wide encodings can fail, and counting lines is not free.
+            line += 0 if encoding == "utf-8-sig" else text.count("\n")
             yield text if text.isascii() else _UNDECODED.sub(_as_western, text)
         if decoder is not None:
             yield decoder.decode(b"", final=True)

@@ -48,7 +48,11 @@ def text(value: object) -> str:
 
 
 def is_named(node: object) -> TypeGuard[dict[str, Any]]:
-    return isinstance(node, dict) and bool(text(node.get("name")))
+    return isinstance(node, dict) and type(node.get("name")) in (str, int) and node["name"] != ""
+
+
+def named_entries(value: object) -> Iterator[dict[str, Any]]:
+    return filter(is_named, value if isinstance(value, list) else [value])
 
 
 def why_unnamed(event: Event) -> str | None:
@@ -60,8 +64,8 @@ def why_unnamed(event: Event) -> str | None:
     if not is_named(event["job"]):
         return "its job has no name"
     for side in ("inputs", "outputs"):
-        datasets = event.get(side) or ()
-        if not all(map(is_named, datasets if isinstance(datasets, list | tuple) else [datasets])):
+        datasets = event.get(side) or []
+        if not all(map(is_named, datasets if isinstance(datasets, list) else [datasets])):
             return f"one of its {side} has no name"
     return None
 
@@ -88,7 +92,7 @@ def schema_fields(facet: object) -> tuple[Field, ...]:
 
 
 def _nested_fields(fields: object, prefix: str) -> Iterator[tuple[str, str]]:
-    for field in filter(is_named, entries(fields)):
+    for field in named_entries(fields):
         name = f"{prefix}{field['name']}"
         yield name, text(field.get("type"))
         yield from _nested_fields(field.get("fields"), f"{name}.")
@@ -109,7 +113,7 @@ def derivations(facet: object, name_of: Namer) -> frozenset[Derivation]:
 
 
 def _sources(inputs: object, name_of: Namer) -> Iterator[tuple[Column, tuple[Transformation, ...]]]:
-    for source in filter(is_named, entries(inputs)):
+    for source in named_entries(inputs):
         if field := text(source.get("field")):
             dataset = name_of(source)
             how = sorted_transformations(map(_transformation, entries(source.get("transformations"))))

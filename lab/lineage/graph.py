@@ -141,3 +141,8 @@ def sorted_graph(graph: Graph) -> Graph:
 def graph_document(graph: Graph) -> dict[str, object]:
     """The saved-graph format, ready for a JSON encoder."""
     return {"version": GRAPH_VERSION, **msgspec.to_builtins(graph)}
+
+
+def graph_json(graph: Graph) -> str:
+    """The saved-graph format as indented text. `json` takes ten times as long to indent a large graph."""
+    return msgspec.json.format(msgspec.json.encode(graph_document(graph))).decode()

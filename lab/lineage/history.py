@@ -6,10 +6,11 @@ from typing import Any, TypeVar
 import msgspec
 
 from lab.lineage import events
-from lab.lineage.events import UNKNOWN_TIME, Assertion, Derivation, Event, entries, mapping, text
+from lab.lineage.events import UNKNOWN_TIME, Assertion, Derivation, Event, mapping, text
 from lab.lineage.graph import Direction, Field, Name, RunState
 from lab.lineage.renames import Rename, renamed
 
+S = TypeVar("S")
 T = TypeVar("T")
 
 _FINAL_STATES: dict[str, RunState] = {
@@ -21,6 +22,7 @@ _FINAL_STATES: dict[str, RunState] = {
     "FAILED": "FAILED",
 }
 _SIDES: tuple[tuple[Direction, str], ...] = (("input", "inputs"), ("output", "outputs"))
+_TIMED_FACETS = ("ownership", "dataQualityAssertions", "dataQualityMetrics", "outputStatistics")
 _HEARTBEATS_KEPT = 4
 _CACHED_FACET_BYTES = 64 * 1024 * 1024
 _ERROR_CHARACTERS = 4000
@@ -106,9 +108,8 @@ class History:
         self._names: dict[tuple[str, str], Name] = {}
         self._uses: dict[tuple[Name, Direction, int, int], Use] = {}
         self._shared: dict[Any, Any] = {}
-        self._facets: dict[tuple[str, bytes], Any] = {}
+        self._facets: dict[tuple[object, bytes], Any] = {}
         self._facet_bytes = 0
-        self._no_derivations: frozenset[Derivation] = frozenset()
 
     def add(self, stream: Iterable[Event]) -> "History":
         """Take in events, and show each to `watch`. One whose job or dataset has no name is passed over."""
@@ -129,7 +130,9 @@ class History:
         return self
 
     def _name(self, node: dict[str, Any]) -> Name:
-        spelled = (text(node.get("namespace")), text(node["name"]))
+        spelled = (node.get("namespace", ""), node["name"])
+        if not (isinstance(spelled[0], str) and isinstance(spelled[1], str)):
+            spelled = (text(spelled[0]), text(spelled[1]))
         name = self._names.get(spelled)
         if name is None:
             name = self._names[spelled] = renamed(Name(*spelled), self._renames)
@@ -142,16 +145,21 @@ class History:
         run = runs.get(run_id or time_s)
         if run is None:
             run = runs[run_id or time_s] = Run(job, run_id, time_s, time_s)
-        run.first_s, run.last_s = min(run.first_s, time_s), max(run.last_s, time_s)
+        else:
+            run.first_s, run.last_s = min(run.first_s, time_s), max(run.last_s, time_s)
         self._note_type(run, text(event.get("eventType")).upper(), time_s)
         self._note_run_facets(run, mapping(details.get("facets")), time_s)
         self._note_job_facets(run, mapping(event["job"].get("facets")), time_s)
         _keep_latest(self.producers, job, (time_s, text(event.get("producer"))))
+        once = (time_s, time_s)
         for direction, side in _SIDES:
-            for dataset in filter(events.is_named, entries(event.get(side))):
+            for dataset in events.named_entries(event.get(side)):
                 use = self._use(dataset, direction, time_s, run)
-                first_s, last_s = run.uses.get(use, (time_s, time_s))
-                run.uses[use] = (min(first_s, time_s), max(last_s, time_s))
+                first_s, last_s = run.uses.setdefault(use, once)
+                if time_s > last_s:
+                    run.uses[use] = (first_s, time_s)
+                elif time_s < first_s:
+                    run.uses[use] = (time_s, last_s)
 
     def _note_type(self, run: Run, event_type: str, time_s: float) -> None:
         if event_type in _FINAL_STATES:
@@ -175,31 +183,37 @@ class History:
         if query := text(mapping(facets.get("sql")).get("query")):
             run.sql = max(run.sql or (time_s, ""), (time_s, self._share(query)))
         if "ownership" in facets:
-            owners = self._parsed("ownership", facets, events.owner_names)
-            _keep_latest(self.job_owners, run.job, (time_s, owners))
+            _keep_latest(self.job_owners, run.job, (time_s, events.owner_names(facets["ownership"])))
 
     def _use(self, dataset: dict[str, Any], direction: Direction, time_s: float, run: Run | None) -> Use:
         name, facets = self._name(dataset), mapping(dataset.get("facets"))
-        fields = self._parsed("schema", facets, events.schema_fields) if "schema" in facets else ()
-        derivations = self._no_derivations
-        if "columnLineage" in facets and direction == "output":
-            derivations = self._parsed("columnLineage", facets, self._derivations)
-        if "symlinks" in facets:
-            for alias in self._parsed("symlinks", facets, self._aliases):
-                self.symlinks.add((name, alias))
-        if "ownership" in facets:
-            owners = self._parsed("ownership", facets, events.owner_names)
-            _keep_latest(self.dataset_owners, name, (time_s, owners))
-        for holder in (facets, dataset.get("inputFacets"), dataset.get("outputFacets")):
-            if holder and isinstance(holder, dict):
-                self._note_measures(name, holder, time_s, run)
-        key = (name, direction, id(fields), id(derivations))
-        use = self._uses.get(key)
-        if use is None:
-            use = self._uses[key] = Use(name, direction, fields, derivations)
+        use = self._parsed((name, direction), facets, self._new_use)
+        if not facets.keys().isdisjoint(_TIMED_FACETS):
+            self._note_timed_facets(name, facets, time_s, run)
+        for holder in (dataset.get("inputFacets"), dataset.get("outputFacets")):
+            if holder:
+                self._note_timed_facets(name, mapping(holder), time_s, run)
         return use
 
-    def _note_measures(self, name: Name, facets: dict[str, Any], time_s: float, run: Run | None) -> None:
+    def _new_use(self, subject: tuple[Name, Direction], facets: dict[str, Any]) -> Use:
+        name, direction = subject
+        # Some facet may differ in every run, such as a version, while the costly ones stay the same.
+        fields = self._parsed("schema", facets.get("schema"), self._read_facet)
+        column_lineage = facets.get("columnLineage") if direction == "output" else None
+        derivations = self._parsed("columnLineage", column_lineage, self._read_facet)
+        for alias in events.named_entries(mapping(facets.get("symlinks")).get("identifiers")):
+            self.symlinks.add((name, self._name(alias)))
+        key = (name, direction, id(fields), id(derivations))
+        return self._uses.get(key) or self._uses.setdefault(key, Use(name, direction, fields, derivations))
+
+    def _read_facet(self, kind: str, facet: object) -> Any:
+        if kind == "schema":
+            return self._share(events.schema_fields(facet))
+        return self._share(events.derivations(facet, self._name))
+
+    def _note_timed_facets(self, name: Name, facets: dict[str, Any], time_s: float, run: Run | None) -> None:
+        if "ownership" in facets:
+            _keep_latest(self.dataset_owners, name, (time_s, events.owner_names(facets["ownership"])))
         if "dataQualityAssertions" in facets:
             results = events.assertions(facets["dataQualityAssertions"])
             _keep_latest(self.assertions, (name, run.job if run else None), (time_s, results))
@@ -213,25 +227,18 @@ class History:
                 run.rows = run.rows or {}
                 _keep_latest(run.rows, name, (time_s, rows))
 
-    def _derivations(self, facet: object) -> frozenset[Derivation]:
-        return events.derivations(facet, self._name)
-
-    def _aliases(self, facet: object) -> tuple[Name, ...]:
-        return tuple(map(self._name, filter(events.is_named, entries(mapping(facet).get("identifiers")))))
-
-    def _parsed(self, kind: str, facets: dict[str, Any], parse: Callable[[object], T]) -> T:
-        """Runs repeat their facets, and encoding one to look it up costs far less than reading it again."""
-        facet = facets[kind]
+    def _parsed(self, subject: S, facets: Any, parse: Callable[[S, Any], T]) -> T:
+        """Runs repeat their facets, and encoding them for a look-up costs far less than reading them."""
         try:
-            key = (kind, _encode(facet))
+            key = (subject, _encode(facets))
         except (UnicodeEncodeError, TypeError):
-            return self._share(parse(facet))
+            return parse(subject, facets)
         value: T | None = self._facets.get(key)
         if value is None:
             self._facet_bytes += len(key[1])
             if self._facet_bytes > _CACHED_FACET_BYTES:
                 self._facets, self._facet_bytes = {}, 0
-            value = self._facets[key] = self._share(parse(facet))
+            value = self._facets[key] = parse(subject, facets)
         return value
 
     def _share(self, value: T) -> T:

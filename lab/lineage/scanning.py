@@ -16,6 +16,7 @@ MAX_DEPTH = 200
 _LONGEST_QUICK_LINE = 256 * 1024
 # Joining files leaves their byte order marks in the middle; JSON text sequences start with RS.
 _NOT_BLANK = re.compile("[^\\s\ufeff\x1a\x1e]")
+_ALL_BUT_OPENERS = bytes(byte for byte in range(256) if byte not in b"{[")
 _decode_line = msgspec.json.Decoder().decode
 _decode_prefix = json.JSONDecoder().raw_decode
 
@@ -61,10 +62,10 @@ class Scanner:
             value, end = self._whole_line() or self._any_value(limit_bytes)
         except RecursionError:
             raise self._too_deep() from None
-        text, start = self._text, self._position
-        if end - start > limit_bytes // 4 and len(text[start:end].encode(errors="replace")) > limit_bytes:
+        source = self._text[self._position : end].encode(errors="replace")
+        if len(source) > limit_bytes:
             raise self._too_large(limit_bytes)
-        if text.count("{", start, end) + text.count("[", start, end) > MAX_DEPTH and _is_too_deep(value):
+        if len(source.translate(None, _ALL_BUT_OPENERS)) > MAX_DEPTH and _is_too_deep(value):
             raise self._too_deep()
         self._position = end
         return value
@@ -157,10 +158,14 @@ class Scanner:
 
 
 def _is_too_deep(value: object) -> bool:
-    level: list[Any] = [value]
+    level: list[Any] = [value] if isinstance(value, dict | list) else []
     for _ in range(MAX_DEPTH):
-        children = (child for each in level for child in (each.values() if isinstance(each, dict) else each))
-        level = [child for child in children if isinstance(child, dict | list)]
+        level = [
+            child
+            for each in level
+            for child in (each.values() if type(each) is dict else each)
+            if type(child) is dict or type(child) is list
+        ]
         if not level:
             return False
     return True
