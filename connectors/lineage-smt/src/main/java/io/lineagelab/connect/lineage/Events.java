@@ -40,6 +40,19 @@ final class Events {
         .build();
   }
 
+  /**
+   * Of the schemas that one run has given an output, Marquez shows an arbitrary one, and chooses anew at each of the
+   * run's events. A dataset event after it settles the choice. The default run outlives workers, so this one cannot
+   * know whether there was an earlier schema.
+   */
+  List<OpenLineage.DatasetEvent> currentSchemas(OpenLineage.RunEvent event) {
+    return event.getOutputs().stream()
+        .filter(output -> settings.startsRun && output.getFacets().getSchema() != null)
+        .map(output -> spec.newDatasetEvent(
+            event.getEventTime(), spec.newStaticDataset(output.getNamespace(), output.getName(), output.getFacets())))
+        .collect(toList());
+  }
+
   private static Map<String, List<Report.Edge>> grouped(Report report, Function<Report.Edge, String> dataset) {
     return report.edges.stream().collect(groupingBy(dataset, TreeMap::new, toList()));
   }

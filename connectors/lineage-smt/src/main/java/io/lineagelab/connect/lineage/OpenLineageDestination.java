@@ -1,5 +1,6 @@
 package io.lineagelab.connect.lineage;
 
+import io.openlineage.client.OpenLineage;
 import io.openlineage.client.OpenLineageClient;
 import io.openlineage.client.OpenLineageConfig;
 import io.openlineage.client.transports.HttpTransportResponseException;
@@ -35,8 +36,10 @@ final class OpenLineageDestination implements Destination {
       if (client == null) {
         connect();
       }
-      client.emit(events.of(report, !hasSent));
+      OpenLineage.RunEvent event = events.of(report, !hasSent);
+      client.emit(event);
       hasSent = true;
+      events.currentSchemas(event).forEach(client::emit);
     } catch (HttpTransportResponseException answer) {
       // The body is left out: an error page may echo the request's headers.
       int status = answer.getStatusCode();

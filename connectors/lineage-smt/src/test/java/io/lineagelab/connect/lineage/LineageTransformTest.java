@@ -37,6 +37,7 @@ class LineageTransformTest {
   private final Map<String, String> settings = new HashMap<>();
   private final List<LineageTransform<SinkRecord>> tasks = new ArrayList<>();
   private final BlockingQueue<JsonNode> accepted = new LinkedBlockingQueue<>();
+  private final BlockingQueue<JsonNode> datasets = new LinkedBlockingQueue<>();
   private final BlockingQueue<HttpExchange> requests = new LinkedBlockingQueue<>();
   private volatile CompletableFuture<Integer> status = CompletableFuture.completedFuture(201);
   private HttpServer server;
@@ -50,7 +51,7 @@ class LineageTransformTest {
       CompletableFuture<Integer> answer = status;
       requests.add(exchange);
       if (answer.join() == 201) {
-        accepted.add(event);
+        (event.has("dataset") ? datasets : accepted).add(event);
       }
       exchange.sendResponseHeaders(answer.join(), 0);
       exchange.close();
@@ -112,6 +113,7 @@ class LineageTransformTest {
     assertEquals("[{'namespace':'kafka://kafka:9092','name':'refunds','field':'id',"
         + "'transformations':[{'type':'DIRECT','subtype':'IDENTITY','masking':false}]}]",
         event.at("/outputs/1/facets/columnLineage/fields/id/inputFields").toString().replace('"', '\''));
+    assertEquals(first.at("/outputs/0/facets"), datasets.take().at("/dataset/facets"));
     HttpExchange request = requests.take();
     assertEquals("Bearer 007", request.getRequestHeaders().getFirst("Authorization"));
     assertEquals("shop", request.getRequestHeaders().getFirst("X.Team"));
@@ -137,8 +139,11 @@ class LineageTransformTest {
   @Test
   void aGivenRunIsNeitherStartedNorEnded() throws InterruptedException {
     settings.put("run.id", UUID.randomUUID().toString());
-    pass(task(), "orders", Orders.VALID, 100);
+    LineageTransform<SinkRecord> task = task();
+    pass(task, "orders", Orders.VALID, 100);
     JsonNode event = accepted.take();
+    task.close();
+    assertTrue(datasets.isEmpty());
     assertEquals("RUNNING", event.get("eventType").asText());
     assertEquals(settings.get("run.id"), event.at("/run/runId").asText());
   }
