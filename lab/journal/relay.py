@@ -1,5 +1,6 @@
 """Send the stored events to Marquez, one at a time and in order, for as long as it takes."""
 
+import logging
 import threading
 from collections.abc import Sequence
 
@@ -16,6 +17,8 @@ from lab.lineage.marquez.connection import shown
 _REFUSALS = (400, 409, 413, 422)
 _PAUSES_S = (0.05, 0.1, 0.2, 0.5, 1.0)
 _ERRORS_UNTIL_REFUSED = 6
+
+_log = logging.getLogger(__name__)
 
 
 class _Stopped(Exception):
@@ -66,12 +69,21 @@ class Relay:
                 if sequence > self._store.relayed_sequence:
                     refusal = self._deliver(outcome.requests)
                     self._mark(sequence, refusal)
+                    if reason := refusal or (outcome.held_back and outcome.held_back.reason):
+                        _log.warning("Event %d is held back: %s", sequence, reason)
                 elif outcome.requests:
                     self._last_accepted = outcome.requests[-1]
                 if refusal is None:
                     memory.update(outcome.learned)
                 self._pause(0)
             self._news.wait()
+
+    def _report(self, error: str | None) -> None:
+        if error and not self.error:
+            _log.warning("Keeping events until they can be relayed: %s", error)
+        elif self.error and not error:
+            _log.warning("Relaying again.")
+        self.error = error
 
     def _pause(self, seconds: float) -> None:
         if self._stopping.wait(seconds):
@@ -82,10 +94,10 @@ class Relay:
             try:
                 self._store.mark_relayed(sequence, refusal)
             except StoreError as error:
-                self.error = error.cause
+                self._report(error.cause)
                 self._pause(_PAUSES_S[-1])
             else:
-                self.error = None
+                self._report(None)
                 return
 
     def _deliver(self, requests: Sequence[Document]) -> str | None:
@@ -110,10 +122,10 @@ class Relay:
                 errors = errors + 1 if response.status_code == 500 and self._can_read() else 0
                 if errors >= _ERRORS_UNTIL_REFUSED and self._can_write():
                     return f"Marquez failed on it {errors} times while otherwise healthy: {answer}"
-                self.error = f"{self._url} answers {answer}"
+                self._report(f"{self._url} answers {answer}")
             except httpx.HTTPError as error:
                 errors = 0
-                self.error = f"{self._url} does not answer: {str(error) or type(error).__name__}"
+                self._report(f"{self._url} does not answer: {str(error) or type(error).__name__}")
             self._pause(next(pauses_s, _PAUSES_S[-1]))
 
     def _post(self, request: Document) -> httpx.Response:

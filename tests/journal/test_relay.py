@@ -61,7 +61,7 @@ def started(name):
         (302, 200),
     ],
 )
-def test_an_outage_or_a_wrong_setting_costs_no_event(post_status, get_status, target, tmp_path):
+def test_an_outage_or_a_wrong_setting_costs_no_event(post_status, get_status, target, tmp_path, caplog):
     with journal_at(tmp_path / "journal.db", forward=target.url) as journal:
         journal.post(started("a"))
         drained(journal)
@@ -74,6 +74,7 @@ def test_an_outage_or_a_wrong_setting_costs_no_event(post_status, get_status, ta
         target.post_status = lambda body: 201
         status = drained(journal)
     assert (status.held_back, target.jobs()) == ([], ["a", "b", "c"])
+    assert [message.split()[0] for message in caplog.messages] == ["Keeping", "Relaying"]
 
 
 @pytest.mark.parametrize("status", [400, 422, 500])
