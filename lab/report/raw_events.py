@@ -1,0 +1,91 @@
+"""The few events of each node that a page carries, and how each job's lineage was captured."""
+
+import json
+import re
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from lab.lineage.events import UNKNOWN_TIME, Event, entries, is_named, mapping, parse_time, text
+from lab.lineage.graph import Name
+from lab.report.picture import Node
+
+KEPT_PER_NODE = 12
+
+_EMITTERS = {
+    r"^urn:lineage-lab:connect-smt": "SMT",
+    r"^urn:lineage-lab:emitters|/client/(python|java)": "by hand",
+    r"^urn:lineage-lab:orchestrator": "",  # It only opens and closes the runs that others describe.
+    r"/integration/(flink|spark|hive)": "listener",
+    r"/integration/dbt": "dbt artifacts",
+    r"airflow": "provider",
+}
+
+
+class RawEvent(NamedTuple):
+    """`event` names the nodes. `body` is what is shown, where the journal received something else."""
+
+    time_s: float
+    number: int
+    event: Event
+    body: bytes | None
+    repairs: Sequence[str]
+
+    @property
+    def text(self) -> str:
+        if self.body is not None:
+            return self.body.decode(errors="replace")
+        return json.dumps(self.event, ensure_ascii=False, separators=(",", ":"), default=str)
+
+    @property
+    def datasets(self) -> set[Name]:
+        named = (each for side in ("inputs", "outputs", "dataset") for each in entries(self.event.get(side)))
+        return {_name(each) for each in named if is_named(each)}
+
+
+class RawEvents:
+    """Of a run's events of one type from one emitter, only the newest is kept, so heartbeats are one."""
+
+    def __init__(self) -> None:
+        self.counts: Counter[Node] = Counter()
+        self.kept: dict[Node, dict[tuple[str, ...], RawEvent]] = defaultdict(dict)
+        self.engines: dict[Name, str] = {}
+        self.producers: dict[Name, set[str]] = defaultdict(set)
+        self._added = 0
+
+    def add(self, event: Event, body: bytes | None = None, repairs: Sequence[str] = ()) -> None:
+        producer, run = text(event.get("producer")), mapping(event.get("run"))
+        if is_named(event.get("job")):
+            node = Node("job", _name(event["job"]))
+            self._note_engine(node.name, mapping(event["job"].get("facets")), mapping(run.get("facets")))
+            self.producers[node.name].add(producer)
+        elif is_named(event.get("dataset")):
+            node = Node("dataset", _name(event["dataset"]))
+        else:
+            return
+        self._added += 1
+        self.counts[node] += 1
+        raw = RawEvent(parse_time(event.get("eventTime")) or UNKNOWN_TIME, self._added, event, body, repairs)
+        kept, key = self.kept[node], (text(run.get("runId")), text(event.get("eventType")), producer)
+        kept[key] = max(kept.get(key, raw), raw)
+        if len(kept) > KEPT_PER_NODE:
+            del kept[min(kept, key=kept.__getitem__)]
+
+    def _note_engine(self, job: Name, job_facets: Event, run_facets: Event) -> None:
+        engine = mapping(run_facets.get("processing_engine"))
+        name = text(mapping(job_facets.get("jobType")).get("integration")) or text(engine.get("name"))
+        if name:
+            self.engines[job] = "dbt" if name.lower() == "dbt" else name.replace("_", " ").title()
+
+
+def capture_methods(producers: set[str]) -> str:
+    """`listener + by hand`, from the events' `producer`. One that is not known gives no word."""
+    found = {
+        next((word for pattern, word in _EMITTERS.items() if re.search(pattern, each)), "")
+        for each in producers
+    }
+    return " + ".join(sorted(found - {""}, reverse=True))
+
+
+def _name(node: Event) -> Name:
+    return Name(text(node.get("namespace")), text(node["name"]))

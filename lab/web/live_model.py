@@ -1,0 +1,85 @@
+"""The page's model of the journal as it is now. Each event is folded once, and only when someone looks."""
+
+import threading
+import time
+from pathlib import Path
+
+from lab.errors import LabError
+from lab.journal.replay import Replay
+from lab.journal.store import Store
+from lab.lineage.contract import Contract, load_contract
+from lab.lineage.fold import graph_of
+from lab.lineage.history import History
+from lab.lineage.sources import Lineage
+from lab.report.page_model import page_model
+from lab.report.raw_events import RawEvents
+
+# With no new event, a dataset can still go stale.
+_RECHECK_S = 10
+_HELD_BACK_SHOWN = 5
+
+
+class LiveModel:
+    """Safe to share between threads."""
+
+    def __init__(self, store: Store, contract_path: Path | None) -> None:
+        self._store, self._contract_path = store, contract_path
+        self._lock = threading.Lock()
+        self._contract: Contract | None = None
+        self._contract_problems: list[str] = []
+        self._contract_changed_ns: int | None = None
+        self._model, self._recheck_at_s = "", 0.0
+        self._start_over()
+
+    def now(self) -> str:
+        with self._lock:
+            if self._reload_contract() or self._replay.outdated:
+                self._start_over()
+            if self._catch_up() or time.monotonic() >= self._recheck_at_s:
+                self._model = self._build()
+                self._recheck_at_s = time.monotonic() + _RECHECK_S
+            return self._model
+
+    def _start_over(self) -> None:
+        self._renames = self._contract.rename if self._contract else ()
+        self._replay, self._history, self._raw = (
+            Replay(self._store),
+            History(renames=self._renames),
+            RawEvents(),
+        )
+        self._held_back: list[str] = []
+        self._recheck_at_s = time.monotonic()
+
+    def _reload_contract(self) -> bool:
+        """Whether the file has changed: people edit a contract while they watch the page."""
+        if self._contract_path is None:
+            return False
+        try:
+            changed_ns = self._contract_path.stat().st_mtime_ns
+        except OSError:
+            changed_ns = 0
+        if changed_ns == self._contract_changed_ns:
+            return False
+        self._contract_changed_ns = changed_ns
+        try:
+            self._contract, self._contract_problems = load_contract(self._contract_path), []
+        except LabError as error:
+            self._contract, self._contract_problems = None, [f"The contract was not checked. {error}"]
+        return True
+
+    def _catch_up(self) -> bool:
+        before = self._replay.sequence
+        for outcome, received in zip(self._replay.advance(), self._store.read(before), strict=False):
+            if outcome.event:
+                self._history.add([outcome.event])
+                self._raw.add(outcome.event, received.body, outcome.repairs)
+            elif held := outcome.held_back:
+                self._held_back.append(f"Event {held.sequence} of {held.job} was held back: {held.reason}")
+        return self._replay.sequence != before
+
+    def _build(self) -> str:
+        lineage = Lineage(graph_of(self._history), "journal", lambda: self._history, renames=self._renames)
+        notices = self._contract_problems + self._held_back[-_HELD_BACK_SHOWN:]
+        # Before the first event everything is missing, and saying so would help nobody.
+        contract = self._contract if self._history.event_count else None
+        return page_model(lineage, contract, self._raw, notices=notices)
