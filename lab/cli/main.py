@@ -13,8 +13,8 @@ from lab.errors import LabError
 # Each command is the attribute of its own name in its module.
 _MODULES = {
     "running": ("up", "down", "reset", "produce", "run", "stop"),
-    "looking": ("status", "logs", "env", "open"),
-    "preparing": ("doctor", "fetch", "render"),
+    "looking": ("status", "logs", "env"),
+    "preparing": ("doctor", "fetch"),
     "verifying": ("verify",),
     "graphs": ("graph",),
     "contracts": ("snapshot", "diff"),

@@ -1,0 +1,77 @@
+# The demo: one topic, fanned out through three streaming pipelines and a Spark batch.
+version: 1
+namespace: lab
+contract: lineage.yaml
+
+datasets:
+  orders: {topic: orders}
+  archive: {bucket: landing, prefix: orders}
+  stats: {topic: supplier-stats}
+  rejected: {topic: orders-rejected}
+  lake:
+    table: shop.orders
+    columns:
+      order_id: string
+      customer_hash: string
+      item: string
+      price: decimal(10,2)
+      supplier: string
+      bid_time: timestamptz
+  summary:
+    table: shop.supplier_summary
+    columns:
+      supplier: string
+      bid_date: date
+      order_count: long
+      customer_count: long
+      revenue: decimal(18,2)
+
+pipelines:
+  produce-orders:
+    engine: command
+    run: [python, produce_orders.py]
+
+  archive-orders:
+    engine: connect
+    reads: [orders]
+    config:
+      connector.class: io.lineagelab.connect.s3.S3SinkConnector
+      topics: orders
+      s3.bucket: landing
+      s3.prefix: orders
+      s3.endpoint: ${env:AWS_ENDPOINT_URL}
+      s3.region: ${env:AWS_REGION}
+      s3.access.key.id: ${env:AWS_ACCESS_KEY_ID}
+      s3.secret.access.key: ${env:AWS_SECRET_ACCESS_KEY}
+      flush.interval.ms: 300
+      transforms: lineage
+      transforms.lineage.type: io.lineagelab.connect.lineage.LineageTransform
+      transforms.lineage.job.owner: team:platform
+      transforms.lineage.output.namespace: s3://landing
+      transforms.lineage.output.name: orders
+
+  supplier-stats:
+    engine: pyflink
+    file: supplier_stats.py
+    streaming: true
+    reads: [orders]
+
+  ingest-orders:
+    engine: pyflink
+    file: ingest_orders.py
+    streaming: true
+    reads: [orders]
+    config:
+      # This job reports by hand: the listener would name the Iceberg table with an empty namespace.
+      execution.job-status-changed-listeners: ""
+
+  supplier-summary:
+    engine: pyspark
+    file: supplier_summary.py
+    after: [ingest-orders]
+    reads: [lake]
+    config:
+      spark.openlineage.job.owners.team: team:analytics
+
+producer: produce-orders
+checks: checks.py

@@ -1,0 +1,79 @@
+"""Where artifacts are in the cache, and whether they are whole. Never touches the network."""
+
+import json
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from lab.artifacts.pins import digest_of, locked
+from lab.artifacts.platforms import Platform, host_platform
+from lab.artifacts.recipes import Jars, JavaBuild, Packages, Program, Recipe, content_digest
+from lab.files import write_atomically
+
+_SEAL = ".complete.json"
+
+
+@dataclass(frozen=True)
+class Cache:
+    """`install_root` is where programs will be run from, if not from the cache: a folder in an image."""
+
+    root: Path
+    recipes: Mapping[str, Recipe]
+    platform: Platform
+    install_root: str | None = None
+
+    @property
+    def on_host(self) -> "Cache":
+        """The same cache, for the tools that must run here to build what runs elsewhere."""
+        return replace(self, platform=host_platform(), install_root=None)
+
+    def path(self, name: str) -> Path:
+        return self.root / "v1" / "artifacts" / f"{name}-{digest_of(self._identity(name))}"
+
+    def prefix(self, name: str) -> str:
+        return f"{self.install_root}/{name}" if self.install_root else str(self.path(name))
+
+    def folder(self, purpose: str) -> Path:
+        return self.root / "v1" / purpose
+
+    def has(self, name: str) -> bool:
+        folder = self.path(name)
+        try:
+            return bool(json.loads((folder / _SEAL).read_bytes()) == _jar_stamps(folder))
+        except (OSError, ValueError):
+            return False
+
+    def missing(self, names: Iterable[str]) -> list[str]:
+        return sorted(name for name in set(names) if not self.has(name))
+
+    def _identity(self, name: str) -> object:
+        match self.recipes[name]:
+            case Program(pin):
+                files = locked(f"conda-{self.platform.conda}").get(name)
+                # A program holds the path that it was installed for, so a moved cache needs it anew.
+                return [pin, files, self.platform.conda, self.install_root or self.root]
+            case Packages(lock):
+                return [content_digest(lock), self.platform.wheels]
+            case Jars(coordinates, files):
+                return [coordinates, [(path, *_stamp(path)) for path in files]]
+            case JavaBuild(sources, compiles_against, bundles):
+                return [
+                    content_digest(sources),
+                    [self._identity(each) for each in (compiles_against, bundles) if each],
+                ]
+
+
+def seal(folder: Path) -> None:
+    """Mark an artifact as whole. A jar that changes afterwards breaks the seal, and is fetched again."""
+    write_atomically(folder / _SEAL, json.dumps(_jar_stamps(folder)))
+
+
+def _stamp(path: Path | os.DirEntry[str]) -> list[int]:
+    status = path.stat()
+    return [status.st_size, status.st_mtime_ns]
+
+
+def _jar_stamps(folder: Path) -> dict[str, list[int]]:
+    with os.scandir(folder) as entries:
+        return {entry.name: _stamp(entry) for entry in entries if entry.name.endswith(".jar")}

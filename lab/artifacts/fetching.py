@@ -1,0 +1,141 @@
+"""Make the artifacts that the cache lacks, side by side."""
+
+import functools
+import json
+import os
+import shutil
+import zipfile
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from filelock import FileLock
+
+from lab.artifacts import conda, maven, pypi
+from lab.artifacts.cache import Cache, seal
+from lab.artifacts.downloads import Downloads, Repository
+from lab.artifacts.pins import digest_of, locked
+from lab.artifacts.recipes import Jars, JavaBuild, Packages, Program
+from lab.files import write_atomically
+from lab.programs import run_program
+from lab.progress import Progress
+from lab.steps import Step, run_steps
+
+
+def fetch(cache: Cache, names: Iterable[str], progress: Progress) -> None:
+    missing = cache.missing(names)
+    if missing:
+        progress.say(f"Fetching {', '.join(missing)} into {cache.root}")
+        fetcher = Fetcher(cache, progress)
+        run_steps({name: Step(functools.partial(fetcher.ensure, name)) for name in missing})
+
+
+class Fetcher:
+    def __init__(self, cache: Cache, progress: Progress) -> None:
+        self._cache = cache
+        self._progress = progress
+        self._downloads = Downloads(cache.folder("downloads"), progress)
+        self._conda_channel = functools.cache(conda.user_channel)
+        self._maven_repository: Callable[[], Repository] = functools.cache(
+            lambda: maven.user_repository(lambda: self._host_tool("maven"))
+        )
+
+    def ensure(self, name: str) -> Path:
+        folder = self._cache.path(name)
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_name(f".{folder.name}.lock")):
+            if not self._cache.has(name):
+                partial = folder.with_name(f".{folder.name}.part")
+                shutil.rmtree(partial, ignore_errors=True)
+                partial.mkdir()
+                self._make(name, partial)
+                seal(partial)
+                shutil.rmtree(folder, ignore_errors=True)
+                partial.rename(folder)
+                self._progress.say(f"{name} is in the cache")
+        return folder
+
+    def install_program(self, name: str, folder: Path, prefix: str) -> None:
+        cache = self._cache
+        packages = self._download("conda", self.program_files(name).items(), self._conda_channel)
+        conda.install(
+            packages, folder, prefix=prefix, platform=cache.platform, unpacked=cache.folder("unpacked")
+        )
+
+    def program_files(self, name: str) -> dict[str, str]:
+        """The lock's files or, on a platform that has none, those that the channel offered first."""
+        cache, recipe = self._cache, self._cache.recipes[name]
+        assert isinstance(recipe, Program)
+        if files := locked(f"conda-{cache.platform.conda}").get(name):
+            return files
+        solved = cache.folder("downloads") / "solved" / f"{digest_of(recipe.pin, cache.platform.conda)}.json"
+        if not solved.exists():
+            write_atomically(
+                solved, json.dumps(conda.solve(recipe.pin, cache.platform, cache.folder("index")))
+            )
+        return dict(json.loads(solved.read_bytes()))
+
+    def _make(self, name: str, folder: Path) -> None:
+        cache = self._cache
+        match cache.recipes[name]:
+            case Program():
+                self.install_program(name, folder, cache.prefix(name))
+            case Packages(lock):
+                python = self._host_tool("python") / "bin" / "python"
+                pypi.install(lock, folder, cache.platform, python=python, uv_cache=cache.folder("uv"))
+            case Jars(coordinates, files):
+                wanted = [(maven.repository_path(each), sha256) for each, sha256 in coordinates]
+                _link_all(self._download("maven", wanted, self._maven_repository), folder)
+                for number, file in enumerate(files):
+                    # Copied, not linked: the user's next build must not change a running server's jar.
+                    shutil.copyfile(file, folder / f"{number}-{file.stem}.jar")
+            case JavaBuild() as build:
+                self._compile(name, build, folder)
+
+    def _download(
+        self, kind: str, files: Iterable[tuple[str, str | None]], repository: Callable[[], Repository]
+    ) -> list[Path]:
+        wanted = dict(files)
+        paths: dict[str, Path] = {}
+
+        def get(path: str) -> None:
+            paths[path] = self._downloads.get(path, wanted[path], repository, kind=kind)
+
+        run_steps({path: Step(functools.partial(get, path)) for path in wanted})
+        return [paths[path] for path in wanted]
+
+    def _host_tool(self, name: str) -> Path:
+        return Fetcher(self._cache.on_host, self._progress).ensure(name)
+
+    def _compile(self, name: str, build: JavaBuild, folder: Path) -> None:
+        """With plain javac, since Maven would download plugins that no lock covers."""
+        if build.bundles:
+            _link_all(self.ensure(build.bundles).glob("*.jar"), folder)
+        class_path = os.pathsep.join(f"{each}/*" for each in (self.ensure(build.compiles_against), folder))
+        classes = folder / "classes"
+        javac = self._host_tool("jdk") / "bin" / "javac"
+        options = [
+            "-J-XX:TieredStopAtLevel=1",
+            "-Xlint:all,-path,-classfile",
+            "-proc:none",
+            "-encoding",
+            "UTF-8",
+        ]
+        sources = sorted(build.sources.rglob("*.java"))
+        run_program([javac, *options, "-cp", class_path, "-d", classes, *sources], timeout_s=600)
+        with zipfile.ZipFile(folder / f"{name}.jar", "w", strict_timestamps=False) as jar:
+            for root in (classes, build.sources / "resources"):
+                for path in sorted(root.rglob("*")):
+                    jar.write(path, path.relative_to(root))
+        shutil.rmtree(classes)
+
+
+def _link_all(files: Iterable[Path], folder: Path) -> None:
+    for file in files:
+        target = folder / file.name
+        # Two groups may publish jars of one name.
+        while target.exists():
+            target = target.with_name(f"_{target.name}")
+        try:
+            target.hardlink_to(file)
+        except OSError:
+            shutil.copyfile(file, target)

@@ -1,0 +1,74 @@
+"""What each artifact is made of. An artifact is a folder, named after a digest of its recipe."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+
+from lab.artifacts.pins import ProgramPin, locked, pins, requirements_lock
+from lab.resources import CONNECTORS, STACKS
+
+
+@dataclass(frozen=True)
+class Program:
+    pin: ProgramPin
+
+
+@dataclass(frozen=True)
+class Packages:
+    lock: Path
+
+
+@dataclass(frozen=True)
+class Jars:
+    """Jars from Maven, each with its SHA-256 if that is locked, and the user's own files."""
+
+    coordinates: tuple[tuple[str, str | None], ...] = ()
+    files: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
+class JavaBuild:
+    """Our own sources, compiled into one jar that lies beside the jars of `bundles`."""
+
+    sources: Path
+    compiles_against: str
+    bundles: str | None = None
+
+
+Recipe = Program | Packages | Jars | JavaBuild
+
+
+def pinned_recipes() -> dict[str, Recipe]:
+    recipes: dict[str, Recipe] = {name: Program(pin) for name, pin in pins().programs.items()}
+    recipes |= {name: Packages(requirements_lock(name)) for name in pins().packages}
+    for name, pin in pins().jars.items():
+        unlocked = [(coordinate, None) for coordinate in pin.unlocked]
+        recipes[name] = Jars((*locked("maven").get(name, {}).items(), *unlocked))
+    for module in ("lineage-smt", "s3-sink"):
+        recipes[module] = JavaBuild(CONNECTORS / module / "src" / "main", "connect", f"{module}-dependencies")
+    recipes["catalog-launcher"] = JavaBuild(STACKS / "catalog", "catalog")
+    return recipes
+
+
+def user_jars(entries: Iterable[str | Path]) -> Jars:
+    """A recipe for coordinates, and for paths to jars or to folders of jars."""
+    known = {coordinate: sha256 for jars in locked("maven").values() for coordinate, sha256 in jars.items()}
+    coordinates: list[tuple[str, str | None]] = []
+    files: list[Path] = []
+    for entry in entries:
+        if isinstance(entry, str):
+            coordinates.append((entry, known.get(entry)))
+        else:
+            files += sorted(entry.rglob("*.jar")) if entry.is_dir() else [entry]
+    return Jars(tuple(coordinates), tuple(files))
+
+
+def content_digest(root: Path) -> str:
+    """Changes with the names and contents of the files under `root`."""
+    digest = hashlib.sha256()
+    for path in sorted(root.rglob("*")) if root.is_dir() else [root]:
+        if path.is_file() and "__pycache__" not in path.parts:
+            digest.update(f"{path.relative_to(root).as_posix()}\0".encode())
+            digest.update(hashlib.sha256(path.read_bytes()).digest())
+    return digest.hexdigest()

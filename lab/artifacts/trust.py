@@ -1,0 +1,61 @@
+"""The certificate authorities that the user trusts, in the forms that our clients need."""
+
+import hashlib
+import os
+import ssl
+import struct
+from pathlib import Path
+
+from lab.errors import InputError
+
+_BUNDLE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT", "CONDA_SSL_VERIFY")
+# A trust store holds nothing secret, but Java's format demands a password.
+TRUST_STORE_PASSWORD = "changeit"
+
+
+def user_bundles() -> list[str]:
+    named = (os.environ.get(variable, "") for variable in _BUNDLE_VARIABLES)
+    return list(dict.fromkeys(path for path in named if path and Path(path).is_file()))
+
+
+def _load_bundles(context: ssl.SSLContext) -> None:
+    import certifi
+
+    for bundle in (certifi.where(), *user_bundles()):
+        try:
+            context.load_verify_locations(bundle)
+        except ssl.SSLError:
+            raise InputError(
+                f"{bundle} is named as a CA bundle, but holds no PEM certificates.",
+                f"Mend it, or unset whichever of {', '.join(_BUNDLE_VARIABLES)} names it.",
+            ) from None
+
+
+def tls_context() -> ssl.SSLContext:
+    """The system's store (on macOS the keychain), and every bundle that the environment names."""
+    import truststore
+
+    context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    _load_bundles(context)
+    return context
+
+
+def java_trust_store() -> bytes:
+    """The same authorities as a JKS file: the pinned JDK's own store lacks a TLS proxy's or a company's.
+
+    It is written here because keytool would take one JVM start for each certificate.
+    """
+    context = ssl.create_default_context()
+    _load_bundles(context)
+    certificates = sorted(context.get_ca_certs(binary_form=True))
+
+    def text(value: str) -> bytes:
+        return struct.pack(">H", len(value)) + value.encode("ascii")
+
+    magic, format_version, trusted_entry, created_ms = 0xFEEDFEED, 2, 2, 0
+    body = struct.pack(">III", magic, format_version, len(certificates))
+    for number, certificate in enumerate(certificates):
+        body += struct.pack(">I", trusted_entry) + text(f"ca-{number}") + struct.pack(">Q", created_ms)
+        body += text("X.509") + struct.pack(">I", len(certificate)) + certificate
+    # The phrase is part of the format.
+    return body + hashlib.sha1(TRUST_STORE_PASSWORD.encode("utf-16-be") + b"Mighty Aphrodite" + body).digest()

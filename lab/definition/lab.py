@@ -1,0 +1,163 @@
+"""A lab file, read and checked as a whole before anything starts."""
+
+import difflib
+import graphlib
+import os
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from lab.definition.documents import load_document, mistake
+from lab.definition.lab_file import (
+    CommandPipeline,
+    ConnectPipeline,
+    DatasetSpec,
+    FilePipeline,
+    LabFile,
+    OutsideServices,
+    Pipeline,
+)
+from lab.errors import InputError
+
+ENVIRONMENT_REFERENCE = re.compile(r"\$\{env:(\w+)\}")
+_COORDINATE = re.compile(r"\w[\w.-]*(:\w[\w.+-]*){2,3}")
+_COLUMN_TYPE = re.compile(
+    r"boolean|int|long|float|double|date|time|timestamp|timestamptz|string|uuid|binary"
+    r"|decimal\(\s*([1-9]|[12]\d|3[0-8])\s*,\s*\d+\s*\)|fixed\[\d+\]"
+)
+# `lab logs NAME` takes both kinds of name.
+_SERVER_NAMES = re.compile(
+    r"kafka|connect|minio|catalog|journal|postgres|marquez(-web)?|flink-\w+manager(-\d+)?"
+)
+
+
+@dataclass(frozen=True)
+class Lab:
+    path: Path
+    file: LabFile
+
+    @property
+    def folder(self) -> Path:
+        return self.path.parent
+
+    @property
+    def contract(self) -> Path | None:
+        return self.folder / self.file.contract if self.file.contract else None
+
+    def jars(self, pipeline: Pipeline) -> list[str | Path]:
+        """A pipeline's extra jars: Maven coordinates as text, the rest as paths."""
+        entries = () if isinstance(pipeline, CommandPipeline) else pipeline.jars
+        return [each if _COORDINATE.fullmatch(each) else self.folder / each for each in entries]
+
+    def in_order(self, names: Collection[str]) -> list[str]:
+        """The named pipelines, each after those that it waits for."""
+        for name in names:
+            if name not in self.file.pipelines:
+                raise InputError(f"The lab has no pipeline {name!r}.", _choices(name, self.file.pipelines))
+        order = graphlib.TopologicalSorter({name: each.after for name, each in self.file.pipelines.items()})
+        return [name for name in order.static_order() if name in names]
+
+    def outside_services(self) -> OutsideServices:
+        """With every ${env:NAME} filled in, so the result holds secrets."""
+
+        def fill(value: Any, keys: list[str | int]) -> Any:
+            if isinstance(value, dict):
+                return {key: fill(each, [*keys, key]) for key, each in value.items()}
+            if not isinstance(value, str):
+                return value
+            self.require_variables(value, keys)
+            return ENVIRONMENT_REFERENCE.sub(lambda match: os.environ[match[1]], value)
+
+        try:
+            return msgspec.convert(
+                fill(msgspec.to_builtins(self.file.services), ["services"]), OutsideServices
+            )
+        except msgspec.ValidationError as error:
+            cause = f"with its variables filled in, this is not valid: {error}"
+            raise mistake(self.path, ["services"], cause, "Check the variables' values.") from None
+
+    def require_variables(self, text: str, keys: Sequence[str | int]) -> None:
+        for variable in ENVIRONMENT_REFERENCE.findall(text):
+            if not os.environ.get(variable):
+                raise mistake(self.path, keys, f"the variable {variable} is not set", f"Export {variable}.")
+
+
+def load_lab(path: Path) -> Lab:
+    lab = Lab(path, load_document(path, LabFile))
+    file = lab.file
+    for name, dataset in file.datasets.items():
+        _check_dataset(lab, name, dataset)
+    for name, pipeline in file.pipelines.items():
+        _check_pipeline(lab, name, pipeline)
+    for key, relative in (("contract", file.contract), ("checks", file.checks)):
+        if relative:
+            _require_file(lab, [key], lab.folder / relative)
+    if file.producer is not None:
+        commands = [name for name, each in file.pipelines.items() if isinstance(each, CommandPipeline)]
+        _require_name(lab, ["producer"], file.producer, commands, "pipeline with `engine: command`")
+    if file.services.catalog and not file.services.s3:
+        cause = "an outside catalog cannot reach the lab's own object store"
+        raise mistake(path, ["services", "catalog"], cause, "Give the catalog's store as services.s3 too.")
+    try:
+        lab.in_order(file.pipelines)
+    except graphlib.CycleError as error:
+        cycle = error.args[1][::-1]
+        cause = f"`after` goes round in a cycle: {' -> '.join(cycle)}"
+        raise mistake(path, ["pipelines", cycle[0], "after"], cause, "Take one of these out.") from None
+    return lab
+
+
+def _check_dataset(lab: Lab, name: str, dataset: DatasetSpec) -> None:
+    keys = ["datasets", name]
+    one_kind = sum(map(bool, (dataset.topic, dataset.bucket, dataset.table))) == 1
+    if not one_kind or (dataset.prefix and not dataset.bucket) or (dataset.columns and not dataset.table):
+        remedy = "Give `topic`, or `bucket` with its `prefix`, or `table` with its `columns`."
+        raise mistake(lab.path, keys, f"dataset {name} is not of exactly one kind", remedy)
+    for column, spelling in dataset.columns.items():
+        if not _COLUMN_TYPE.fullmatch(spelling):
+            remedy = 'Use string, long, int, double, boolean, date, timestamptz or "decimal(10,2)" (quoted).'
+            raise mistake(lab.path, [*keys, "columns", column], f"{spelling!r} is no Iceberg type", remedy)
+
+
+def _check_pipeline(lab: Lab, name: str, pipeline: Pipeline) -> None:
+    keys: list[str | int] = ["pipelines", name]
+    if _SERVER_NAMES.fullmatch(name):
+        raise mistake(lab.path, keys, f"{name} is the name of a server", "Name the pipeline differently.")
+    for index, other in enumerate(pipeline.after):
+        _require_name(lab, [*keys, "after", index], other, lab.file.pipelines, "pipeline")
+    for index, dataset in enumerate(pipeline.reads):
+        _require_name(lab, [*keys, "reads", index], dataset, lab.file.datasets, "dataset")
+    for index, jar in enumerate(lab.jars(pipeline)):
+        if isinstance(jar, Path) and not jar.is_dir():
+            _require_file(lab, [*keys, "jars", index], jar)
+    if isinstance(pipeline, FilePipeline):
+        _require_file(lab, [*keys, "file"], lab.folder / pipeline.file)
+    if isinstance(pipeline, CommandPipeline) and pipeline.run[0] == "python":
+        for script in pipeline.run[1:2]:
+            if str(script).endswith(".py"):
+                _require_file(lab, [*keys, "run", 1], lab.folder / str(script))
+    if isinstance(pipeline, ConnectPipeline) and "connector.class" not in pipeline.config:
+        raise mistake(
+            lab.path, [*keys, "config"], "connector.class is missing", "Name the connector's class."
+        )
+
+
+def _require_file(lab: Lab, keys: Sequence[str | int], path: Path) -> None:
+    if not path.is_file():
+        raise mistake(lab.path, keys, f"there is no file {path}", "Paths are relative to the lab file.")
+
+
+def _require_name(lab: Lab, keys: Sequence[str | int], name: str, known: Collection[str], kind: str) -> None:
+    if name not in known:
+        raise mistake(lab.path, keys, f"there is no {kind} named {name!r}", _choices(name, known))
+
+
+def _choices(name: str, known: Collection[str]) -> str:
+    close = difflib.get_close_matches(name, known, n=1)
+    return (
+        f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(known) or 'none are declared'}."
+    )

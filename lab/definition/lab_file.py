@@ -1,0 +1,144 @@
+"""The model of lab.yaml."""
+
+from typing import Annotated, Literal
+
+import msgspec
+from msgspec import Meta, field
+
+# Names become file names, consumer groups and parts of URLs.
+Identifier = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,62}$")]
+Text = Annotated[str, Meta(min_length=1)]
+HttpUrl = Annotated[str, Meta(pattern=r"^(https?://\S+|\$\{env:.*)$")]
+Scalar = str | int | float | bool
+
+
+class _Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    pass
+
+
+class OutsideKafka(_Model, frozen=True):
+    """An existing Kafka cluster. `properties` are Java client properties."""
+
+    url: Text
+    properties: dict[str, Scalar] = field(default_factory=dict)
+
+
+class OutsideS3(_Model, frozen=True):
+    """An existing S3 store."""
+
+    url: HttpUrl
+    access_key: Text
+    secret_key: Text
+    region: Text = "us-east-1"
+
+
+class OutsideCatalog(_Model, frozen=True):
+    """An existing Iceberg REST catalog. `properties` go to every catalog client."""
+
+    url: HttpUrl
+    properties: dict[str, Scalar] = field(default_factory=dict)
+
+
+class OutsideSpark(_Model, frozen=True):
+    """An existing Spark standalone master."""
+
+    url: Annotated[str, Meta(pattern=r"^(spark://\S+:\d+|\$\{env:.*)$")]
+
+
+class OutsideMarquez(_Model, frozen=True):
+    """An existing Marquez, and its web UI."""
+
+    url: HttpUrl
+    ui_url: HttpUrl | None = None
+
+
+class OutsideServices(_Model, frozen=True):
+    """Servers that the lab uses in place of its own. Values may hold ${env:NAME}."""
+
+    kafka: OutsideKafka | None = None
+    s3: OutsideS3 | None = None
+    catalog: OutsideCatalog | None = None
+    spark: OutsideSpark | None = None
+    marquez: OutsideMarquez | None = None
+
+
+class DatasetSpec(_Model, frozen=True):
+    """One of: a topic; a bucket, with a prefix; a table, with its columns if the lab is to create it."""
+
+    topic: Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,249}$")] | None = None
+    bucket: Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$")] | None = None
+    prefix: str = ""
+    table: Annotated[str, Meta(pattern=r"^[\w-]+(\.[\w-]+)+$")] | None = None
+    columns: dict[str, Text] = field(default_factory=dict)
+
+
+class _Pipeline(_Model, frozen=True, tag_field="engine", kw_only=True):
+    after: tuple[str, ...] = ()
+    reads: tuple[str, ...] = ()
+
+
+class CommandPipeline(_Pipeline, frozen=True, tag="command"):
+    """A program on this machine. `python` is the lab's own, which has the Kafka and OpenLineage clients."""
+
+    run: Annotated[tuple[Scalar, ...], Meta(min_length=1)]
+
+
+class ConnectPipeline(_Pipeline, frozen=True, tag="connect"):
+    """A Kafka Connect connector. `jars`, by Maven coordinate or path, make up its plugin."""
+
+    config: dict[str, Scalar]
+    jars: tuple[Text, ...] = ()
+
+
+class _FilePipeline(_Pipeline, frozen=True, kw_only=True):
+    file: Text
+    args: tuple[Scalar, ...] = ()
+    jars: tuple[Text, ...] = ()
+    config: dict[str, Scalar] = field(default_factory=dict)
+
+
+class PyFlinkPipeline(_FilePipeline, frozen=True, tag="pyflink"):
+    """A PyFlink program that submits one job."""
+
+    streaming: bool = False
+
+
+class FlinkJarPipeline(_FilePipeline, frozen=True, tag="flink-jar"):
+    """A jar that submits one Flink job."""
+
+    streaming: bool = False
+    main_class: Text | None = None
+
+
+class PySparkPipeline(_FilePipeline, frozen=True, tag="pyspark"):
+    """A PySpark batch."""
+
+
+FlinkPipeline = PyFlinkPipeline | FlinkJarPipeline
+FilePipeline = FlinkPipeline | PySparkPipeline
+Pipeline = CommandPipeline | ConnectPipeline | FilePipeline
+
+
+class LabFile(_Model, frozen=True, kw_only=True):
+    """A lab: its datasets, its pipelines, and what is checked."""
+
+    version: Literal[1]
+    namespace: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.-]{1,128}$")] = "lab"
+    contract: Text | None = None
+    openlineage_version: Annotated[str, Meta(pattern=r"^\d+\.\d+\.\d+$")] | None = None
+    services: OutsideServices = OutsideServices()
+    datasets: dict[Identifier, DatasetSpec] = field(default_factory=dict)
+    pipelines: Annotated[dict[Identifier, Pipeline], Meta(min_length=1)]
+    producer: str | None = None
+    checks: Text | None = None
+
+
+def as_text(value: Scalar) -> str:
+    """A YAML scalar as the engines' settings spell it."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def is_streaming(pipeline: Pipeline) -> bool:
+    return isinstance(pipeline, ConnectPipeline) or (
+        isinstance(pipeline, FlinkPipeline) and pipeline.streaming
+    )

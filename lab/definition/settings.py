@@ -1,0 +1,40 @@
+"""The settings that come from environment variables."""
+
+import os
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Settings:
+    home: Path
+    cache: Path
+    marquez_jar: Path | None = None
+    marquez_url: str | None = None
+    marquez_ui_url: str | None = None
+    base_image: str | None = None
+    api_key: str | None = None
+
+
+def _path(variable: str) -> Path | None:
+    value = os.environ.get(variable)
+    return Path(value).expanduser().resolve() if value else None
+
+
+def _user_cache() -> Path:
+    if sys.platform == "darwin":
+        return Path.home() / "Library" / "Caches"
+    return _path("XDG_CACHE_HOME") or _path("LOCALAPPDATA") or Path.home() / ".cache"
+
+
+def read_settings() -> Settings:
+    return Settings(
+        home=_path("LAB_HOME") or Path(".lab").resolve(),
+        cache=_path("LAB_CACHE") or _user_cache() / "lineage-lab",
+        marquez_jar=_path("LAB_MARQUEZ_JAR"),
+        marquez_url=os.environ.get("LAB_MARQUEZ_URL", "").rstrip("/") or None,
+        marquez_ui_url=os.environ.get("LAB_MARQUEZ_UI_URL", "").rstrip("/") or None,
+        base_image=os.environ.get("LAB_BASE_IMAGE") or None,
+        api_key=os.environ.get("OPENLINEAGE_API_KEY") or None,
+    )

@@ -1,0 +1,93 @@
+"""Run the functions of a lab's `checks` file, and report their results as lineage."""
+
+import inspect
+import sys
+import traceback
+import types
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+
+from lab.checks import Check
+from lab.definition.lab import Lab
+from lab.definition.lab_file import DatasetSpec
+from lab.errors import InputError, LabError
+from lab.journal.client import JournalClient
+from lab.journal.own_events import quality_report
+from lab.lineage.graph import Dataset, Graph
+from lab.stores.data import Data
+
+DataCheck = Callable[[Data], object]
+_PREFIX = "check_"
+
+
+def load_data_checks(lab: Lab) -> dict[str, DataCheck]:
+    """By the name of their result, `data.` and what follows `check_`."""
+    if lab.file.checks is None:
+        return {}
+    path = lab.folder / lab.file.checks
+    module = types.ModuleType(f"lab_checks_{path.stem}")
+    module.__file__ = str(path)
+    # Dataclasses look their module up.
+    sys.modules[module.__name__] = module
+    try:
+        exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
+    except Exception as error:  # noqa: BLE001 - the user's own code
+        raise InputError(_described(error, path), "Mend the lab's checks file.") from None
+    checks = {
+        f"data.{name.removeprefix(_PREFIX)}": value
+        for name, value in vars(module).items()
+        if name.startswith(_PREFIX) and inspect.isfunction(value)
+    }
+    if not checks:
+        raise InputError(
+            f"{path} has no function named {_PREFIX}*.", "Add one, or take `checks` out of the lab file."
+        )
+    return checks
+
+
+def run_data_check(name: str, check: DataCheck, data: Data) -> Check:
+    try:
+        detail = check(data)
+    except LabError:
+        raise
+    except Exception as error:  # noqa: BLE001 - the user's own code
+        said = str(error) if isinstance(error, AssertionError) else ""
+        return Check(name, "failed", said or _described(error, Path(check.__code__.co_filename)))
+    # `return total == 7` is an easy mistake, and must not pass.
+    if detail is False:
+        return Check(name, "failed", "It returned False.")
+    return Check(name, "passed", detail if isinstance(detail, str) else "")
+
+
+def _described(error: Exception, path: Path) -> str:
+    lines = [
+        frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
+    ]
+    line = error.lineno if isinstance(error, SyntaxError) else lines[-1] if lines else 1
+    return f"{path}:{line}: {type(error).__name__}: {error}"
+
+
+def report_quality(
+    journal: JournalClient, lab: Lab, graph: Graph, checks: Sequence[Check], row_counts: Mapping[str, int]
+) -> None:
+    """`check_lake` and `check_lake__prices` are about the dataset `lake`."""
+    for name, spec in lab.file.datasets.items():
+        results = [check for check in checks if check.name.partition("__")[0] == f"data.{name}"]
+        dataset = next((each for each in graph.datasets if _is(each, spec)), None)
+        if results and dataset:
+            journal.post(quality_report(dataset, results, row_counts.get(name)))
+
+
+def _is(dataset: Dataset, spec: DatasetSpec) -> bool:
+    for each in (dataset.id, *dataset.aliases):
+        if spec.topic and each.namespace.startswith("kafka:") and each.name == spec.topic:
+            return True
+        if (
+            spec.bucket
+            and each.namespace == f"s3://{spec.bucket}"
+            and each.name.strip("/") == spec.prefix.strip("/")
+        ):
+            return True
+        if spec.table and each.name == spec.table:
+            return True
+    return False

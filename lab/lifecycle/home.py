@@ -1,0 +1,152 @@
+"""A lab's home: what it remembers, and the lock that lets one command at a time change it."""
+
+import shutil
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+import msgspec
+
+from lab.definition.endpoints import Endpoints
+from lab.errors import InputError, ServiceError
+from lab.files import write_atomically
+from lab.pipelines.context import Run
+from lab.progress import Progress
+from lab.runtimes.runtime import RuntimeName
+
+T = TypeVar("T")
+LineageMode = Literal["marquez", "journal"]
+FORMAT_VERSION = 1
+_STATE_FILE = "state.json"
+_LOCK_FILE = "lab.lock"
+
+
+class State(msgspec.Struct, frozen=True, kw_only=True):
+    version: int = FORMAT_VERSION
+    # Makes the names of this lab's containers and groups its own.
+    id: str
+    # None for the demo, whose path changes with the installation.
+    file: str | None
+    runtime: RuntimeName
+    lineage: LineageMode
+    workers: int = 1
+    long_run: bool = False
+    marquez_jar: str | None = None
+    # The Marquez that is used in place of the lab's own.
+    marquez_url: str | None = None
+    marquez_ui_url: str | None = None
+    # What follows lets a lab be shown and stopped without its lab file, which may be gone or broken.
+    namespace: str = "lab"
+    contract: str | None = None
+    urls: dict[str, str] = {}
+    ports: dict[str, int] = {}
+    # The topics, folders and tables that this lab made, which alone it may delete.
+    created: tuple[str, ...] = ()
+    runs: dict[str, Run] = {}
+
+    @property
+    def own_endpoints(self) -> Endpoints:
+        """Enough to ask for jobs and stop them."""
+        return Endpoints(
+            namespace=self.namespace,
+            journal=self.urls.get("journal", ""),
+            connect=self.urls.get("connect"),
+            flink=self.urls.get("flink-jobmanager"),
+            marquez=self.marquez_url or self.urls.get("marquez"),
+        )
+
+
+def read_versioned(path: Path, model: type[T]) -> T | None:
+    try:
+        content = path.read_bytes()
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    try:
+        version = msgspec.json.decode(content, type=dict[str, Any]).get("version")
+        if isinstance(version, int) and version > FORMAT_VERSION:
+            raise InputError(
+                f"{path} was written by a newer lineage-lab.", "Upgrade, or set another LAB_HOME."
+            )
+        return msgspec.json.decode(content, type=model)
+    except msgspec.DecodeError as error:
+        raise InputError(f"{path} is damaged: {error}.", "Restore it, or set another LAB_HOME.") from None
+
+
+def write_versioned(path: Path, value: object) -> None:
+    write_atomically(path, msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+
+
+class Home:
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._updating = threading.Lock()
+
+    def read(self) -> State | None:
+        return read_versioned(self.path / _STATE_FILE, State)
+
+    @property
+    def state(self) -> State:
+        state = self.read()
+        if state is None:
+            raise ServiceError(
+                f"There is no lab in {self.path}.", "Start one with `lab up`, or set LAB_HOME."
+            )
+        return state
+
+    def write(self, state: State) -> None:
+        write_atomically(self.path / ".gitignore", "*\n")
+        write_versioned(self.path / _STATE_FILE, state)
+
+    def update(self, **changes: object) -> None:
+        with self._updating:
+            self.write(msgspec.structs.replace(self.state, **changes))
+
+    def remember_run(self, pipeline: str, run: Run) -> None:
+        with self._updating:
+            state = self.state
+            self.write(msgspec.structs.replace(state, runs=state.runs | {pipeline: run}))
+
+    def remember_created(self, dataset: str) -> None:
+        with self._updating:
+            state = self.state
+            self.write(msgspec.structs.replace(state, created=tuple(sorted({*state.created, dataset}))))
+
+    def require_usable(self) -> None:
+        """A purge deletes the whole home, so a folder with other things in it must not become one."""
+        if self.path.exists() and not self.path.is_dir():
+            raise InputError(f"LAB_HOME is {self.path}, which is a file.", "Name a new or empty folder.")
+        if self.path.is_dir() and self.read() is None:
+            ours = {_LOCK_FILE, ".gitignore", ".DS_Store"}
+            if any(entry.name not in ours and entry.suffix != ".part" for entry in self.path.iterdir()):
+                raise InputError(
+                    f"{self.path} is not empty, and is no lab's home.",
+                    "Set LAB_HOME to a new or empty folder.",
+                )
+
+    @contextmanager
+    def locked(self, progress: Progress, name: str = _LOCK_FILE) -> Iterator[None]:
+        from filelock import FileLock, Timeout
+
+        lock = FileLock(self.path / name)
+        try:
+            lock.acquire(blocking=False)
+        except Timeout:
+            progress.say(f"Waiting for another command that is using {self.path}")
+            lock.acquire()
+        try:
+            yield
+        finally:
+            lock.release()
+
+    def delete(self) -> None:
+        """The state goes last, so that a purge that is interrupted can be run again."""
+        for entry in sorted(self.path.iterdir(), key=lambda each: each.name == _STATE_FILE):
+            if entry.is_dir() and not entry.is_symlink():
+                shutil.rmtree(entry)
+            else:
+                entry.unlink()
+        # It may be a mount point.
+        with suppress(OSError):
+            self.path.rmdir()

@@ -1,0 +1,78 @@
+"""The lineage of the running lab."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from lab.definition.settings import Settings, read_settings
+from lab.errors import ServiceError
+from lab.journal.client import JournalClient
+from lab.lifecycle.home import Home, LineageMode, State
+from lab.lineage.graph import Graph
+from lab.waiting import DeadlineError, NotYet, wait_for
+
+_RELAY_PATIENCE_S = 15
+
+
+@dataclass(frozen=True)
+class RunningLineage:
+    store: LineageMode
+    namespace: str
+    contract: Path | None
+    journal: JournalClient
+    marquez_url: str | None
+    api_key: str | None
+
+    def events(self, repaired: bool = True) -> Iterator[dict[str, Any]]:
+        return self.journal.events(repaired)
+
+    def graph(self) -> Graph | None:
+        """Marquez's graph; None if the lab has no Marquez."""
+        if self.marquez_url is None:
+            return None
+        from lab.lineage.marquez import read_graph
+
+        await_relay(self.journal.url)
+        return read_graph(self.marquez_url, api_key=self.api_key)
+
+
+def lineage_in(settings: Settings, state: State) -> RunningLineage:
+    endpoints = state.own_endpoints
+    return RunningLineage(
+        store=state.lineage,
+        namespace=state.namespace,
+        contract=Path(state.contract) if state.contract else None,
+        journal=JournalClient(endpoints.journal),
+        marquez_url=endpoints.marquez if state.lineage == "marquez" else None,
+        api_key=settings.api_key if state.marquez_url else None,
+    )
+
+
+def running_lineage() -> RunningLineage:
+    settings = read_settings()
+    state = Home(settings.home).read()
+    if state is None:
+        raise ServiceError(
+            f"There is no lab in {settings.home}.", "Start one with `lab up`, or name a source with --from."
+        )
+    from lab.lifecycle.servers import require_running
+    from lab.lifecycle.session import runtime_of
+
+    # A stopped lab's port may belong to another lab by now.
+    require_running(runtime_of(settings, state), {"journal", "marquez"} & set(state.urls))
+    return lineage_in(settings, state)
+
+
+def await_relay(journal_url: str, patience_s: float = _RELAY_PATIENCE_S) -> None:
+    """Give Marquez time to get what the journal holds. Whatever is left is relayed later."""
+    journal = JournalClient(journal_url)
+
+    def relayed() -> None:
+        status = journal.status()
+        if status.pending and not status.relay_error:
+            raise NotYet
+
+    with contextlib.suppress(DeadlineError):
+        wait_for("the relay", relayed, timeout_s=patience_s)

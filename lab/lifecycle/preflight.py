@@ -1,0 +1,79 @@
+"""What the machine must have before anything starts."""
+
+import os
+import shutil
+from collections.abc import Collection
+from pathlib import Path
+
+import psutil
+
+from lab.checks import Check
+from lab.definition.settings import Settings
+from lab.errors import ServiceError
+from lab.services.stack import Stack
+
+_MIB = 1 << 20
+_HOME_MIB = 500
+# Downloaded and unpacked, roughly. Any other artifact is small.
+_ARTIFACT_MIB = {"flink": 1500, "spark": 1100, "jdk": 900, "python": 300, "postgres": 250, "minio": 150}
+_OTHER_ARTIFACT_MIB = 80
+
+
+def available_memory_mib() -> int:
+    """What this machine has free, or this container if it has less."""
+    available = psutil.virtual_memory().available
+    for limit, usage in (
+        ("memory.max", "memory.stat"),
+        ("memory/memory.limit_in_bytes", "memory/memory.stat"),
+    ):
+        try:
+            most = int(Path("/sys/fs/cgroup", limit).read_text())
+            used = dict(line.split() for line in Path("/sys/fs/cgroup", usage).read_text().splitlines())
+        except (OSError, ValueError):
+            continue
+        available = min(available, most - int(used.get("anon") or used.get("total_rss") or 0))
+    return int(available) // _MIB
+
+
+def check_memory(needed_mib: int, available_mib: int) -> Check:
+    detail = f"{available_mib:,} MiB of memory are free, and the lab needs about {needed_mib:,}"
+    if available_mib >= needed_mib:
+        return Check("memory", "passed", detail)
+    return Check(
+        "memory", "failed", f"{detail}. Close other programs, or try --lineage journal, which needs less."
+    )
+
+
+def check_disk(name: str, variable: str, folder: Path, needed_mib: int) -> Check:
+    existing = next(each for each in (folder, *folder.parents) if each.exists())
+    if needed_mib and not (existing.is_dir() and os.access(existing, os.W_OK | os.X_OK)):
+        return Check(name, "failed", f"{existing} is not a folder that you can write to. Set {variable}.")
+    # A class path is split at colons, and Connect's plugin path and Flink's file lists at commas.
+    if {":", ","} & set(str(folder)):
+        return Check(name, "failed", f"Java cannot take the colon or comma in {folder}. Set {variable}.")
+    free_mib = shutil.disk_usage(existing).free // _MIB
+    detail = f"{free_mib:,} MiB of disk are free for {folder}, and the lab needs about {needed_mib:,}"
+    if free_mib >= needed_mib:
+        return Check(name, "passed", detail)
+    return Check(name, "failed", f"{detail}. Free some space, or set {variable}.")
+
+
+def check_cache(settings: Settings, missing: Collection[str]) -> Check:
+    needed_mib = sum(_ARTIFACT_MIB.get(name, _OTHER_ARTIFACT_MIB) for name in missing)
+    return check_disk("disk.cache", "LAB_CACHE", settings.cache, needed_mib)
+
+
+def machine_checks(
+    settings: Settings, stack: Stack, *, missing: Collection[str], running: Collection[str]
+) -> list[Check]:
+    in_use_mib = sum(service.memory_usual_mib for name, service in stack.services.items() if name in running)
+    return [
+        check_memory(stack.memory_usual_mib - in_use_mib, available_memory_mib()),
+        check_disk("disk.home", "LAB_HOME", settings.home, _HOME_MIB),
+        check_cache(settings, missing),
+    ]
+
+
+def require_passed(checks: Collection[Check]) -> None:
+    if failed := [check.detail for check in checks if check.status == "failed"]:
+        raise ServiceError("\n".join(failed), "Nothing was started. `lab doctor` shows all such checks.")

@@ -1,0 +1,78 @@
+"""Start servers, wait until they answer, and notice when they die."""
+
+import functools
+from collections.abc import Collection
+
+from lab.errors import ServiceError
+from lab.lifecycle.session import Session
+from lab.programs import last_lines
+from lab.runtimes.runtime import Runtime
+from lab.steps import Step
+from lab.waiting import DeadlineError, wait_for
+
+READY_TIMEOUT_S = 180
+# Stopped last, so that those which write to them can finish.
+_STORES = ("kafka", "minio", "postgres")
+
+
+class Supervisor:
+    """Answers for the servers that it has started or found running."""
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._started: set[str] = set()
+
+    def steps(self, names: Collection[str] | None = None) -> dict[str, Step]:
+        """A step of each server's name, which ends when the server is ready."""
+        return {
+            name: Step(functools.partial(self._bring_up, name), service.needs)
+            for name, service in self._session.stack.services.items()
+            if names is None or name in names
+        }
+
+    def watch(self) -> None:
+        started = list(self._started)
+        instances = self._session.runtime.instances()
+        for name in started:
+            instance = instances.get(name)
+            if not instance or not instance.alive:
+                raise _failure(
+                    self._session.runtime, name, f"{name} {instance.fate if instance else 'is gone'}."
+                )
+
+    def _bring_up(self, name: str) -> None:
+        session = self._session
+        probe = session.stack.services[name].probe
+        port = session.home.state.ports[probe.port]
+        before = session.runtime.instances().get(name)
+        session.runtime.start(name)
+        self._started.add(name)
+        try:
+            wait_for(f"{name} to answer", lambda: probe.ask(port), timeout_s=READY_TIMEOUT_S, interval_s=0.15)
+        except DeadlineError as error:
+            raise _failure(session.runtime, name, error.cause) from None
+        if session.runtime.instances().get(name) != before:
+            session.context.progress.say(f"{name} is ready")
+
+
+def _failure(runtime: Runtime, name: str, cause: str) -> ServiceError:
+    tail = last_lines(runtime.log(name)) or "  | (it is empty)"
+    return ServiceError(
+        f"{cause} The end of its log:\n{tail}", f"See `lab logs {name}`; `lab up` starts it again."
+    )
+
+
+def require_running(runtime: Runtime, names: Collection[str]) -> None:
+    instances = runtime.instances()
+    if not any(instance.alive for instance in instances.values()):
+        raise ServiceError("The lab is not running.", "Start it with `lab up`.")
+    for name in names:
+        if name not in instances:
+            raise ServiceError(f"{name} is not running.", "Start it with `lab up`.")
+        if not instances[name].alive:
+            raise _failure(runtime, name, f"{name} {instances[name].fate}.")
+
+
+def stop_servers(runtime: Runtime, names: Collection[str]) -> None:
+    runtime.stop([name for name in names if name not in _STORES])
+    runtime.stop([name for name in names if name in _STORES])

@@ -1,0 +1,96 @@
+"""A lab put together from its home, its lab file and its runtime."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from lab.definition.endpoints import Endpoints
+from lab.definition.lab import Lab, load_lab
+from lab.definition.settings import Settings
+from lab.errors import ServiceError
+from lab.lifecycle.home import Home, State
+from lab.pipelines.context import Context
+from lab.progress import Progress
+from lab.resources import JOBS
+from lab.runtimes.environment import proxy_exemptions
+from lab.runtimes.runtime import Runtime
+from lab.services.stack import Stack, plan_stack
+from lab.stores.datasets import Datasets
+
+DEMO = JOBS / "lab.yaml"
+
+
+@dataclass(frozen=True)
+class Session:
+    settings: Settings
+    home: Home
+    stack: Stack
+    context: Context
+
+    @property
+    def lab(self) -> Lab:
+        return self.context.lab
+
+    @property
+    def runtime(self) -> Runtime:
+        return self.context.runtime
+
+
+def lab_of(state: State) -> Lab:
+    return load_lab(Path(state.file) if state.file else DEMO)
+
+
+def stack_of(lab: Lab, settings: Settings, state: State) -> Stack:
+    remembered = replace(
+        settings,
+        marquez_jar=Path(state.marquez_jar) if state.marquez_jar else None,
+        marquez_url=state.marquez_url,
+        marquez_ui_url=state.marquez_ui_url,
+    )
+    return plan_stack(
+        lab,
+        remembered,
+        lab_id=state.id,
+        with_marquez=state.lineage == "marquez",
+        in_containers=state.runtime == "compose",
+        workers=state.workers,
+        long_run=state.long_run,
+    )
+
+
+def runtime_of(settings: Settings, state: State, stack: Stack | None = None) -> Runtime:
+    """Without a stack it can look at servers and stop them, but start none."""
+    from lab.runtimes.native import NativeRuntime
+
+    return NativeRuntime(settings.home, settings.cache, stack or Stack(), state.ports)
+
+
+def host_endpoints(stack: Stack, state: State) -> Endpoints:
+    def port(name: str) -> int:
+        if name not in state.ports:
+            raise ServiceError(f"The lab file now needs {name}, which was never started.", "Run `lab up`.")
+        return state.ports[name]
+
+    return stack.endpoints(lambda service: "127.0.0.1", port, from_container=False)
+
+
+@contextmanager
+def open_session(settings: Settings, progress: Progress, lab: Lab | None = None) -> Iterator[Session]:
+    home = Home(settings.home)
+    state = home.state
+    lab = lab or lab_of(state)
+    stack = stack_of(lab, settings, state)
+    endpoints = host_endpoints(stack, state)
+    # boto3 and pyiceberg take their proxies from the environment.
+    os.environ.update(proxy_exemptions())
+    datasets = Datasets(lab.file.datasets, endpoints)
+    runtime = runtime_of(settings, state, stack)
+    context = Context(
+        lab, home.path, runtime, endpoints, datasets, state.workers, progress, home.remember_run
+    )
+    try:
+        yield Session(settings, home, stack, context)
+    finally:
+        datasets.close()

@@ -1,0 +1,113 @@
+"""What a lab is doing, and where to look at it."""
+
+import contextlib
+from concurrent.futures import ThreadPoolExecutor
+from typing import Literal
+
+import msgspec
+
+from lab.definition.settings import Settings
+from lab.errors import InputError, ServiceError
+from lab.lifecycle.home import Home, State
+from lab.lifecycle.session import runtime_of
+from lab.lineage.graph import RunState
+from lab.pipelines import connect, flink
+from lab.pipelines.context import Run
+from lab.runtimes.logs import read_tail
+from lab.runtimes.runtime import Instance
+from lab.services.stack import probe_of
+from lab.waiting import NotYet
+
+ServerState = Literal["running", "starting", "dead", "stopped"]
+
+
+class ServerStatus(msgspec.Struct, frozen=True):
+    """`starting` is alive but not answering; `dead` ended without being stopped."""
+
+    state: ServerState
+    url: str
+    pid: int | None = None
+    container: str | None = None
+
+
+class PipelineStatus(msgspec.Struct, frozen=True):
+    state: RunState
+
+
+class Status(msgspec.Struct, frozen=True):
+    home: str
+    runtime: str | None = None
+    lineage: str | None = None
+    services: dict[str, ServerStatus] = {}
+    pipelines: dict[str, PipelineStatus] = {}
+
+
+def status(settings: Settings) -> Status:
+    state = Home(settings.home).read()
+    if state is None:
+        return Status(str(settings.home))
+    instances = runtime_of(settings, state).instances()
+    with ThreadPoolExecutor(16) as pool:
+        services = dict(
+            zip(
+                state.urls,
+                pool.map(lambda name: _server(state, name, instances.get(name)), state.urls),
+                strict=True,
+            )
+        )
+        pipelines = pool.map(lambda name: _pipeline(state, name, state.runs[name], services), state.runs)
+        return Status(
+            str(settings.home),
+            state.runtime,
+            state.lineage,
+            services,
+            dict(zip(state.runs, pipelines, strict=True)),
+        )
+
+
+def _server(state: State, name: str, instance: Instance | None) -> ServerStatus:
+    url = state.urls[name]
+    if instance is None:
+        return ServerStatus("stopped", url)
+    if not instance.alive:
+        return ServerStatus("dead", url, container=instance.container)
+    try:
+        if probe := probe_of(name):
+            probe.ask(state.ports[probe.port])
+    except NotYet:
+        return ServerStatus("starting", url, instance.pid, instance.container)
+    return ServerStatus("running", url, instance.pid, instance.container)
+
+
+def _pipeline(state: State, name: str, run: Run, services: dict[str, ServerStatus]) -> PipelineStatus:
+    if run.state != "RUNNING" or run.engine not in ("connect", "flink"):
+        return PipelineStatus(run.state)
+    server, standing = (
+        ("connect", connect.standing) if run.engine == "connect" else ("flink-jobmanager", flink.standing)
+    )
+    if server in services and services[server].state == "running":
+        with contextlib.suppress(ServiceError):
+            return PipelineStatus(standing(state.own_endpoints, name, run).state)
+    return PipelineStatus("UNKNOWN")
+
+
+def pages(state: State) -> dict[str, str]:
+    """The web pages that this lab has, by the name that `lab open` takes."""
+    found = {"graph": state.urls.get("journal"), "flink": state.urls.get("flink-jobmanager")}
+    if "minio" in state.urls:
+        found["minio"] = f"http://127.0.0.1:{state.ports['minio-console']}"
+    found["marquez"] = state.marquez_ui_url or state.urls.get("marquez-web")
+    return {name: url for name, url in found.items() if url}
+
+
+def log_of(settings: Settings, name: str) -> str:
+    state = Home(settings.home).state
+    if name in state.urls:
+        return runtime_of(settings, state).log(name)
+    if name in state.runs and state.runs[name].engine == "connect":
+        return runtime_of(settings, state).log("connect")
+    logs = {path.stem: path for path in (settings.home / "logs").glob("*.log")}
+    if name not in logs:
+        names = ", ".join(sorted({*state.urls, *state.runs, *logs}))
+        raise InputError(f"There is no log of {name!r}.", f"Choose from: {names}.")
+    return read_tail(logs[name])

@@ -1,0 +1,134 @@
+"""`lab up`: bring a lab to its verified state, from whatever state it is in."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import msgspec
+
+from lab.artifacts.fetching import fetch
+from lab.checks import Verdict
+from lab.definition.lab import Lab
+from lab.definition.settings import Settings
+from lab.lifecycle import preflight, producing
+from lab.lifecycle.choices import Wishes, choose_lab, choose_state, settle_lineage
+from lab.lifecycle.data_checks import load_data_checks, report_quality
+from lab.lifecycle.datasets import creation_steps
+from lab.lifecycle.home import Home
+from lab.lifecycle.lineage import await_relay, lineage_in
+from lab.lifecycle.pipelines import ending_clients, pipeline_steps, stop_jobs_if_possible
+from lab.lifecycle.servers import Supervisor, stop_servers
+from lab.lifecycle.session import Session, open_session, runtime_of, stack_of
+from lab.lifecycle.verify import verify
+from lab.lineage.contract import load_contract
+from lab.lineage.graph import Graph
+from lab.progress import Progress
+from lab.runtimes.ports import assign_ports
+from lab.services.stack import Stack
+from lab.steps import Step, run_steps
+
+_VERIFY_PATIENCE_S = 20
+_LONG_RUN_ORDERS = 200_000
+
+
+@dataclass(frozen=True)
+class Outcome:
+    verdict: Verdict
+    graph: Graph
+
+
+def up(
+    settings: Settings, wishes: Wishes, first_batch: Sequence[str], progress: Progress, *, run: bool = True
+) -> Outcome:
+    home = Home(settings.home)
+    home.require_usable()
+    lab = choose_lab(wishes, home.read())
+    contract = load_contract(lab.contract) if lab.contract else None
+    data_checks = load_data_checks(lab)
+    _check_inputs(lab, first_batch)
+    choose_state(settings, wishes, home.read(), lab)
+
+    with home.locked(progress):
+        _prepare(settings, home, wishes, lab, first_batch, progress)
+        with open_session(settings, progress, lab) as session, ending_clients(session):
+            session.runtime.prepare(progress)
+            _retire(session)
+            supervisor = Supervisor(session)
+            steps = supervisor.steps() | creation_steps(session)
+            if run:
+                steps |= pipeline_steps(session, lab.file.pipelines, converge=True, first_batch=first_batch)
+            run_steps(steps, supervisor.watch)
+            outcomes = [Outcome(Verdict(home.state.lineage, ()), Graph())]
+
+            def check() -> None:
+                progress.say("Verifying")
+                findings = verify(session, contract, data_checks, patience_s=_VERIFY_PATIENCE_S)
+                journal = lineage_in(settings, home.state).journal
+                report_quality(journal, lab, findings.graph, findings.checks, findings.row_counts)
+                await_relay(journal.url)
+                outcomes.append(Outcome(Verdict(home.state.lineage, findings.checks), findings.graph))
+
+            if run:
+                run_steps({"verify": Step(check)}, supervisor.watch)
+            return outcomes[-1]
+
+
+def _check_inputs(lab: Lab, first_batch: Sequence[str]) -> None:
+    """Find now what would otherwise fail only when every server is up."""
+    if first_batch:
+        producing.producer_of(lab)
+    if "--input" in first_batch:
+        producing.dry_run(lab, first_batch, quiet=True)
+
+
+def _prepare(
+    settings: Settings, home: Home, wishes: Wishes, lab: Lab, first_batch: Sequence[str], progress: Progress
+) -> None:
+    """Fetch what is missing, and only then let the home remember anything."""
+    remembered = home.read()
+    state = choose_state(settings, wishes, remembered, lab)
+    if not remembered and "--orders" in first_batch:
+        orders = int(first_batch[first_batch.index("--orders") + 1])
+        state = msgspec.structs.replace(state, long_run=orders >= _LONG_RUN_ORDERS)
+
+    stack = stack_of(lab, settings, state)
+    runtime = runtime_of(settings, state, stack)
+    running = {name for name, instance in runtime.instances().items() if instance.alive}
+    missing = runtime.cache.missing(stack.artifacts)
+    preflight.require_passed(preflight.machine_checks(settings, stack, missing=missing, running=running))
+
+    state = settle_lineage(
+        settings, state, progress, may_fall_back=not remembered and wishes.lineage == "auto"
+    )
+    stack = stack_of(lab, settings, state)
+    fetch(runtime_of(settings, state, stack).cache, stack.artifacts, progress)
+
+    held = {port for name in running & set(stack.services) for port in stack.services[name].ports}
+    ports = assign_ports(stack.ports, state.ports, held)
+    for name in stack.ports.keys() & state.ports.keys():
+        if ports[name] != state.ports[name]:
+            progress.warn(f"Port {state.ports[name]} is taken, so {name} moves to {ports[name]}.")
+    contract = str(lab.contract) if lab.contract else None
+    changes = {
+        "ports": ports,
+        "urls": _urls(stack, ports),
+        "namespace": lab.file.namespace,
+        "contract": contract,
+    }
+    home.write(msgspec.structs.replace(state, **changes))
+
+
+def _urls(stack: Stack, ports: dict[str, int]) -> dict[str, str]:
+    # A TaskManager is asked for through the JobManager, whose URL it therefore shares.
+    return {
+        name: f"{each.scheme}://127.0.0.1:{ports[each.probe.port]}" for name, each in stack.services.items()
+    }
+
+
+def _retire(session: Session) -> None:
+    """Stop the jobs and servers that the lab file no longer has."""
+    home, progress = session.home, session.context.progress
+    gone = home.state.runs.keys() - session.lab.file.pipelines.keys()
+    if gone:
+        stop_jobs_if_possible(home, gone, progress)
+        home.update(runs={name: run for name, run in home.state.runs.items() if name not in gone})
+    stop_servers(session.runtime, session.runtime.instances().keys() - session.stack.services.keys())

@@ -1,0 +1,130 @@
+"""Verify a running lab: its pipelines, its lineage and its data. It only reads."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lab.checks import Check, Verdict
+from lab.definition.lab_file import is_streaming
+from lab.definition.settings import read_settings
+from lab.lifecycle import producing
+from lab.lifecycle.data_checks import DataCheck, load_data_checks, run_data_check
+from lab.lifecycle.lineage import lineage_in
+from lab.lifecycle.lineage_checks import check_lineage
+from lab.lifecycle.servers import require_running
+from lab.lifecycle.session import Session, open_session
+from lab.lineage.contract import Contract, load_contract
+from lab.lineage.graph import Graph
+from lab.pipelines import batches, streams
+from lab.pipelines.catching_up import await_caught_up
+from lab.pipelines.failures import JobFailedError
+from lab.progress import Progress
+from lab.steps import Step, run_steps
+from lab.stores.data import Data
+from lab.waiting import DeadlineError, NotYet, wait_for
+
+# The jobs have caught up by then, so this covers only events and commits that are on their way.
+_PATIENCE_S = 5
+
+
+class _StillFailing(NotYet):
+    pass
+
+
+@dataclass
+class Findings:
+    pipelines: list[Check]
+    lineage: list[Check] = field(default_factory=list)
+    data: dict[str, Check] = field(default_factory=dict)
+    graph: Graph = field(default_factory=Graph)
+    row_counts: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def checks(self) -> tuple[Check, ...]:
+        return (*self.lineage, *self.pipelines, *self.data.values())
+
+
+def verify_running(contract_path: Path | None) -> Verdict:
+    given = load_contract(contract_path) if contract_path else None
+    with open_session(read_settings(), Progress()) as session:
+        contract = given or (load_contract(session.lab.contract) if session.lab.contract else None)
+        data_checks = load_data_checks(session.lab)
+        require_running(session.runtime, session.stack.services)
+        findings = verify(session, contract, data_checks, patience_s=_PATIENCE_S)
+        return Verdict(session.home.state.lineage, findings.checks)
+
+
+def verify(
+    session: Session, contract: Contract | None, data_checks: Mapping[str, DataCheck], *, patience_s: float
+) -> Findings:
+    """Checks that fail are tried again for `patience_s`, unless a pipeline's state explains them."""
+    order = session.lab.in_order(session.lab.file.pipelines)
+    findings = Findings([_check_pipeline(session, name) for name in order])
+    if _failed(findings.pipelines):
+        patience_s = 0
+    running = lineage_in(session.settings, session.home.state)
+
+    def lineage() -> None:
+        findings.lineage, findings.graph = check_lineage(running, contract)
+        if _failed(findings.lineage):
+            raise _StillFailing
+
+    def data() -> None:
+        reader = Data(session.context.datasets, findings.row_counts)
+        for name, check in data_checks.items():
+            if name not in findings.data or findings.data[name].status == "failed":
+                findings.data[name] = run_data_check(name, check, reader)
+        if _failed(list(findings.data.values())):
+            raise _StillFailing
+
+    def polled(attempt: Callable[[], None]) -> Step:
+        def poll() -> None:
+            try:
+                wait_for("the checks to pass", attempt, timeout_s=patience_s, interval_s=0.5)
+            except DeadlineError as error:
+                # A store that kept a check waiting is no verdict.
+                if not isinstance(error.__context__, _StillFailing):
+                    raise
+
+        return Step(poll)
+
+    run_steps({"lineage": polled(lineage), "data": polled(data)})
+    return findings
+
+
+def _failed(checks: list[Check]) -> bool:
+    return any(check.status == "failed" for check in checks)
+
+
+def _check_pipeline(session: Session, name: str) -> Check:
+    problem = _problem(session, name)
+    if problem:
+        return Check(f"pipeline.{name}", "failed", problem)
+    streaming = is_streaming(session.lab.file.pipelines[name])
+    return Check(
+        f"pipeline.{name}", "passed", "has committed all its input" if streaming else "is up to date"
+    )
+
+
+def _problem(session: Session, name: str) -> str | None:
+    context, pipeline = session.context, session.lab.file.pipelines[name]
+    runs = producing.runs_with_producer(session)
+    remedy = f"Run `lab run {name}`."
+    if name == session.lab.file.producer:
+        if producing.read_ledger(session.home).pending:
+            return f"A batch of {name} is under way or was interrupted. `lab up` finishes it."
+        return None if name in runs else f"{name} has not run. {remedy}"
+    if not is_streaming(pipeline):
+        due = batches.why_due(context, name, runs)
+        return f"{name} {due}. {remedy}" if due else None
+    if name not in runs or runs[name].engine not in streams.ENGINES:
+        return f"{name} has not been started. {remedy}"
+    standing = streams.standing(context.endpoints, name, runs[name])
+    if standing.state not in ("RUNNING", "COMPLETED"):
+        state = standing.state if runs[name].state == "RUNNING" else runs[name].state
+        return f"{name} is {state}. {remedy}\n{standing.error or ''}".strip()
+    try:
+        await_caught_up(context, name, pipeline, runs[name])
+    except (JobFailedError, DeadlineError) as error:
+        return str(error)
+    return None

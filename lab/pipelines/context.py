@@ -1,0 +1,58 @@
+"""What the engine modules work with, and what they hand back."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from lab.definition.endpoints import Endpoints
+from lab.definition.lab import Lab
+from lab.lineage.graph import RunState
+from lab.progress import Progress
+from lab.runtimes.runtime import Runtime
+from lab.stores.datasets import Datasets
+
+Engine = Literal["command", "connect", "flink", "spark"]
+
+
+class Run(msgspec.Struct, frozen=True):
+    """A pipeline's latest run, as the home stores it. It is stored before the engine is asked."""
+
+    engine: Engine
+    # A Flink job id, or else an OpenLineage run id.
+    id: str
+    # Digests of the code and settings that it ran, and, for a batch, of what it read.
+    definition: str
+    inputs: str = ""
+    # The server's incarnation, where a run ends with it.
+    host: str = ""
+    # What the lab last knew. For a streaming job the engine knows better.
+    state: RunState = "RUNNING"
+
+
+@dataclass(frozen=True)
+class Standing:
+    """What an engine says of a run. UNKNOWN means that it has no such run."""
+
+    state: RunState
+    error: str | None = None
+    # How often the job has failed and been restarted by its engine.
+    restarts: int = 0
+
+
+@dataclass(frozen=True)
+class Context:
+    lab: Lab
+    home: Path
+    runtime: Runtime
+    # As this machine reaches the servers.
+    endpoints: Endpoints
+    datasets: Datasets
+    workers: int
+    progress: Progress
+    remember: Callable[[str, Run], None]
+
+    def log(self, pipeline: str) -> Path:
+        return self.home / "logs" / f"{pipeline}.log"

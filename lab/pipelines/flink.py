@@ -1,0 +1,101 @@
+"""The `pyflink` and `flink-jar` engines."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+from lab.definition.endpoints import Endpoints
+from lab.definition.lab_file import FlinkPipeline, PyFlinkPipeline, as_text
+from lab.lineage.graph import RunState
+from lab.pipelines.context import Context, Run, Standing
+from lab.pipelines.failures import own_error
+from lab.pipelines.rest import RefusedError, request
+from lab.pipelines.sources import local_imports
+from lab.services import flink
+from lab.services.declaration import Client, Launch, Site
+from lab.services.stack import jars_artifact
+from lab.waiting import NotYet, wait_for
+
+_FINAL_STATES: dict[str, RunState] = {"FINISHED": "COMPLETED", "FAILED": "FAILED", "CANCELED": "ABORTED"}
+
+
+def _ask(endpoints: Endpoints, method: str, path: str, body: object = None) -> Any:
+    return request("Flink", method, f"{endpoints.flink}{path}", body)
+
+
+def consumer_group(name: str) -> str:
+    return name
+
+
+def submit(context: Context, name: str, pipeline: FlinkPipeline, run: Run) -> int:
+    """Return the client's exit code, once the cluster has the job."""
+    lab = context.lab
+    file = lab.folder / pipeline.file
+    jars = [jars_artifact(name)] if pipeline.jars else []
+    jar_names = sorted(path.name for each in jars for path in context.runtime.cache.path(each).glob("*.jar"))
+    # A restored job goes on counting, so the highest number is the newest, whichever job wrote it.
+    checkpoints = context.runtime.checkpoints(name) if pipeline.streaming else []
+    newest = max(checkpoints, key=lambda folder: int(folder.rpartition("-")[2]), default=None)
+
+    def launch(site: Site) -> Launch:
+        # With the id chosen here, a job is found again even if this command dies while submitting it.
+        settings = {"pipeline.name": name, "$internal.pipeline.job-id": run.id}
+        if pipeline.streaming:
+            settings |= {
+                "execution.checkpointing.interval": "1s",
+                "execution.checkpointing.dir": f"file:{site.checkpoints}/{name}",
+                "execution.checkpointing.externalized-checkpoint-retention": "RETAIN_ON_CANCELLATION",
+            }
+        else:
+            settings["restart-strategy.type"] = "none"
+        settings |= {key: as_text(value) for key, value in pipeline.config.items()}
+        arguments = [
+            "run",
+            "--detached",
+            *(f"-D{key}={value or json.dumps([])}" for key, value in settings.items()),
+        ]
+        arguments += ["--fromSavepoint", f"file:{newest}"] if newest else []
+        for jar in jar_names:
+            arguments += ["--classpath", Path(site.artifact(jars[0]), jar).as_uri()]
+        if isinstance(pipeline, PyFlinkPipeline):
+            modules = ",".join(map(str, local_imports(lab, file)))
+            arguments += [*(["--pyFiles", modules] if modules else []), "--python", str(file)]
+        else:
+            arguments += [*(["--class", pipeline.main_class] if pipeline.main_class else []), str(file)]
+        arguments += map(as_text, pipeline.args)
+        return flink.launch_client(site, arguments, folder=lab.folder, host_paths=(lab.folder, file.parent))
+
+    return context.runtime.run_client(Client(name, launch, (*flink.ARTIFACTS, *jars)), context.log(name))
+
+
+def standing(endpoints: Endpoints, name: str, run: Run) -> Standing:
+    status = _ask(endpoints, "GET", f"/jobs/{run.id}/status")
+    if status is None:
+        return Standing("UNKNOWN")
+    state = _FINAL_STATES.get(status["status"], "RUNNING")
+    history = _ask(endpoints, "GET", f"/jobs/{run.id}/exceptions") or {}
+    failures = history.get("exceptionHistory", {}).get("entries", [])
+    return Standing(state, own_error(failures[0]["stacktrace"]) if failures else None, len(failures))
+
+
+def stop(endpoints: Endpoints, name: str, run: Run) -> None:
+    """Cancel the job. Its last checkpoint is kept, and the next run resumes from it."""
+
+    def ended() -> None:
+        if standing(endpoints, name, run).state == "RUNNING":
+            raise NotYet("it is still cancelling")
+
+    try:
+        _ask(endpoints, "PATCH", f"/jobs/{run.id}?mode=cancel")
+    except RefusedError as refusal:
+        # It has ended by itself meanwhile.
+        if refusal.status != 409:
+            raise
+    wait_for(f"Flink to cancel {name}", ended, timeout_s=60, interval_s=0.05)
+
+
+def checkpoint_numbers(endpoints: Endpoints, run: Run) -> tuple[int, int]:
+    """The numbers of the job's newest checkpoint, and of its newest complete one."""
+    statistics = _ask(endpoints, "GET", f"/jobs/{run.id}/checkpoints") or {}
+    completed = (statistics.get("latest") or {}).get("completed") or {}
+    return max((each["id"] for each in statistics.get("history", [])), default=0), completed.get("id", 0)

@@ -1,0 +1,33 @@
+"""The part of the user's environment that the lab's processes inherit."""
+
+import os
+
+# These would point an engine at the user's own installation, account or lineage backend.
+_WITHHELD = (
+    *("AWS_", "OPENLINEAGE", "KAFKA_", "MINIO_", "PYICEBERG_", "MARQUEZ_", "PG"),
+    *("JAVA_", "_JAVA_", "JDK_JAVA_", "CLASSPATH", "HADOOP_", "SPARK_", "PYSPARK_", "FLINK_", "PYFLINK_"),
+    *("PYTHON", "VIRTUAL_ENV", "CONDA_", "LC_", "LANG"),
+)
+
+
+def proxy_exemptions() -> dict[str, str]:
+    """The user's NO_PROXY with loopback added, in both spellings that clients read."""
+    named = (os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or "").split(",")
+    hosts = (
+        "*" if named == ["*"] else ",".join(dict.fromkeys(filter(None, [*named, "127.0.0.1", "localhost"])))
+    )
+    return {"NO_PROXY": hosts, "no_proxy": hosts}
+
+
+def inherited_environment() -> dict[str, str]:
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(_WITHHELD)}
+    ours = {
+        # A JVM in the C locale cannot open a path with other letters than ASCII's.
+        "LANG": "C.UTF-8",
+        "PYTHONUNBUFFERED": "1",
+        "PYTHONNOUSERSITE": "1",
+        "AWS_EC2_METADATA_DISABLED": "true",
+        # glibc would keep an arena of freed memory for nearly every thread.
+        "MALLOC_ARENA_MAX": "2",
+    }
+    return kept | ours | proxy_exemptions()

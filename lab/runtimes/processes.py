@@ -1,0 +1,161 @@
+"""Processes that outlive the command, recorded so that the lab stops its own and no others."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+
+import msgspec
+import psutil
+
+from lab.errors import ServiceError
+from lab.files import write_atomically
+from lab.waiting import DeadlineError, NotYet, wait_for
+
+_OWNER_VARIABLE = "LAB_PROCESS"
+# The process waits at this gate until it is recorded. If the lab dies first, the gate closes and it ends.
+_GATE = ("/bin/sh", "-c", 'read -r go && exec "$@" </dev/null', "sh")
+
+
+class Record(msgspec.Struct, frozen=True):
+    version: int
+    pid: int
+    # A pid is reused; together with the moment of its start it is not.
+    birth: str
+    # In the environment of the process and all its descendants, by which orphans are known.
+    token: str
+    stop_signal: str
+    launch_digest: str
+    # The command that started it.
+    parent: int
+
+
+def _birth(pid: int) -> str | None:
+    """None if there is no such process, or only its zombie."""
+    try:
+        if sys.platform == "linux":
+            # Ticks since boot. psutil's start time moves when the clock is set, as it is after a sleep.
+            state, *fields = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].decode().split()
+            boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
+            # The first thread is a zombie while the others still hold the process's ports and locks.
+            return None if state == "Z" and fields[16] == "1" else f"{boot}/{fields[18]}"
+        process = psutil.Process(pid)
+        return None if process.status() == psutil.STATUS_ZOMBIE else str(process.create_time())
+    except (OSError, ValueError, psutil.Error):
+        return None
+
+
+def is_alive(record: Record) -> bool:
+    return _birth(record.pid) == record.birth
+
+
+class Processes:
+    """The records in one folder, by name."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._spawning = threading.Lock()
+        self._closed = False
+
+    def records(self) -> dict[str, Record]:
+        found = {}
+        for path in sorted(self._folder.glob("*.json")):
+            with contextlib.suppress(FileNotFoundError):
+                found[path.stem] = msgspec.json.decode(path.read_bytes(), type=Record)
+        return found
+
+    def spawn(
+        self,
+        name: str,
+        command: Sequence[str],
+        *,
+        environment: Mapping[str, str],
+        folder: Path,
+        log: Path,
+        stop_signal: str = "SIGTERM",
+        launch_digest: str = "",
+        account: tuple[int, int] | None = None,
+    ) -> subprocess.Popen[bytes]:
+        token = os.urandom(12).hex()
+        log.parent.mkdir(parents=True, exist_ok=True)
+        with self._spawning, log.open("ab") as output:
+            if self._closed:
+                raise ServiceError(f"{name} was not started, since the command is ending.")
+            process = subprocess.Popen(
+                [*_GATE, *command],
+                stdin=subprocess.PIPE,
+                stdout=output,
+                stderr=subprocess.STDOUT,
+                cwd=folder,
+                env={**environment, _OWNER_VARIABLE: token},
+                start_new_session=True,
+                user=account[0] if account else None,
+                group=account[1] if account else None,
+                extra_groups=[] if account else None,
+            )
+            assert process.stdin
+            with process.stdin as gate:
+                record = Record(
+                    1, process.pid, _birth(process.pid) or "", token, stop_signal, launch_digest, os.getpid()
+                )
+                write_atomically(self._folder / f"{name}.json", msgspec.json.encode(record))
+                gate.write(b"\n")
+        # Reaped when it ends, so that a long-lived caller collects no zombies.
+        threading.Thread(target=process.wait, daemon=True).start()
+        return process
+
+    def close(self) -> None:
+        """Refuse further starts, which steps of a failed command might still attempt."""
+        with self._spawning:
+            self._closed = True
+
+    def stop(self, names: Iterable[str], *, grace_s: float) -> None:
+        """Ask, wait, then kill each process with its descendants; also those that a dead one left."""
+        wanted = set(names)
+        records = {name: record for name, record in self.records().items() if name in wanted}
+        if not records:
+            return
+        doomed = _families(records.values())
+        for record in filter(is_alive, records.values()):
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(record.pid, signal.Signals[record.stop_signal])
+        with contextlib.suppress(DeadlineError):
+            _await_end({record.pid: record.birth for record in records.values()}, grace_s)
+        doomed |= _families(records.values())
+        for pid, birth in doomed.items():
+            if _birth(pid) == birth:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+        _await_end(doomed, 30)
+        for name in records:
+            (self._folder / f"{name}.json").unlink(missing_ok=True)
+
+
+def _families(records: Iterable[Record]) -> dict[int, str]:
+    """The births, by pid, of the recorded processes and of all that descend from them."""
+    tokens, members = set(), set()
+    for record in records:
+        tokens.add(record.token)
+        if is_alive(record):
+            with contextlib.suppress(psutil.Error):
+                members |= {
+                    record.pid,
+                    *(each.pid for each in psutil.Process(record.pid).children(recursive=True)),
+                }
+    for pid in psutil.pids():
+        with contextlib.suppress(psutil.Error, OSError):
+            if psutil.Process(pid).environ().get(_OWNER_VARIABLE) in tokens:
+                members.add(pid)
+    return {pid: birth for pid in members - {os.getpid()} if (birth := _birth(pid))}
+
+
+def _await_end(births: Mapping[int, str], timeout_s: float) -> None:
+    def all_ended() -> None:
+        if alive := [pid for pid, birth in births.items() if _birth(pid) == birth]:
+            raise NotYet(f"pids {alive} are alive")
+
+    wait_for("processes to end", all_ended, timeout_s=timeout_s, interval_s=0.03)

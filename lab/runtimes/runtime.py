@@ -1,0 +1,71 @@
+"""The narrow interface behind which servers and clients run."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal, Protocol
+
+from lab.artifacts.cache import Cache
+from lab.artifacts.pins import digest_of
+from lab.progress import Progress
+from lab.services.declaration import Client, Launch
+
+RuntimeName = Literal["native", "compose"]
+
+
+@dataclass(frozen=True)
+class Instance:
+    """A server that was started and not stopped by the lab."""
+
+    alive: bool
+    # Differs after every start.
+    incarnation: str
+    pid: int | None = None
+    container: str | None = None
+    # Why it is not alive, where the runtime knows.
+    fate: str = "has died"
+
+
+class Runtime(Protocol):
+    @property
+    def cache(self) -> Cache:
+        """The cache, for the platform that the servers run on."""
+
+    def prepare(self, progress: Progress) -> None:
+        """Do whatever lies between fetched artifacts and a start."""
+
+    def start(self, name: str) -> None:
+        """Start a server without waiting for it. A live one is kept, unless its launch has changed."""
+
+    def instances(self) -> Mapping[str, Instance]: ...
+
+    def stop(self, names: Collection[str]) -> None:
+        """Stop these servers together, by force if they linger, and keep their data."""
+
+    def wipe(self, name: str) -> None:
+        """Delete the data of a stopped server."""
+
+    def purge(self) -> None:
+        """Delete all that the stopped lab has outside its home."""
+
+    def log(self, name: str) -> str:
+        """The end of a server's log."""
+
+    def run_client(self, client: Client, log: Path) -> int:
+        """Run a pipeline's client to its end, append what it prints to `log`, and return its exit code."""
+
+    def stop_clients(self) -> None:
+        """End every client, also those that an interrupted command left behind."""
+
+    def close(self) -> None:
+        """Refuse to start anything more: steps of a failed command may still be under way."""
+
+    def checkpoints(self, pipeline: str) -> list[str]:
+        """The folders of a Flink pipeline's complete checkpoints, as Flink's servers see them."""
+
+    def delete_checkpoints(self) -> None: ...
+
+
+def launch_digest(launch: Launch) -> str:
+    """Changes with anything that a running server would have to be restarted for."""
+    return digest_of(launch.command, dict(launch.environment), dict(launch.files))

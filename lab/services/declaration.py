@@ -1,0 +1,80 @@
+"""What a server's declaration is made of, and what it may know of where it runs."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from lab.definition.endpoints import Endpoints
+from lab.services.probes import Probe
+
+
+@dataclass(frozen=True)
+class Launch:
+    """A process. Secrets go in `environment`, never in `command` or in a server's `files`."""
+
+    command: tuple[str, ...]
+    environment: Mapping[str, str] = field(default_factory=dict)
+    # Written into the site's config folder.
+    files: Mapping[str, str | bytes] = field(default_factory=dict)
+    # Run first, in an emptied data folder, until it has succeeded once.
+    setup: tuple[str, ...] = ()
+    # The user's own files and folders, which must be readable under these same paths.
+    host_paths: tuple[Path, ...] = ()
+    # A server works in its data folder; a job's client works here.
+    folder: Path | None = None
+
+
+@dataclass(frozen=True)
+class Site:
+    """One service's view of the lab. Paths are text, since they may be a container's."""
+
+    in_container: bool
+    config: str
+    data: str
+    # The lab's servers as this service reaches them.
+    endpoints: Endpoints
+    host: Callable[[str], str]
+    port: Callable[[str], int]
+    # The port on the host's loopback; the same as `port` outside containers.
+    published_port: Callable[[str], int]
+    artifact: Callable[[str], str]
+    # A folder that all of Flink's servers see.
+    checkpoints: str
+    # Folders that hold the `lab` and the `lineage_emitters` package.
+    lab_code: str
+    emitters_code: str
+    workers: int = 1
+    # A long run repays the optimising compiler and larger heaps; a short one does not.
+    long_run: bool = False
+    # Set when outside servers are used, whose certificates the pinned JDK may not know.
+    trust_store: bytes | None = None
+
+    @property
+    def bind(self) -> str:
+        return "0.0.0.0" if self.in_container else "127.0.0.1"
+
+
+@dataclass(frozen=True)
+class Service:
+    name: str
+    launch: Callable[[Site], Launch]
+    probe: Probe
+    artifacts: tuple[str, ...]
+    # The most that it should ever use, which is a container's limit, and what it usually does.
+    memory_limit_mib: int
+    memory_usual_mib: int
+    # By lab-wide name, with the number that each has in a container. The first is the service's URL.
+    ports: Mapping[str, int] = field(default_factory=dict)
+    scheme: str = "http"
+    needs: tuple[str, ...] = ()
+    stop_signal: str = "SIGTERM"
+    refuses_root: bool = False
+
+
+@dataclass(frozen=True)
+class Client:
+    """The program that submits or runs one pipeline, and then ends."""
+
+    name: str
+    launch: Callable[[Site], Launch]
+    artifacts: tuple[str, ...]

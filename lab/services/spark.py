@@ -1,0 +1,61 @@
+"""Spark has no server here: each batch is a driver of its own, in local mode or on an outside master."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from lab.services.declaration import Launch, Site
+from lab.services.jvm import java, opened, trust_files
+from lab.services.templates import java_property, render
+
+ARTIFACTS = ("jdk", "python", "spark", "spark-connectors", "openlineage-spark")
+MEMORY_USUAL_MIB = 500
+_MODULE_ACCESS = [
+    *opened("java.lang", "java.lang.invoke", "java.lang.reflect", "java.io", "java.net", "java.nio"),
+    *opened("java.util", "java.util.concurrent", "java.util.concurrent.atomic", "java.security"),
+    *opened("sun.nio.ch", "sun.nio.cs", "sun.security.action", "sun.util.calendar"),
+]
+
+
+def launch_driver(
+    site: Site, program: Sequence[str], *, settings: Mapping[str, str], jars: Sequence[str], folder: Path
+) -> Launch:
+    """`jars` are artifacts. The properties file may hold secrets; a client's files go when it ends."""
+    home = f"{site.artifact('spark')}/pyspark"
+    python = f"{site.artifact('python')}/bin/python"
+    endpoints = site.endpoints
+    extra_jars = [site.artifact(name) for name in ("spark-connectors", "openlineage-spark", *jars)]
+    properties = render(
+        "config/spark.properties",
+        master=endpoints.spark_master,
+        journal=endpoints.journal,
+        namespace=endpoints.namespace,
+        s3=endpoints.s3,
+        catalog=endpoints.catalog,
+        catalog_properties=endpoints.catalog_properties,
+        temporary=f"{site.data}/tmp",
+        shipped_jars=",".join(f"{each}/*.jar" for each in extra_jars),
+    )
+    properties += "".join(f"{java_property(key)}={java_property(value)}\n" for key, value in settings.items())
+    return Launch(
+        command=(
+            *java(site, heap_mib=1024, busy=True, options=_MODULE_ACCESS),
+            *("-cp", ":".join([site.config, *(f"{each}/*" for each in (f"{home}/jars", *extra_jars))])),
+            *("org.apache.spark.deploy.SparkSubmit", "--properties-file", f"{site.config}/spark.properties"),
+            *program,
+        ),
+        environment={
+            **endpoints.environment(),
+            "SPARK_HOME": home,
+            "PYSPARK_DRIVER_PYTHON": python,
+            "PYTHONPATH": f"{site.artifact('spark')}:{site.emitters_code}",
+            # An outside cluster's executors have a Python of their own, and must reach the driver.
+            **({} if endpoints.spark_master else {"PYSPARK_PYTHON": python, "SPARK_LOCAL_IP": "127.0.0.1"}),
+        },
+        files={
+            "spark.properties": properties,
+            "log4j2.properties": render("config/spark-log4j.properties"),
+            **trust_files(site),
+        },
+        host_paths=(folder,),
+        folder=folder,
+    )

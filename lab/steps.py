@@ -1,0 +1,52 @@
+"""Run steps side by side, each as soon as those that it needs are done."""
+
+import queue
+import threading
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+
+_WATCH_INTERVAL_S = 0.5
+
+
+@dataclass(frozen=True)
+class Step:
+    """`needs` may name steps that are not part of the run; those count as done."""
+
+    action: Callable[[], object]
+    needs: Collection[str] = ()
+
+
+def run_steps(steps: Mapping[str, Step], watch: Callable[[], None] | None = None) -> None:
+    """Raise the first failure at once, be it a step's or `watch`'s, which is called all the while.
+
+    Steps that are under way then are left to the caller, who must end the processes that they wait for.
+    """
+    outcomes: queue.SimpleQueue[tuple[str, BaseException | None]] = queue.SimpleQueue()
+
+    def perform(name: str) -> None:
+        try:
+            steps[name].action()
+        except BaseException as error:  # noqa: BLE001 - raised again in the caller's thread
+            outcomes.put((name, error))
+        else:
+            outcomes.put((name, None))
+
+    unstarted, unfinished = dict(steps), set(steps)
+    while unfinished:
+        for name in [name for name, step in unstarted.items() if unfinished.isdisjoint(step.needs)]:
+            del unstarted[name]
+            threading.Thread(target=perform, args=(name,), name=name, daemon=True).start()
+        if len(unstarted) == len(unfinished):
+            raise ValueError(f"These steps wait for each other: {sorted(unstarted)}")
+        try:
+            name, error = outcomes.get(timeout=_WATCH_INTERVAL_S)
+        except queue.Empty:
+            if watch:
+                watch()
+            continue
+        if error:
+            # A dead server explains a failed step better than the step's own error does.
+            if watch:
+                watch()
+            raise error
+        unfinished.remove(name)

@@ -1,0 +1,86 @@
+"""Iceberg tables, through pyiceberg."""
+
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import Any
+
+from pyiceberg import exceptions
+from pyiceberg.catalog.rest import RestCatalog
+from pyiceberg.schema import Schema
+from pyiceberg.table import Table
+
+from lab.definition.endpoints import Endpoints
+from lab.errors import ServiceError
+
+# The errors of `requests` and of pyarrow's file systems are OSErrors.
+_FAILURES = (OSError, exceptions.RESTError, exceptions.NoSuchTableError, exceptions.NoSuchNamespaceError)
+
+
+class Tables:
+    def __init__(self, endpoints: Endpoints) -> None:
+        assert endpoints.catalog and endpoints.s3
+        self._url = endpoints.catalog
+        properties = {
+            "uri": endpoints.catalog,
+            "s3.endpoint": endpoints.s3.url,
+            "s3.access-key-id": endpoints.s3.access_key,
+            "s3.secret-access-key": endpoints.s3.secret_key,
+            "s3.region": endpoints.s3.region,
+            "py-io-impl": "pyiceberg.io.pyarrow.PyArrowFileIO",
+        }
+        with self._asking():
+            self.catalog = RestCatalog("lake", **properties | dict(endpoints.catalog_properties))
+
+    @contextmanager
+    def _asking(self) -> Iterator[None]:
+        try:
+            yield
+        except _FAILURES as error:
+            raise ServiceError(f"The catalog at {self._url} failed: {error}", "See `lab status`.") from None
+
+    def _load(self, table: str) -> Table | None:
+        with self._asking():
+            try:
+                return self.catalog.load_table(table)
+            except (exceptions.NoSuchTableError, exceptions.NoSuchNamespaceError):
+                return None
+
+    def exists(self, table: str) -> bool:
+        return self._load(table) is not None
+
+    def create_namespace(self, table: str) -> None:
+        with self._asking():
+            self.catalog.create_namespace_if_not_exists(table.rpartition(".")[0])
+
+    def create(self, table: str, columns: Mapping[str, str]) -> None:
+        fields = [
+            {"id": number, "name": name, "type": spelling.replace(" ", ""), "required": False}
+            for number, (name, spelling) in enumerate(columns.items(), start=1)
+        ]
+        # A streaming job commits often, and would otherwise leave a metadata file for every commit.
+        properties = {"write.metadata.delete-after-commit.enabled": "true"}
+        with self._asking():
+            self.catalog.create_table(table, Schema.model_validate({"fields": fields}), properties=properties)
+
+    def drop(self, table: str) -> None:
+        if self.exists(table):
+            with self._asking():
+                self.catalog.purge_table(table)
+
+    def version(self, table: str) -> int | None:
+        """The last snapshot that changed any data. An idle Flink job keeps committing empty ones."""
+        loaded = self._load(table)
+        snapshots = {each.snapshot_id: each for each in loaded.snapshots()} if loaded else {}
+        snapshot = loaded.current_snapshot() if loaded else None
+        while snapshot:
+            summary = snapshot.summary.additional_properties if snapshot.summary else {}
+            if any(key.startswith(("added-", "deleted-", "removed-")) for key in summary):
+                return snapshot.snapshot_id
+            snapshot = snapshots.get(snapshot.parent_snapshot_id or -1)
+        return None
+
+    def rows(self, table: str) -> Iterator[dict[str, Any]]:
+        with self._asking():
+            for batch in self.catalog.load_table(table).scan().to_arrow_batch_reader():
+                for start in range(0, batch.num_rows, 10_000):
+                    yield from batch.slice(start, 10_000).to_pylist()

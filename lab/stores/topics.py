@@ -1,0 +1,169 @@
+"""Kafka topics and consumer groups, through kafka-python."""
+
+import logging
+import time
+from collections.abc import Collection, Generator, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition
+from kafka.admin import OffsetSpec
+from kafka.errors import GroupIdNotFoundError, KafkaError, TopicAlreadyExistsError
+
+from lab.definition.endpoints import Endpoints, kafka_python_options
+from lab.errors import ServiceError
+from lab.waiting import NotYet, wait_for
+
+Offsets = dict[tuple[str, int], int]
+_TIMEOUT_S = 30
+
+# Its failures reach the user as our errors; without a handler Python would print each retry too.
+logging.getLogger("kafka").addHandler(logging.NullHandler())
+
+
+class Record(NamedTuple):
+    """One Kafka record. `timestamp` is in milliseconds."""
+
+    partition: int
+    offset: int
+    timestamp: int
+    key: bytes | None
+    value: bytes | None
+
+
+class Topics:
+    def __init__(self, endpoints: Endpoints, timeout_s: float = _TIMEOUT_S) -> None:
+        self._servers = endpoints.kafka or ""
+        self._options = {
+            "bootstrap_servers": self._servers.split(","),
+            "bootstrap_timeout_ms": int(timeout_s * 1000),
+            "reconnect_backoff_max_ms": 1000,
+            **kafka_python_options(endpoints.kafka_properties),
+        }
+
+    @cached_property
+    def _admin(self) -> Any:
+        return KafkaAdminClient(**self._options)
+
+    @contextmanager
+    def _asking(self) -> Iterator[None]:
+        try:
+            yield
+        except (KafkaError, OSError) as error:
+            raise ServiceError(f"Kafka at {self._servers} failed: {error}", "See `lab status`.") from None
+
+    def names(self) -> set[str]:
+        with self._asking():
+            return set(self._admin.list_topics())
+
+    def create(self, topic: str, partitions: int) -> None:
+        # Results follow from the whole topic, so nothing may expire, however old its timestamp.
+        settings = {"num_partitions": partitions, "configs": {"retention.ms": "-1"}}
+        with self._asking():
+            wait_for(
+                f"the deletion of the earlier topic {topic}",
+                lambda: self._admin.create_topics({topic: settings}, wait_for_metadata=True),
+                timeout_s=_TIMEOUT_S,
+                transient=(TopicAlreadyExistsError,),
+            )
+
+    def delete(self, topic: str) -> None:
+        def gone() -> None:
+            if topic in self.names():
+                raise NotYet("it is still listed")
+
+        if topic in self.names():
+            with self._asking():
+                self._admin.delete_topics([topic])
+            wait_for(f"the deletion of topic {topic}", gone, timeout_s=_TIMEOUT_S)
+
+    def bounds(self, topics: Collection[str]) -> tuple[Offsets, Offsets]:
+        """The first offset of each partition, and the one after its last committed record."""
+        if not topics:
+            return {}, {}
+        from kafka.protocol.consumer import IsolationLevel
+
+        def ask() -> tuple[Offsets, Offsets]:
+            partitions = [
+                TopicPartition(topic["name"], partition["partition_index"])
+                for topic in self._admin.describe_topics(list(topics))
+                for partition in topic["partitions"]
+            ]
+            first, end = (
+                self._admin.list_partition_offsets(
+                    dict.fromkeys(partitions, spec), IsolationLevel.READ_COMMITTED
+                )
+                for spec in (OffsetSpec.EARLIEST, OffsetSpec.LATEST)
+            )
+            return _plain(first), _plain(end)
+
+        with self._asking():
+            # A broker that has just started has yet to become its partitions' leader.
+            return wait_for("Kafka's offsets", ask, timeout_s=_TIMEOUT_S, transient=(KafkaError,))
+
+    def committed(self, group: str) -> Offsets:
+        def ask() -> Offsets:
+            try:
+                return _plain(self._admin.list_group_offsets(group)[group])
+            except GroupIdNotFoundError:
+                return {}
+
+        with self._asking():
+            offsets = wait_for(
+                f"the offsets of group {group}", ask, timeout_s=_TIMEOUT_S, transient=(KafkaError,)
+            )
+        return {partition: offset for partition, offset in offsets.items() if offset >= 0}
+
+    def records(self, topic: str) -> Iterator[Record]:
+        return self.between(*self.bounds([topic]))
+
+    def between(
+        self, first: Mapping[tuple[str, int], int], end: Mapping[tuple[str, int], int]
+    ) -> Generator[Record, None, None]:
+        """Committed records, in order within each partition."""
+        unread = {TopicPartition(*each): end[each] for each in first if first[each] < end[each]}
+        if not unread:
+            return
+        with self._asking():
+            consumer = KafkaConsumer(
+                **self._options,
+                enable_auto_commit=False,
+                isolation_level="read_committed",
+                fetch_max_wait_ms=50,
+                max_poll_records=5000,
+                check_crcs=False,
+            )
+            try:
+                consumer.assign(list(unread))
+                for partition in unread:
+                    consumer.seek(partition, first[partition])
+                yield from self._drain(consumer, unread)
+            finally:
+                consumer.close()
+
+    def _drain(self, consumer: Any, unread: dict[Any, int]) -> Iterator[Record]:
+        last_progress = time.monotonic()
+        while unread:
+            for partition, records in consumer.poll(timeout_ms=50).items():
+                end = unread.get(partition, 0)
+                for each in records:
+                    if each.offset < end:
+                        yield Record(each.partition, each.offset, each.timestamp, each.key, each.value)
+                last_progress = time.monotonic()
+            # By position, since a partition's last offsets may be transaction markers, which no poll returns.
+            for partition in [each for each, end in unread.items() if consumer.position(each) >= end]:
+                consumer.pause(partition)
+                del unread[partition]
+            if unread and time.monotonic() - last_progress > _TIMEOUT_S:
+                raise ServiceError(
+                    f"Kafka at {self._servers} has stopped sending records.", "See `lab status`."
+                )
+
+    def close(self) -> None:
+        if "_admin" in self.__dict__:
+            self._admin.close()
+
+
+def _plain(answer: Mapping[Any, Any]) -> Offsets:
+    return {(partition.topic, partition.partition): value.offset for partition, value in answer.items()}
