@@ -1,6 +1,7 @@
 """Places boxes in layers from left to right, with grandalf's Sugiyama layout."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any, NamedTuple
 
@@ -9,6 +10,7 @@ from grandalf.layouts import SugiyamaLayout
 
 MARGIN = 16
 _BOX_GAP = 22
+_LAYER_GAP = 30
 _PASSAGE_HEIGHT = 6
 
 
@@ -28,23 +30,21 @@ class Layout(NamedTuple):
     height: float
 
 
-def lay_out(
-    sizes: Sequence[tuple[float, float]], pairs: Iterable[tuple[int, int]], layer_gap: float
-) -> Layout:
-    """In each pair the earlier box comes first, so there are no cycles. Unconnected parts are stacked."""
+def lay_out(sizes: Sequence[tuple[float, float]], pairs: Sequence[tuple[int, int]]) -> Layout:
+    """There is a pair for each arrow, the earlier box first, so no cycles. Unconnected parts are stacked."""
     vertices = [Vertex(place) for place in range(len(sizes))]
     for vertex, (width, height) in zip(vertices, sizes, strict=True):
         vertex.view = SimpleNamespace(w=height, h=width)  # grandalf's layers run from top to bottom.
     graph = Graph(vertices, [Edge(vertices[first], vertices[second]) for first, second in sorted(set(pairs))])
     boxes: dict[int, Rectangle] = {}
-    passages = {}
+    passages, leaving = {}, Counter(first for first, _ in pairs)
     right, top = float(MARGIN), float(MARGIN)
     for part in sorted(graph.C, key=lambda part: (-part.order(), min(each.data for each in part.V()))):
         layout = SugiyamaLayout(part)
-        layout.xspace, layout.yspace, layout.dw = _BOX_GAP, layer_gap, _PASSAGE_HEIGHT
+        layout.xspace, layout.dw = _BOX_GAP, _PASSAGE_HEIGHT
         layout.init_all(inverted_edges=[], optimize=False)
         layout.draw(3)
-        placed = _rectangles(layout.layers, top, layer_gap)
+        placed = _rectangles(layout.layers, top, leaving)
         boxes.update({vertex.data: placed[vertex] for vertex in part.V()})
         for edge, by_layer in layout.ctrls.items():
             passages[edge.v[0].data, edge.v[1].data] = [placed[by_layer[at]] for at in sorted(by_layer)[1:-1]]
@@ -53,7 +53,7 @@ def lay_out(
     return Layout(boxes, passages, right + MARGIN, top + MARGIN - _BOX_GAP * bool(boxes))
 
 
-def _rectangles(layers: list[Any], top: float, layer_gap: float) -> dict[Any, Rectangle]:
+def _rectangles(layers: list[Any], top: float, leaving: Counter[int]) -> dict[Any, Rectangle]:
     """A layer's boxes get one width, so that no arrow to a narrow box cuts across a wide one."""
     shift = top - min(vertex.view.xy[0] - vertex.view.w / 2 for layer in layers for vertex in layer)
     placed, left = {}, float(MARGIN)
@@ -65,5 +65,6 @@ def _rectangles(layers: list[Any], top: float, layer_gap: float) -> dict[Any, Re
             box_top = max(free_from, vertex.view.xy[0] - vertex.view.w / 2 + shift)
             placed[vertex] = Rectangle(left, round(box_top), width, vertex.view.w)
             free_from = box_top + vertex.view.w + _BOX_GAP
-        left += width + layer_gap
+        arrows = sum(leaving[vertex.data] for vertex in layer if isinstance(vertex, Vertex))
+        left += width + min(_LAYER_GAP + 3 * arrows, 5 * _LAYER_GAP)  # Many arrows need room to fan out.
     return placed

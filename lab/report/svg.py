@@ -35,8 +35,7 @@ text { font: 13px Helvetica, Arial, "Liberation Sans", sans-serif; fill: #1b222b
 
 def graph_svg(graph: Graph, level: Level = "table") -> str:
     diagram = diagram_of(graph, level)
-    pairs = [_pair(arrow) for arrow in diagram.arrows]
-    layout = lay_out([_size(box) for box in diagram.boxes], pairs, layer_gap=64 if level == "column" else 36)
+    layout = lay_out([_size(box) for box in diagram.boxes], [_pair(arrow) for arrow in diagram.arrows])
     diagram = _with_lanes_untangled(diagram, layout)
     view_box = f"0 0 {layout.width:.0f} {layout.height:.0f}"
     size = f'width="{layout.width:.0f}" height="{layout.height:.0f}"'

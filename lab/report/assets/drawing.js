@@ -89,7 +89,7 @@ function elkGraph(elements, edges) {
         return { id, x: side === "EAST" ? width : 0, y, width: 0, height: 0, layoutOptions: { "elk.port.side": side } };
       }),
     );
-    return { id: `n${place}`, width, height: element.offsetHeight, ports: own, layoutOptions: { "elk.portConstraints": "FIXED_POS" } };
+    return { id: `n${place}`, width, height: element.offsetHeight, ports: own, layoutOptions: { "elk.portConstraints": "FIXED_POS", "elk.alignment": "LEFT" } };
   });
   bench.remove();
   const large = children.length > 150 || edges.length > 400;
@@ -104,9 +104,12 @@ function elkGraph(elements, edges) {
       "elk.padding": "[top=0,left=0,bottom=0,right=0]",
       "elk.spacing.nodeNode": 20,
       "elk.spacing.componentComponent": 32,
-      "elk.layered.spacing.nodeNodeBetweenLayers": edges.some((edge) => edge.mark) ? 64 : 32,
+      "elk.layered.spacing.nodeNodeBetweenLayers": edges.some((edge) => edge.mark) ? 78 : 32,
       "elk.layered.spacing.edgeNodeBetweenLayers": 10,
-      "elk.layered.spacing.edgeEdgeBetweenLayers": 4,
+      // With polylines this is what widens a gap that steep edges cross.
+      "elk.layered.spacing.edgeEdgeBetweenLayers": edges.length > 40 ? 32 : 6,
+      // Otherwise nodes change places whenever a dataset is opened.
+      "elk.layered.considerModelOrder.strategy": large ? "NONE" : "PREFER_NODES",
       "elk.layered.layering.strategy": large ? "LONGEST_PATH_SOURCE" : "NETWORK_SIMPLEX",
       "elk.layered.nodePlacement.strategy": large ? "SIMPLE" : "NETWORK_SIMPLEX",
       "elk.layered.thoroughness": large ? 1 : 10,

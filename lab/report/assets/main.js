@@ -17,6 +17,7 @@ const view = {
   indirect: false,
   marks: true,
   details: true,
+  checks: false,
 };
 const camera = new Camera(byId("stage"), byId("canvas"));
 let renders = 0;
@@ -134,7 +135,7 @@ const CHANGES = {
   marks: () => (view.marks = !view.marks),
   details: () => (view.details = !view.details),
   clear: () => (view.selected = null),
-  overview: () => Object.assign(view, { selected: null, details: true }),
+  checks: () => Object.assign(view, { checks: Boolean(view.selected) || !view.checks, selected: null, details: true }),
 };
 
 const COMMANDS = {

@@ -26,8 +26,9 @@ function readModel(source) {
   const checks = source.checks.map((check) => ({ ...check, nodes: check.nodes.map((place) => nodes[place]) }));
   const failures = checks.filter((check) => check.status === "failed");
   for (const check of failures) for (const node of check.nodes) node.failures.push(check);
-  const titles = Map.groupBy(nodes, (node) => node.title);
-  for (const node of nodes) node.hasNamesake = titles.get(node.title).length > 1;
+  for (const namesakes of Map.groupBy(nodes, (node) => node.kind + node.title).values()) {
+    for (const node of namesakes) node.hasNamesake = namesakes.length > 1;
+  }
   // A job with no datasets, such as Spark's parent job, would only be clutter, unless something is wrong with it.
   const matters = (node) =>
     node.kind === "dataset" || node.before.length || node.after.length || node.failures.length || node.state === "FAILED";

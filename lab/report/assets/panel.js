@@ -19,7 +19,7 @@ const linkTo = (item) => [
 
 const facts = (pairs) => html("dl", {}, pairs.map(([label, value]) => [html("dt", {}, label), html("dd", { class: label === "Error" ? "bad" : null }, value)]));
 
-const failureOf = (check) => [html("strong", { class: "bad" }, `✗ ${check.name}`), html("div", { class: "detail" }, check.detail)];
+const failureOf = (check, links) => [html("strong", { class: "bad" }, `✗ ${check.name}`), links, html("div", { class: "detail" }, check.detail)];
 
 function overview(model, view) {
   const present = (kind) => model.drawn.filter((node) => node.kind === kind && !node.absent).length;
@@ -31,10 +31,10 @@ function overview(model, view) {
       html("h2", {}, `${counted(present("job"), "job")}, ${counted(present("dataset"), "dataset")}`),
       model.notices.map((notice) => html("p", { class: "bad detail" }, `! ${notice}`)),
       note(`Read from ${model.store}. Open a dataset, then click a column to light its path.`),
-      idle.length > 0 && [heading("Jobs with no datasets"), list(idle, linkTo)],
+      idle.length > 0 && note("No datasets: ", idle.slice(0, 3).map((job) => [linkTo(job), " "]), idle.length > 3 && `and ${idle.length - 3} more jobs`),
     ),
     model.proof.length > 0 && proofSection(model.proof),
-    model.checks.length > 0 && (model.failures.length > 0 || !model.proof.length) && contractSection(model, view),
+    model.checks.length > 0 && (model.failures.length > 0 || view.checks) && contractSection(model, view),
   ];
 }
 
@@ -43,7 +43,7 @@ function contractSection({ checks, failures }, view) {
   return section(
     "wide",
     heading(`Contract: ${failures.length} failed, ${passed.length} passed`),
-    list(failures, (check) => [failureOf(check), check.nodes.slice(0, 5).map((node) => [linkTo(node), " "])]),
+    list(failures, (check) => failureOf(check, check.nodes.slice(0, 5).map((node) => [" ", linkTo(node)]))),
     failures.length > 0 && html("p", {}, button("marks", null, { class: "action" }, view.marks ? "Hide the marks on the graph" : "Mark them on the graph")),
     list(passed, (check) => [html("span", { class: "good" }, "✓ "), `${check.name} `, html("span", { class: "quiet" }, check.detail)]),
   );
@@ -107,7 +107,7 @@ function columnDetails(column, { upstream, downstream }, view) {
     linkTo(flow[far]),
     " ",
     html("strong", {}, flow.how),
-    html("small", {}, flow[near] !== column && `${word} ${fullTitle(flow[near])}, `, `by ${flow.job.title}`),
+    html("small", {}, flow[near] !== column && `${word} ${fullTitle(flow[near])}, `, "by ", breakable(flow.job.title)),
   ];
   // A job that reports no columns ends the path here, though the values may well go on.
   const silent = (flows, end, side) => {
@@ -140,6 +140,7 @@ function drawPanel(model, view, { selected, path }) {
   panel.dataset.subject = subject;
   panel.hidden = !view.details;
   panel.classList.toggle("with-proof", !selected && model.proof.length > 0);
+  panel.classList.toggle("brief", sections.filter(Boolean).length === 1 && !model.notices.length);
   replaceContent(panel, sections.filter(Boolean));
   [...panel.children].forEach((each, place) => (each.scrollTop = scrolled[place] ?? 0));
 }

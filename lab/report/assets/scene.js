@@ -9,6 +9,7 @@ function sceneOf(model, view) {
   for (const step of path ? [...path.upstream, ...path.downstream] : []) {
     for (const part of [step, step.job, step.source, step.target, step.source.node, step.target.node]) lit.add(part);
   }
+  for (const { target } of path?.downstream ?? []) if (target.allRows) target.node.columns.forEach((column) => lit.add(column));
   const wanted = view.only ? model.nodes.filter((node) => view.only.has(node.id)) : model.drawn;
   const nodes = new Set(wanted.filter((node) => view.marks || !node.absent));
   if (selected) nodes.add(selected.node);
