@@ -16,7 +16,7 @@ MAX_DEPTH = 50
 MAX_ALIASED_VALUES = 100_000
 
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-_PASTED_INDENT = re.compile(r"^[ \xa0]+", re.MULTILINE)
+_PASTED_SPACES = re.compile(r"^[ \xa0]+|(?<=\w:)\xa0", re.MULTILINE)
 
 
 class Node(msgspec.Struct):
@@ -34,8 +34,8 @@ def error_at(path: Path, line: int, cause: str, remedy: str) -> InputError:
 
 
 def yaml_text(path: Path) -> str:
-    # Text copied from a web page is often indented with no-break spaces.
-    return _PASTED_INDENT.sub(lambda indent: " " * len(indent[0]), read_text(path, limit_bytes=MAX_BYTES))
+    # Text copied from a web page often has no-break spaces in its indentation, and after its keys.
+    return _PASTED_SPACES.sub(lambda spaces: " " * len(spaces[0]), read_text(path, limit_bytes=MAX_BYTES))
 
 
 def read_tree(path: Path) -> Node:

@@ -53,7 +53,7 @@ def find_node(index: Index, text: str, kinds: tuple[Kind, ...] = ("job", "datase
     if len(found) == 1:
         return found[0]
     if found:
-        raise InputError(f"'{text}' is ambiguous.", _candidates("Name one of these:", found, known))
+        raise InputError(f"'{text}' is ambiguous.", _candidates("Name one of these:", found, known, index))
     what = " or ".join(filter(None, (", ".join(kinds[:-1]), kinds[-1])))
     short = [spelling for spelling in known if "::" in text or "::" not in spelling]
     close = sorted((spelling for spelling in short if text.lower() in spelling.lower()), key=len)
@@ -61,7 +61,7 @@ def find_node(index: Index, text: str, kinds: tuple[Kind, ...] = ("job", "datase
     nearby = list({node: None for spelling in close or short for node in known[spelling]})
     if not close or "." not in text:
         nearby = [node for node in nearby if node.kind != "column"] or nearby
-    remedy = _candidates("Did you mean one of these?" if close else "The graph has:", nearby, known)
+    remedy = _candidates("Did you mean one of these?" if close else "The graph has:", nearby, known, index)
     raise InputError(f"No {what} is called '{text}'.", remedy if nearby else "The graph has none.")
 
 
@@ -76,12 +76,15 @@ def _spelled(index: Index, kinds: tuple[Kind, ...]) -> Iterator[tuple[str, Node]
             yield from ((f"{name}{joint}{field}", node) for name in names for joint in (".", "::"))
 
 
-def _candidates(heading: str, nodes: list[Node], known: dict[str, dict[Node, None]]) -> str:
+def _candidates(heading: str, nodes: list[Node], known: dict[str, dict[Node, None]], index: Index) -> str:
     lines = [heading]
     for node in nodes[:_CANDIDATES_SHOWN]:
         full = str(node.id) if node.field is None else f"{node.id}::{node.field}"
         spelling = full if len(known[full]) == 1 else f"{node.kind}:{full}"
-        lines.append(f"  {spelling if spelling.isprintable() else ascii(spelling)}  ({node.kind})")
+        short = node.label(index)
+        brief = f", or {short}" if short != full and len(known.get(short, ())) == 1 else ""
+        line = f"  {spelling}  ({node.kind}{brief})"
+        lines.append(line if line.isprintable() else ascii(line)[1:-1])
     if len(nodes) > _CANDIDATES_SHOWN:
         lines.append(f"  and {len(nodes) - _CANDIDATES_SHOWN:,} more")
     return "\n".join(lines)

@@ -1,6 +1,7 @@
 """`--from`: files, folders, standard input and Marquez servers, merged into one lineage."""
 
 import os
+import re
 import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -86,6 +87,8 @@ def _events(source: str, graphs: list[Graph]) -> Iterator[Event]:
 
 
 def _no_events(source: str) -> InputError:
+    if is_url(source):
+        source = re.sub(r"//[^/]*@", "//", source)
     return InputError(
         f"There are no OpenLineage events in {source}.",
         "A source is a Marquez URL, a saved graph, or a file or folder of events or console logs.",

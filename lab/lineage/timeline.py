@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import msgspec
 
@@ -117,7 +117,9 @@ class Timeline:
             for (_, before, _), (time_s, after, reporter) in pairwise(reports):
                 if before is not after and any(difference := compare_fields(before, after)):
                     changes.append(SchemaChange(time_s, dataset, reporter, *difference))
-        return sorted(changes, key=lambda change: (change.time_s, change.description))
+        changes.sort(key=lambda change: (change.time_s, change.description, change.run is None))
+        # Several reporters may each tell of the same change.
+        return [next(same) for _, same in groupby(changes, key=lambda change: change.description)]
 
     def sql_changes(self, job: Name) -> Iterator[SqlChange]:
         """Between one execution and the next; an execution may hold several statements."""

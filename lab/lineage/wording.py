@@ -1,24 +1,29 @@
 """Times, spans and lists as messages write them."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from lab.lineage.events import UNKNOWN_TIME
 
 SECONDS = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1}
 
 
+def _utc(time_s: float) -> datetime:
+    # Windows' `fromtimestamp` fails after the year 3000, and an emitter's clock may say anything.
+    return datetime(1970, 1, 1, tzinfo=UTC) + timedelta(seconds=time_s)
+
+
 def moment(time_s: float) -> str:
     if time_s == UNKNOWN_TIME:
         return "an unknown time"
-    return datetime.fromtimestamp(time_s, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
+    return _utc(time_s).strftime("%Y-%m-%dT%H:%M:%SZ")
 
 
 def timestamp(time_s: float | None) -> str | None:
     """For JSON: to the millisecond, and null where the events gave no time."""
     if not time_s:
         return None
-    return datetime.fromtimestamp(time_s, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
+    return _utc(time_s).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
 def span(seconds: float) -> str:

@@ -39,7 +39,7 @@ PLAN = Plan(1, {"café": Shell(("python", "3.10"))})
         CLEAN.replace("\n", "\r\n").encode("utf-16"),
         CLEAN.replace("\n", "\r"),
         CLEAN.replace("\n", "  \n\n"),
-        CLEAN.replace("  ", "\xa0\xa0"),
+        CLEAN.replace("  ", "\xa0\xa0").replace(": ", ":\xa0"),
         f"---\n# a comment\n{CLEAN}---\n",
         CLEAN.replace("1\n", '"1"\n', 1),
     ],

@@ -145,6 +145,14 @@ def test_the_history_of_a_job(save, cli):
     )
 
 
+def test_a_change_that_two_reporters_tell_of_is_listed_once(save, cli):
+    declared = [
+        dataset_event(dataset("orders", fields), time) for time, fields in ((0, ORDERS), (30, RENAMED))
+    ]
+    events = save([*shop(), produce(30, RENAMED), *declared])
+    assert len(cli("history", "orders", "--from", events, "--json").json["changes"]) == 1
+
+
 def test_the_history_of_a_column_has_only_its_own_schema_changes(save, cli):
     events = save([*shop(), produce(30, RENAMED, rows=5)])
     past = cli("history", "orders.price", "--from", events, "--json").json
