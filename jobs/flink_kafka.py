@@ -70,6 +70,8 @@ def json_sink(topic: str, row_type: RowTypeInfo, key_fields: int = 0) -> KafkaSi
         .set_delivery_guarantee(DeliveryGuarantee.EXACTLY_ONCE)
         .set_transactional_id_prefix(f"flink-{topic}")
     )
-    for key, value in {"transaction.timeout.ms": str(TRANSACTION_TIMEOUT_MS), **_client_properties()}.items():
+    # Readers see nothing before the next checkpoint, so waiting for fuller batches delays nobody.
+    defaults = {"transaction.timeout.ms": str(TRANSACTION_TIMEOUT_MS), "linger.ms": "100"}
+    for key, value in (defaults | _client_properties()).items():
         sink.set_property(key, value)
     return sink.build()

@@ -36,6 +36,11 @@ def field(name: str) -> Expression:
     return col("payload").cast(DataTypes.STRING()).json_value(f"$.{name}")
 
 
+def as_price(number: Expression) -> Expression:
+    """A double holds ten digits exactly. The direct cast would fail the job on a zero spelled `0e99`."""
+    return number.cast(DataTypes.DOUBLE()).cast(DataTypes.DECIMAL(10, 2))
+
+
 def as_timestamp(iso: Expression) -> Expression:
     """SQL's cast wants `2026-01-01 00:00:05.123456`: no `T`, no zone, and at most microseconds."""
     return iso.regexp_extract("^[^Z+]{19,26}", 0).replace("T", " ").cast(DataTypes.TIMESTAMP_LTZ(6))
@@ -87,7 +92,7 @@ def main() -> None:
             field("order_id").alias("order_id"),
             field("customer_email").sha256.alias("customer_hash"),
             field("item").alias("item"),
-            field("price").cast(DataTypes.DECIMAL(10, 2)).alias("price"),
+            as_price(field("price")).alias("price"),
             field("supplier").alias("supplier"),
             as_timestamp(field("bid_time")).alias("bid_time"),
         )

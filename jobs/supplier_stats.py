@@ -3,6 +3,7 @@
 Flink's OpenLineage listener reports the topics. It cannot see into Python, so `main` declares the columns.
 """
 
+import time
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from decimal import Decimal
@@ -21,13 +22,13 @@ WINDOW_SECONDS = 5
 LATE_AFTER_MS = 60_000
 EPOCH = datetime.fromtimestamp(0, UTC)
 
-BID = Types.TUPLE([Types.LONG(), Types.STRING(), Types.LONG()])  # window start, supplier, cents
+BID = Types.TUPLE([Types.STRING(), Types.LONG()])  # "<window start> <supplier>", and the price in cents
 STATS = Types.ROW_NAMED(
     ["window_start", "window_end", "supplier", "total_price", "order_count"],
     [Types.STRING(), Types.STRING(), Types.STRING(), Types.BIG_DEC(), Types.LONG()],
 )
 REJECTION = Types.ROW_NAMED(["payload", "reason"], [Types.STRING(), Types.STRING()])
-REJECTED = OutputTag("rejected", REJECTION)
+REJECTED = OutputTag("rejected", Types.ROW([Types.PRIMITIVE_ARRAY(Types.BYTE()), Types.STRING()]))
 
 
 class Triage(ProcessFunction):
@@ -38,13 +39,14 @@ class Triage(ProcessFunction):
         try:
             order = parse(value)
         except Malformed as error:
-            yield REJECTED, rejection(value, error.reason)
+            yield REJECTED, Row(value, error.reason)
             return
         bid_ms = (order.bid_time - EPOCH) // timedelta(milliseconds=1)
         if ctx.timestamp() - bid_ms > LATE_AFTER_MS:  # By Kafka's timestamp, so a replay decides alike.
-            yield REJECTED, rejection(value, "late")
+            yield REJECTED, Row(value, "late")
         else:
-            yield bid_ms // 1000 // WINDOW_SECONDS * WINDOW_SECONDS, order.supplier, int(order.price * 100)
+            start = bid_ms // 1000 // WINDOW_SECONDS * WINDOW_SECONDS
+            yield f"{start} {order.supplier}", int(order.price * 100)
 
 
 class WindowTotals(KeyedProcessFunction):
@@ -57,30 +59,35 @@ class WindowTotals(KeyedProcessFunction):
         totals = ValueStateDescriptor("totals", Types.TUPLE([Types.LONG(), Types.LONG()]))
         self.totals = runtime_context.get_state(totals)
 
-    def process_element(self, bid: tuple[int, str, int], ctx: Any) -> Iterator[Row]:
-        start, supplier, cents = bid
+    def process_element(self, bid: tuple[str, int], ctx: Any) -> Iterator[Row]:
+        key, cents = bid
+        seconds, _, supplier = key.partition(" ")
+        start = int(seconds)
         total, count = self.totals.value() or (0, 0)
         total, count = total + cents, count + 1
         self.totals.update((total, count))
         yield Row(iso(start), iso(start + WINDOW_SECONDS), supplier, Decimal(total).scaleb(-2), count)
 
 
-def rejection(value: bytes | None, reason: str) -> Row:
+def rejection(rejected: Row) -> Row:
+    """Decodes as the last step: a string that enters Python from Java loses a leading byte order mark."""
+    value, reason = rejected
     return Row(None if value is None else value[:MAX_BYTES].decode("utf-8", "backslashreplace"), reason)
 
 
 def iso(seconds: int) -> str:
-    return datetime.fromtimestamp(seconds, UTC).isoformat().replace("+00:00", "Z")
+    return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(seconds))
 
 
 def main() -> None:
     env = StreamExecutionEnvironment.get_execution_environment()
     records = env.from_source(raw_source("orders", JOB), WatermarkStrategy.no_watermarks(), "orders")
     bids = records.uid("orders").process(Triage(), BID).name("triage")
-    totals = bids.key_by(lambda bid: f"{bid[0]} {bid[1]}", Types.STRING()).process(WindowTotals(), STATS)
+    totals = bids.key_by(lambda bid: bid[0], Types.STRING()).process(WindowTotals(), STATS)
     totals.uid("window-totals").name("window totals")
     totals.sink_to(json_sink("supplier-stats", STATS, key_fields=3)).uid("stats-sink")
-    bids.get_side_output(REJECTED).sink_to(json_sink("orders-rejected", REJECTION)).uid("rejected-sink")
+    rejections = bids.get_side_output(REJECTED).map(rejection, REJECTION)
+    rejections.sink_to(json_sink("orders-rejected", REJECTION)).uid("rejected-sink")
 
     orders = kafka_topic(SERVERS, "orders", FIELDS)
     validity = orders.used(Use.FILTER, *FIELDS)  # Any field can make an order malformed.

@@ -116,7 +116,7 @@ def _call(call: Json, arguments: list[Column]) -> Column:
 
 def _bare_type(expression: Json) -> str:
     """The type without what the planner's own casts change: nullability, and being a time attribute."""
-    kind = expression["type"]
+    kind = expression.get("type", "")  # A nested field does not state its own.
     if isinstance(kind, str):
         return kind.replace(" NOT NULL", "")
     if kind["type"] == "TIMESTAMP_WITHOUT_TIME_ZONE":

@@ -83,7 +83,7 @@ def _follow_columns(plan: Plan, endpoints: Mapping[int, Endpoint]) -> list[Outpu
                 outputs += endpoints[position].write(node.spec["dynamicTableSink"], *inputs)
             else:
                 relations[position] = _apply(node, inputs, endpoints.get(position))
-        except (LookupError, TypeError, ValueError) as error:
+        except (AttributeError, LookupError, TypeError, ValueError) as error:
             # The plan's layout is Flink's own, and a release may change it.
             raise UnsupportedPlan(f"the plan node {node.kind} has an unknown layout ({error!r})") from error
     return outputs

@@ -84,7 +84,7 @@ def _side_by_side(*parts: Relation) -> Relation:
     return Relation(columns, frozenset(source for part in parts for source in part.rows))
 
 
-@_rule("Join", "IntervalJoin", "TemporalJoin", "WindowJoin", "HashJoin", "SortMergeJoin", "NestedLoopJoin")
+@_rule("Join", "IntervalJoin", "TemporalJoin", "WindowJoin", "HashJoin", "NestedLoopJoin")
 def _join(node: Node, left: Relation, right: Relation) -> Relation:
     spec = node.spec.get("intervalJoinSpec", node.spec)
     join = spec.get("joinSpec", spec)

@@ -141,7 +141,7 @@ def _options(t_env: Any, j_context: Any, path: list[str]) -> dict[str, str]:
         options = dict(j_context.getResolvedTable().getOptions())
     except (Py4JError, RuntimeError):
         return {}  # Tables made from elements or from a DataStream have none, and say so by throwing.
-    iceberg = get_gateway().jvm.org.apache.iceberg
+    apache = get_gateway().jvm.org.apache
     j_catalog = j_context.getCatalog().orElse(None)
     with ExitStack() as cleanup:
         if j_catalog and j_catalog.getClass().getName() == "org.apache.iceberg.flink.FlinkCatalog":
@@ -149,7 +149,12 @@ def _options(t_env: Any, j_context: Any, path: list[str]) -> dict[str, str]:
             options = dict(descriptor.getConfiguration().toMap()) if descriptor else {}
             name = ".".join(path[1:])
         elif options.get("connector") == "iceberg":
-            j_catalog = iceberg.flink.FlinkCatalogFactory().createCatalog("lineage", options)
+            j_catalog = apache.flink.table.factories.FactoryUtil.createCatalog(
+                "lineage",
+                {**options, "type": "iceberg"},
+                t_env.get_config()._j_table_config,
+                get_gateway().jvm.Thread.currentThread().getContextClassLoader(),
+            )
             cleanup.callback(j_catalog.close)
             database, table = path[1:] or ("", "")
             name = f"{options.get('catalog-database', database)}.{options.get('catalog-table', table)}"
@@ -157,5 +162,7 @@ def _options(t_env: Any, j_context: Any, path: list[str]) -> dict[str, str]:
             return options
         if base := options.get("base-namespace"):
             name = f"{base}.{name}"
-        location = j_catalog.catalog().loadTable(iceberg.catalog.TableIdentifier.parse(name)).location()
+        location = (
+            j_catalog.catalog().loadTable(apache.iceberg.catalog.TableIdentifier.parse(name)).location()
+        )
     return {**options, "connector": "iceberg", "location": location, "table-name": name}
