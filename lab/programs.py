@@ -8,7 +8,6 @@ from pathlib import Path
 
 from lab.errors import ServiceError
 
-
 _JAVA_FRAME = re.compile(r"(!|\s)\s*(at [\w$./<>@-]+\(|\.\.\. \d+ (more|common frames))")
 
 

@@ -1,7 +1,6 @@
 """Where artifacts are in the cache, and whether they are whole. Never touches the network."""
 
 import json
-import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -11,6 +10,8 @@ from lab.artifacts.platforms import Platform, host_platform
 from lab.artifacts.recipes import Jars, JavaBuild, Packages, Program, Recipe, content_digest
 from lab.files import write_atomically
 
+# Jars lie one folder down, so that an artifact can be an entry of Connect's plugin path.
+JARS = "jars"
 _SEAL = ".complete.json"
 
 
@@ -69,11 +70,10 @@ def seal(folder: Path) -> None:
     write_atomically(folder / _SEAL, json.dumps(_jar_stamps(folder)))
 
 
-def _stamp(path: Path | os.DirEntry[str]) -> list[int]:
+def _stamp(path: Path) -> list[int]:
     status = path.stat()
     return [status.st_size, status.st_mtime_ns]
 
 
 def _jar_stamps(folder: Path) -> dict[str, list[int]]:
-    with os.scandir(folder) as entries:
-        return {entry.name: _stamp(entry) for entry in entries if entry.name.endswith(".jar")}
+    return {jar.name: _stamp(jar) for jar in (folder / JARS).glob("*.jar")}

@@ -11,7 +11,7 @@ from pathlib import Path
 from filelock import FileLock
 
 from lab.artifacts import conda, maven, pypi
-from lab.artifacts.cache import Cache, seal
+from lab.artifacts.cache import JARS, Cache, seal
 from lab.artifacts.downloads import Downloads, Repository
 from lab.artifacts.pins import digest_of, locked
 from lab.artifacts.recipes import Jars, JavaBuild, Packages, Program
@@ -83,13 +83,15 @@ class Fetcher:
                 python = self._host_tool("python") / "bin" / "python"
                 pypi.install(lock, folder, cache.platform, python=python, uv_cache=cache.folder("uv"))
             case Jars(coordinates, files):
+                folder /= JARS
+                folder.mkdir()
                 wanted = [(maven.repository_path(each), sha256) for each, sha256 in coordinates]
                 _link_all(self._download("maven", wanted, self._maven_repository), folder)
                 for number, file in enumerate(files):
                     # Copied, not linked: the user's next build must not change a running server's jar.
                     shutil.copyfile(file, folder / f"{number}-{file.stem}.jar")
             case JavaBuild() as build:
-                self._compile(name, build, folder)
+                self._compile(name, build, folder / JARS)
 
     def _download(
         self, kind: str, files: Iterable[tuple[str, str | None]], repository: Callable[[], Repository]
@@ -108,9 +110,12 @@ class Fetcher:
 
     def _compile(self, name: str, build: JavaBuild, folder: Path) -> None:
         """With plain javac, since Maven would download plugins that no lock covers."""
+        folder.mkdir()
         if build.bundles:
-            _link_all(self.ensure(build.bundles).glob("*.jar"), folder)
-        class_path = os.pathsep.join(f"{each}/*" for each in (self.ensure(build.compiles_against), folder))
+            _link_all((self.ensure(build.bundles) / JARS).glob("*.jar"), folder)
+        class_path = os.pathsep.join(
+            f"{each}/*" for each in (self.ensure(build.compiles_against) / JARS, folder)
+        )
         classes = folder / "classes"
         javac = self._host_tool("jdk") / "bin" / "javac"
         options = [

@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING
 import click
 
 from lab.cli.output import json_option, print_json
-from lab.definition.settings import read_settings
 
 if TYPE_CHECKING:
     from lab.lifecycle.home import State
@@ -34,9 +33,10 @@ def status(as_json: bool) -> None:
     """Show each server and pipeline, with its state and URL."""
     import msgspec
 
+    from lab.lifecycle.home import shown_settings
     from lab.lifecycle.status import status as look
 
-    found = look(read_settings())
+    found = look(shown_settings())
     if as_json:
         document = msgspec.to_builtins(found)
         for service in document["services"].values():
@@ -61,19 +61,21 @@ def status(as_json: bool) -> None:
 )
 def logs(name: str, lines: int) -> None:
     """Print the end of a server's or a pipeline's log."""
+    from lab.lifecycle.home import shown_settings
     from lab.lifecycle.status import log_of
 
-    click.echo("\n".join(log_of(read_settings(), name).splitlines()[-lines:]))
+    click.echo("\n".join(log_of(shown_settings(), name).splitlines()[-lines:]))
 
 
 @click.command()
 @json_option
 def env(as_json: bool) -> None:
     """Print the lab's endpoints as shell exports: eval "$(lab env)"."""
+    from lab.lifecycle.home import shown_settings
     from lab.lifecycle.session import open_session
     from lab.progress import Progress
 
-    with open_session(read_settings(), Progress()) as session:
+    with open_session(shown_settings(), Progress()) as session:
         variables = session.context.endpoints.environment()
     if as_json:
         print_json({"variables": variables})

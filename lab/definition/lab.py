@@ -53,6 +53,12 @@ class Lab:
         entries = () if isinstance(pipeline, CommandPipeline) else pipeline.jars
         return [each if _COORDINATE.fullmatch(each) else self.folder / each for each in entries]
 
+    def drilled(self, drill: str | None) -> "Lab":
+        """This lab with a drill's files in place. A drill that the lab file has lost changes nothing."""
+        files = self.file.drills[drill].replace if drill in self.file.drills else {}
+        pipelines = {name: _running(each, files.get(name)) for name, each in self.file.pipelines.items()}
+        return Lab(self.path, msgspec.structs.replace(self.file, pipelines=pipelines))
+
     def in_order(self, names: Collection[str]) -> list[str]:
         """The named pipelines, each after those that it waits for."""
         for name in names:
@@ -86,6 +92,14 @@ class Lab:
                 raise mistake(self.path, keys, f"the variable {variable} is not set", f"Export {variable}.")
 
 
+def _running(pipeline: Pipeline, file: str | None) -> Pipeline:
+    if file is None or isinstance(pipeline, ConnectPipeline):
+        return pipeline
+    if isinstance(pipeline, CommandPipeline):
+        return msgspec.structs.replace(pipeline, run=(pipeline.run[0], file, *pipeline.run[2:]))
+    return msgspec.structs.replace(pipeline, file=file)
+
+
 def load_lab(path: Path) -> Lab:
     lab = Lab(path, load_document(path, LabFile))
     file = lab.file
@@ -99,6 +113,12 @@ def load_lab(path: Path) -> Lab:
     if file.producer is not None:
         commands = [name for name, each in file.pipelines.items() if isinstance(each, CommandPipeline)]
         _require_name(lab, ["producer"], file.producer, commands, "pipeline with `engine: command`")
+    replaceable = [name for name, each in file.pipelines.items() if not isinstance(each, ConnectPipeline)]
+    for name, drill in file.drills.items():
+        for replaced, relative in drill.replace.items():
+            keys = ["drills", name, "replace", replaced]
+            _require_name(lab, keys, replaced, replaceable, "pipeline that runs a file")
+            _require_file(lab, keys, lab.folder / relative)
     if file.services.catalog and not file.services.s3:
         cause = "an outside catalog cannot reach the lab's own object store"
         raise mistake(path, ["services", "catalog"], cause, "Give the catalog's store as services.s3 too.")

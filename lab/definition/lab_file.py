@@ -5,6 +5,8 @@ from typing import Annotated, Literal
 import msgspec
 from msgspec import Meta, field
 
+from lab.definition.drills import Drill
+
 # Names become file names, consumer groups and parts of URLs.
 Identifier = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,62}$")]
 Text = Annotated[str, Meta(min_length=1)]
@@ -128,9 +130,10 @@ class LabFile(_Model, frozen=True, kw_only=True):
     openlineage_version: Annotated[str, Meta(pattern=r"^\d+\.\d+\.\d+$")] | None = None
     services: OutsideServices = OutsideServices()
     datasets: dict[Identifier, DatasetSpec] = field(default_factory=dict)
-    pipelines: Annotated[dict[Identifier, Pipeline], Meta(min_length=1)]
+    pipelines: dict[Identifier, Pipeline]
     producer: str | None = None
     checks: Text | None = None
+    drills: dict[Identifier, Drill] = field(default_factory=dict)
 
 
 def as_text(value: Scalar) -> str:

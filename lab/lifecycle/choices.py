@@ -39,7 +39,7 @@ class Wishes:
 
 def choose_lab(wishes: Wishes, remembered: State | None) -> Lab:
     if wishes.file:
-        return load_lab(wishes.file.resolve())
+        return load_lab(wishes.file.resolve()).drilled(remembered.drill if remembered else None)
     if remembered:
         return lab_of(remembered)
     return load_lab(_LOCAL_LAB_FILE.resolve() if _LOCAL_LAB_FILE.is_file() else DEMO)

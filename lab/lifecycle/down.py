@@ -6,7 +6,7 @@ from lab.definition.settings import Settings
 from lab.errors import ServiceError
 from lab.lifecycle import producing
 from lab.lifecycle.datasets import creation_steps, delete_datasets
-from lab.lifecycle.home import Home
+from lab.lifecycle.home import Home, replay_settings
 from lab.lifecycle.lineage import await_relay
 from lab.lifecycle.pipelines import stop_jobs, stop_jobs_if_possible
 from lab.lifecycle.servers import Supervisor, require_running, stop_servers
@@ -24,8 +24,9 @@ _RELAY_PATIENCE_S = 2
 def down(settings: Settings, progress: Progress, *, purge: bool) -> bool:
     """Return whether there was a lab. Needs no lab file."""
     home = Home(settings.home)
+    had_replay = end_replay(settings, progress)
     if home.read() is None:
-        return False
+        return had_replay
     with home.locked(progress):
         state = home.state
         runtime = runtime_of(settings, state)
@@ -51,6 +52,12 @@ def down(settings: Settings, progress: Progress, *, purge: bool) -> bool:
     return True
 
 
+def end_replay(settings: Settings, progress: Progress) -> bool:
+    """Return whether there was one."""
+    replay = replay_settings(settings)
+    return Home(replay.home).read() is not None and down(replay, progress, purge=True)
+
+
 def reset(settings: Settings, progress: Progress) -> None:
     """Empty the data and the lineage. Only the servers that hold lineage are restarted."""
     home = Home(settings.home)
@@ -58,6 +65,7 @@ def reset(settings: Settings, progress: Progress) -> None:
     with home.locked(progress), open_session(settings, progress) as session:
         runtime, state = session.runtime, home.state
         require_running(runtime, session.stack.services)
+        end_replay(settings, progress)
         _end_clients(home, runtime)
         stop_jobs(home, state.runs, progress)
         for name, run in state.runs.items():

@@ -4,12 +4,14 @@ import shutil
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import msgspec
 
 from lab.definition.endpoints import Endpoints
+from lab.definition.settings import Settings, read_settings
 from lab.errors import InputError, ServiceError
 from lab.files import write_atomically
 from lab.pipelines.context import Run
@@ -21,6 +23,7 @@ LineageMode = Literal["marquez", "journal"]
 FORMAT_VERSION = 1
 _STATE_FILE = "state.json"
 _LOCK_FILE = "lab.lock"
+_REPLAY_FOLDER = "replay"
 
 
 class State(msgspec.Struct, frozen=True, kw_only=True):
@@ -45,6 +48,8 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     # The topics, folders and tables that this lab made, which alone it may delete.
     created: tuple[str, ...] = ()
     runs: dict[str, Run] = {}
+    # The drill whose files the pipelines run in place of their own.
+    drill: str | None = None
 
     @property
     def own_endpoints(self) -> Endpoints:
@@ -76,6 +81,18 @@ def read_versioned(path: Path, model: type[T]) -> T | None:
 
 def write_versioned(path: Path, value: object) -> None:
     write_atomically(path, msgspec.json.format(msgspec.json.encode(value)) + b"\n")
+
+
+def replay_settings(settings: Settings) -> Settings:
+    """A replay is a lab without pipelines, in a home of its own, so that it never mixes with a real run."""
+    return replace(settings, home=settings.home / _REPLAY_FOLDER)
+
+
+def shown_settings() -> Settings:
+    """For the commands that only read: the replay's while there is one, else the lab's."""
+    settings = read_settings()
+    replay = replay_settings(settings)
+    return replay if (replay.home / _STATE_FILE).exists() else settings
 
 
 class Home:
@@ -118,7 +135,7 @@ class Home:
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"LAB_HOME is {self.path}, which is a file.", "Name a new or empty folder.")
         if self.path.is_dir() and self.read() is None:
-            ours = {_LOCK_FILE, ".gitignore", ".DS_Store"}
+            ours = {_LOCK_FILE, _REPLAY_FOLDER, ".gitignore", ".DS_Store"}
             if any(entry.name not in ours and entry.suffix != ".part" for entry in self.path.iterdir()):
                 raise InputError(
                     f"{self.path} is not empty, and is no lab's home.",

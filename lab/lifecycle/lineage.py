@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from lab.definition.settings import Settings, read_settings
+from lab.definition.settings import Settings
 from lab.errors import ServiceError
 from lab.journal.client import JournalClient
-from lab.lifecycle.home import Home, LineageMode, State
+from lab.lifecycle.home import Home, LineageMode, State, shown_settings
 from lab.lineage.graph import Graph
 from lab.waiting import DeadlineError, NotYet, wait_for
 
@@ -51,7 +51,7 @@ def lineage_in(settings: Settings, state: State) -> RunningLineage:
 
 
 def running_lineage() -> RunningLineage:
-    settings = read_settings()
+    settings = shown_settings()
     state = Home(settings.home).read()
     if state is None:
         raise ServiceError(

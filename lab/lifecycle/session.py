@@ -39,7 +39,7 @@ class Session:
 
 
 def lab_of(state: State) -> Lab:
-    return load_lab(Path(state.file) if state.file else DEMO)
+    return load_lab(Path(state.file) if state.file else DEMO).drilled(state.drill)
 
 
 def stack_of(lab: Lab, settings: Settings, state: State) -> Stack:

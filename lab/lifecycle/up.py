@@ -13,6 +13,7 @@ from lab.lifecycle import preflight, producing
 from lab.lifecycle.choices import Wishes, choose_lab, choose_state, settle_lineage
 from lab.lifecycle.data_checks import load_data_checks, report_quality
 from lab.lifecycle.datasets import creation_steps
+from lab.lifecycle.down import end_replay
 from lab.lifecycle.home import Home
 from lab.lifecycle.lineage import await_relay, lineage_in
 from lab.lifecycle.pipelines import ending_clients, pipeline_steps, stop_jobs_if_possible
@@ -48,6 +49,7 @@ def up(
     choose_state(settings, wishes, home.read(), lab)
 
     with home.locked(progress):
+        end_replay(settings, progress)
         _prepare(settings, home, wishes, lab, first_batch, progress)
         with open_session(settings, progress, lab) as session, ending_clients(session):
             session.runtime.prepare(progress)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from lab.checks import Check, Verdict
 from lab.definition.lab_file import is_streaming
-from lab.definition.settings import read_settings
 from lab.lifecycle import producing
 from lab.lifecycle.data_checks import DataCheck, load_data_checks, run_data_check
+from lab.lifecycle.home import shown_settings
 from lab.lifecycle.lineage import lineage_in
 from lab.lifecycle.lineage_checks import check_lineage
 from lab.lifecycle.servers import require_running
@@ -46,7 +46,7 @@ class Findings:
 
 def verify_running(contract_path: Path | None) -> Verdict:
     given = load_contract(contract_path) if contract_path else None
-    with open_session(read_settings(), Progress()) as session:
+    with open_session(shown_settings(), Progress()) as session:
         contract = given or (load_contract(session.lab.contract) if session.lab.contract else None)
         data_checks = load_data_checks(session.lab)
         require_running(session.runtime, session.stack.services)

@@ -32,7 +32,7 @@ def submit(context: Context, name: str, pipeline: FlinkPipeline, run: Run) -> in
     lab = context.lab
     file = lab.folder / pipeline.file
     jars = [jars_artifact(name)] if pipeline.jars else []
-    jar_names = sorted(path.name for each in jars for path in context.runtime.cache.path(each).glob("*.jar"))
+    jar_names = sorted(path.name for each in jars for path in context.runtime.cache.path(each).rglob("*.jar"))
     # A restored job goes on counting, so the highest number is the newest, whichever job wrote it.
     checkpoints = context.runtime.checkpoints(name) if pipeline.streaming else []
     newest = max(checkpoints, key=lambda folder: int(folder.rpartition("-")[2]), default=None)
@@ -56,7 +56,7 @@ def submit(context: Context, name: str, pipeline: FlinkPipeline, run: Run) -> in
         ]
         arguments += ["--fromSavepoint", f"file:{newest}"] if newest else []
         for jar in jar_names:
-            arguments += ["--classpath", Path(site.artifact(jars[0]), jar).as_uri()]
+            arguments += ["--classpath", Path(site.jars(jars[0]), jar).as_uri()]
         if isinstance(pipeline, PyFlinkPipeline):
             modules = ",".join(map(str, local_imports(lab, file)))
             arguments += [*(["--pyFiles", modules] if modules else []), "--python", str(file)]

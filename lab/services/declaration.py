@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lab.artifacts.cache import JARS
 from lab.definition.endpoints import Endpoints
 from lab.services.probes import Probe
 
@@ -48,6 +49,9 @@ class Site:
     long_run: bool = False
     # Set when outside servers are used, whose certificates the pinned JDK may not know.
     trust_store: bytes | None = None
+
+    def jars(self, artifact: str) -> str:
+        return f"{self.artifact(artifact)}/{JARS}"
 
     @property
     def bind(self) -> str:

@@ -38,8 +38,8 @@ def _flink(
     # Thread mode loads a native library, which one JVM can do only once: so flink-python is on the
     # class path, where all jobs share it, and not in each job's own class loader.
     jars = [
-        site.artifact("flink-connectors"),
-        site.artifact("openlineage-flink"),
+        site.jars("flink-connectors"),
+        site.jars("openlineage-flink"),
         f"{home}/lib",
         f"{home}/opt",
     ]

@@ -37,7 +37,7 @@ def trust_files(site: Site) -> dict[str, str | bytes]:
 
 
 def class_path(site: Site, *artifacts: str) -> tuple[str, str]:
-    return "-cp", ":".join(f"{site.artifact(name)}/*" for name in artifacts)
+    return "-cp", ":".join(f"{site.jars(name)}/*" for name in artifacts)
 
 
 def opened(*packages: str) -> list[str]:

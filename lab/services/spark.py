@@ -23,7 +23,7 @@ def launch_driver(
     home = f"{site.artifact('spark')}/pyspark"
     python = f"{site.artifact('python')}/bin/python"
     endpoints = site.endpoints
-    extra_jars = [site.artifact(name) for name in ("spark-connectors", "openlineage-spark", *jars)]
+    extra_jars = [site.jars(name) for name in ("spark-connectors", "openlineage-spark", *jars)]
     properties = render(
         "config/spark.properties",
         master=endpoints.spark_master,
