@@ -113,7 +113,7 @@ def _order(value: bytes | None, members: Members | None) -> Row | None:
 
 def _consequences(record: Any) -> tuple[dict[str, Entry], Row | None]:
     """What the record must have put into each dataset, and its order if it is one."""
-    value, key = record.value, record.key and record.key.decode(errors="replace")
+    value, key = record.value, record.key
     members = _members(value)
     order = _order(value, members)
     content = _content(value, members)
@@ -187,10 +187,8 @@ def _content(value: bytes | None, members: Members | None) -> str:
     return repr(value if members is None else sorted(members, key=lambda member: member[0]))
 
 
-def _archive_entry(
-    partition: int, offset: int, timestamp: int, key: str | bytes | None, content: str
-) -> Entry:
-    return f"partition {partition} offset {offset}", f"timestamp {timestamp}, key {key or None!r}, {content}"
+def _archive_entry(partition: int, offset: int, timestamp: int, key: bytes | None, content: str) -> Entry:
+    return f"partition {partition} offset {offset}", f"timestamp {timestamp}, key {key!r}, {content}"
 
 
 def _archived_line(line: bytes) -> Entry:
@@ -204,7 +202,10 @@ def _archived_line(line: bytes) -> Entry:
         inner = _members(value)
         content = ("in _raw: " if _order(value, inner) else "") + _content(value, inner)
     partition, offset, timestamp = (_whole(kafka[name]) for name in ("partition", "offset", "timestamp"))
-    return _archive_entry(partition, offset, timestamp, kafka["key"], content)
+    key = None if kafka["key"] is None else kafka["key"].encode()
+    if "key_base64" in kafka:  # A key that is not UTF-8.
+        key = base64.b64decode(kafka["key_base64"], validate=True)
+    return _archive_entry(partition, offset, timestamp, key, content)
 
 
 def _whole(number: Any) -> int:

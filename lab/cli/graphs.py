@@ -89,11 +89,9 @@ def _rendered(graph: "Graph", form: str, level: "Level") -> str:
 
         return graph_svg(graph, level)
     if form == "json":
-        import json
+        from lab.lineage.graph import graph_json
 
-        from lab.lineage.graph import graph_document
-
-        return json.dumps(graph_document(graph), indent=2, ensure_ascii=False)
+        return graph_json(graph)
     from lab.report.text import graph_text
 
     return graph_text(graph)

@@ -7,9 +7,11 @@ from lab.lineage.graph import Column, Graph
 from lab.report.diagram import Level, drawable
 from lab.report.picture import ALL_ROWS, Node, Picture, how
 
-# Mermaid reads labels as Markdown and HTML, and finds icons, formulas and links in them. It leaves a
-# character code alone. An underscore inside a word, and a colon before two slashes, are harmless.
+# Mermaid reads labels as Markdown and HTML, but leaves a character code alone.
+# An underscore inside a word, and a colon before two slashes, are harmless.
 _SPECIAL = re.compile(r"[^\w .,/:()-]|(?<![^\W_])_|_(?![^\W_])|:(?!//)|^[\d -]")
+# It finds formulas and icons even after decoding, unless an invisible word joiner breaks them up.
+_FORMULA_OR_ICON = re.compile(r"(?<=\$)(?=\$)|(?<=:)(?=fa-)")
 
 
 def graph_mermaid(graph: Graph, level: Level = "table") -> str:
@@ -24,7 +26,8 @@ def graph_mermaid(graph: Graph, level: Level = "table") -> str:
 
 
 def _label(*lines: str) -> str:
-    texts = (_SPECIAL.sub(lambda found: f"#{ord(found[0])};", drawable(line)) for line in lines)
+    plain = (_FORMULA_OR_ICON.sub("\u2060", drawable(line)) for line in lines)
+    texts = (_SPECIAL.sub(lambda found: f"#{ord(found[0])};", line) for line in plain)
     return f'"{"<br>".join(texts) or "#32;"}"'
 
 

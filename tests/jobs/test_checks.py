@@ -130,7 +130,7 @@ def test_right_stores_pass_with_one_pass_over_the_topic():
     ("name", "change", "message"),
     [
         ("archive", (b"10.10", b"10.11"), r"partition 0 offset 0 has .*10\.11.*, not .*10\.1'"),
-        ("archive", (b'"k"', b'"x"'), "key 'x'"),
+        ("archive", (b'"k"', b'"x"'), "key b'x'"),
         ("archive", (b"01000,", b"01001,"), "timestamp 1767225601001"),
         ("archive", (b"_kafka", b"kafka"), "wrong format"),
         ("lake", {"price": Decimal("3.34")}, r"order 'd' has <price 3\.34.*, not <price 3\.33"),
@@ -185,6 +185,12 @@ def test_the_archive_may_keep_an_odd_object_in_either_form_but_not_an_order():
     stores.held["archive"][0] = archived(0, *TOPIC[0], whole=True)
     with pytest.raises(AssertionError, match="in _raw"):
         check("archive", stores)
+
+
+def test_the_archive_may_give_a_key_as_base64():
+    stores = Stores()
+    stores.held["archive"][0] = stores.held["archive"][0].replace(b'"k"', b'null, "key_base64": "aw=="')
+    assert check("archive", stores) == "7 records"
 
 
 def test_a_store_that_is_far_behind_costs_no_second_pass():

@@ -177,6 +177,15 @@ def test_500_datasets_are_explored_from_one_node(screen, show):
     expect(page.locator(".upstream li").last).to_contain_text("layer0.")
 
 
+def test_of_very_many_column_edges_only_the_lit_ones_are_drawn(screen, show):
+    page = show(graphs.warehouse(100))
+    screen.click(page.get_by_role("button", name="Show all"))
+    screen.press("c")
+    expect(page.locator("#scope")).to_contain_text("190 of 190 nodes; column edges only on a lit path")
+    screen.find("table_99.column_3")
+    assert page.locator(".edge.column").count() == page.locator(".edge.column.lit").count() > 0
+
+
 def test_the_proof_matrix_in_a_notebook_frame(show):
     def end(name, field):
         return {"namespace": graphs.WAREHOUSE, "name": name, "field": field}
@@ -193,7 +202,9 @@ def test_the_proof_matrix_in_a_notebook_frame(show):
         graphs.shop(), proof=proof, wrap=lambda page: f"<meta charset=utf-8>{page_frame(page)}"
     ).frame_locator("iframe")
     expect(frame.locator("#canvas .node")).to_have_count(11)
-    expect(frame.locator("caption")).to_have_text("shop.orders → shop.supplier_summary")
+    expect(frame.locator("thead th")).to_have_text(
+        ["from shop.orders", "shop.supplier_summary", "revenue", "bid_date"]
+    )
     assert frame.locator("tbody tr").all_text_contents() == ["price✓", "item✗?"]
 
 

@@ -58,7 +58,9 @@ def test_mermaid_at_column_level():
 
 def test_mermaid_names_hold_no_syntax():
     labels = re.findall(r'c0\["([^"]*)"\]', graph_mermaid(fold(graphs.awkward()), "column"))
-    assert [re.sub(r"#(\d+);", lambda code: chr(int(code[1])), each) for each in labels] == [
+    assert [
+        re.sub(r"#(\d+);", lambda code: chr(int(code[1])), each.replace("#8288;", "")) for each in labels
+    ] == [
         "id",
         *graphs.AWKWARD,
     ]

@@ -21,9 +21,14 @@ class Camera {
       this.#dragged = false;
     });
     addEventListener("pointermove", (event) => this.#drag(event));
-    for (const type of ["pointerup", "pointercancel"]) addEventListener(type, (event) => this.#pointers.delete(event.pointerId));
+    for (const type of ["pointerup", "pointercancel"])
+      addEventListener(type, (event) => this.#pointers.delete(event.pointerId));
     // A drag that ends on a node is no click. A click that a key made has no `detail`.
-    stage.addEventListener("click", (event) => this.#dragged && event.detail && event.stopPropagation(), true);
+    stage.addEventListener(
+      "click",
+      (event) => this.#dragged && event.detail && event.stopPropagation(),
+      true,
+    );
     new ResizeObserver(() => this.following && this.show(this.drawing, this.centreId)).observe(stage);
   }
 
@@ -58,7 +63,11 @@ class Camera {
   reveal(element) {
     const [inner, outer] = [element, this.stage].map((each) => each.getBoundingClientRect());
     const shift = (start, end) =>
-      inner[start] < outer[start] ? outer[start] - inner[start] + 60 : inner[end] > outer[end] ? outer[end] - inner[end] - 60 : 0;
+      inner[start] < outer[start]
+        ? outer[start] - inner[start] + 60
+        : inner[end] > outer[end]
+          ? outer[end] - inner[end] - 60
+          : 0;
     const [dx, dy] = [shift("left", "right"), shift("top", "bottom")];
     if (dx || dy) this.pan(dx, dy);
   }
@@ -67,13 +76,23 @@ class Camera {
   #follow(centre) {
     const { clientWidth, clientHeight } = this.stage;
     const { width, height } = this.drawing;
-    const fitting = Math.min((clientWidth - 2 * MARGIN_PX) / (width || 1), (clientHeight - 2 * MARGIN_PX) / (height || 1));
-    const scale = Math.min(FITTED_SCALE, Math.max(fitting, centre && fitting < LEGIBLE_SCALE * 0.8 ? LEGIBLE_SCALE * 1.25 : LEAST_SCALE));
+    const fitting = Math.min(
+      (clientWidth - 2 * MARGIN_PX) / (width || 1),
+      (clientHeight - 2 * MARGIN_PX) / (height || 1),
+    );
+    const scale = Math.min(
+      FITTED_SCALE,
+      Math.max(fitting, centre && fitting < LEGIBLE_SCALE * 0.8 ? LEGIBLE_SCALE * 1.25 : LEAST_SCALE),
+    );
     const offset = (room, size, middle) =>
       size * scale <= room || !centre
         ? (room - size * scale) / 2
         : Math.min(MARGIN_PX, Math.max(room - size * scale - MARGIN_PX, room / 2 - middle * scale));
-    this.#place(offset(clientWidth, width, centre?.x + centre?.width / 2), offset(clientHeight, height, centre?.y + centre?.height / 2), scale);
+    this.#place(
+      offset(clientWidth, width, centre?.x + centre?.width / 2),
+      offset(clientHeight, height, centre?.y + centre?.height / 2),
+      scale,
+    );
   }
 
   #place(x, y, scale) {

@@ -26,7 +26,11 @@ const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${numbe
 
 // A live update must not take the keyboard's place away, nor disturb what has not changed.
 function replaceContent(parent, children) {
-  if (parent.children.length === children.length && children.every((each, at) => each.isEqualNode(parent.children[at]))) return;
+  if (
+    parent.children.length === children.length &&
+    children.every((each, at) => each.isEqualNode(parent.children[at]))
+  )
+    return;
   const focused = parent.contains(document.activeElement) ? document.activeElement.dataset : null;
   parent.replaceChildren(...children);
   if (!focused) return;

@@ -5,7 +5,8 @@ const ARROW_PX = 8;
 const elk = new ELK();
 let lastLayout = {};
 
-const stateOf = (job) => html("small", { class: ["state", job.state] }, `${STATE_SIGNS[job.state]} ${job.state}`);
+const stateOf = (job) =>
+  html("small", { class: ["state", job.state] }, `${STATE_SIGNS[job.state]} ${job.state}`);
 const tagOf = (tag) => tag && html("span", { class: ["tag", tag] }, tag);
 
 function titleOf(node, view, scene) {
@@ -29,7 +30,11 @@ function columnRows(node, view, scene) {
   const open = view.open.has(node.id);
   const shown = scene.rows.get(node);
   const hidden = total - shown.filter((column) => !column.allRows).length;
-  const toggle = { class: "row toggle", "aria-expanded": open, "aria-label": `${counted(total, "column")} of ${node.title}` };
+  const toggle = {
+    class: "row toggle",
+    "aria-expanded": open,
+    "aria-label": `${counted(total, "column")} of ${node.title}`,
+  };
   return [
     button("toggle", node.id, toggle, `${open ? "▾" : "▸"} ${counted(total, "column")}`),
     shown.map((column) =>
@@ -51,21 +56,41 @@ function columnRows(node, view, scene) {
 }
 
 const laneRow = (lane) =>
-  html("div", { class: ["row", lane.lit && "lit"], title: `to ${fullTitle(lane.target)}`, "data-port": lane.id }, lane.title);
+  html(
+    "div",
+    { class: ["row", lane.lit && "lit"], title: `to ${fullTitle(lane.target)}`, "data-port": lane.id },
+    lane.title,
+  );
 
 function beyond(node, side, view, scene) {
-  const hidden = node[side].filter((link) => !scene.nodes.has(link.source) || !scene.nodes.has(link.target)).length;
+  const hidden = node[side].filter(
+    (link) => !scene.nodes.has(link.source) || !scene.nodes.has(link.target),
+  ).length;
   const label = `Show ${hidden} more ${side} ${node.title}`;
-  return view.only && hidden > 0 && button(side, node.id, { class: ["beyond", side], title: label, "aria-label": label }, `+${hidden}`);
+  return (
+    view.only &&
+    hidden > 0 &&
+    button(side, node.id, { class: ["beyond", side], title: label, "aria-label": label }, `+${hidden}`)
+  );
 }
 
 function nodeElement(node, view, scene) {
   const failing = view.marks && node.failures.length > 0;
-  const looks = [failing && "failing", node.absent && "absent", scene.lit.has(node) && "lit", scene.selected === node && "selected"];
+  const looks = [
+    failing && "failing",
+    node.absent && "absent",
+    scene.lit.has(node) && "lit",
+    scene.selected === node && "selected",
+  ];
   const failure = node.absent ? "✗ missing" : `✗ ${counted(node.failures.length, "failure")}`;
   return html(
     "div",
-    { class: ["node", node.kind, ...looks], role: "group", "aria-label": `${node.kind} ${node.title}`, "data-id": node.id },
+    {
+      class: ["node", node.kind, ...looks],
+      role: "group",
+      "aria-label": `${node.kind} ${node.title}`,
+      "data-id": node.id,
+    },
     failing && html("span", { class: "failure" }, failure),
     titleOf(node, view, scene),
     node.kind === "job" ? scene.rows.get(node).map(laneRow) : columnRows(node, view, scene),
@@ -82,21 +107,40 @@ function elkGraph(elements, edges) {
   const children = elements.map((element, place) => {
     const width = element.offsetWidth + 1;
     const own = [...element.querySelectorAll("[data-port]")].flatMap((row) =>
-      ["WEST", "EAST"].filter((side) => used.has(side + row.dataset.port)).map((side) => {
-        const id = `p${ports.size}`;
-        ports.set(side + row.dataset.port, id);
-        const y = element.clientTop + row.offsetTop + Math.round(row.offsetHeight / 2);
-        return { id, x: side === "EAST" ? width : 0, y, width: 0, height: 0, layoutOptions: { "elk.port.side": side } };
-      }),
+      ["WEST", "EAST"]
+        .filter((side) => used.has(side + row.dataset.port))
+        .map((side) => {
+          const id = `p${ports.size}`;
+          ports.set(side + row.dataset.port, id);
+          const y = element.clientTop + row.offsetTop + Math.round(row.offsetHeight / 2);
+          return {
+            id,
+            x: side === "EAST" ? width : 0,
+            y,
+            width: 0,
+            height: 0,
+            layoutOptions: { "elk.port.side": side },
+          };
+        }),
     );
-    return { id: `n${place}`, width, height: element.offsetHeight, ports: own, layoutOptions: { "elk.portConstraints": "FIXED_POS", "elk.alignment": "LEFT" } };
+    return {
+      id: `n${place}`,
+      width,
+      height: element.offsetHeight,
+      ports: own,
+      layoutOptions: { "elk.portConstraints": "FIXED_POS", "elk.alignment": "LEFT" },
+    };
   });
   bench.remove();
   const large = children.length > 150 || edges.length > 400;
   return {
     id: "root",
     children,
-    edges: edges.map((edge, place) => ({ id: `e${place}`, sources: [ports.get(`EAST${edge.source}`)], targets: [ports.get(`WEST${edge.target}`)] })),
+    edges: edges.map((edge, place) => ({
+      id: `e${place}`,
+      sources: [ports.get(`EAST${edge.source}`)],
+      targets: [ports.get(`WEST${edge.target}`)],
+    })),
     layoutOptions: {
       "elk.algorithm": "layered",
       "elk.direction": "RIGHT",
@@ -120,9 +164,15 @@ function elkGraph(elements, edges) {
 function edgeElement(edge, { startPoint, bendPoints = [], endPoint }) {
   const end = { x: endPoint.x - ARROW_PX, y: endPoint.y };
   // ELK's last bend may lie within the arrow's head.
-  const points = [startPoint, ...bendPoints.filter((point) => Math.hypot(point.x - endPoint.x, point.y - endPoint.y) > 2 * ARROW_PX), end];
+  const points = [
+    startPoint,
+    ...bendPoints.filter((point) => Math.hypot(point.x - endPoint.x, point.y - endPoint.y) > 2 * ARROW_PX),
+    end,
+  ];
   const steps = points.slice(1).map((to, at) => [points[at], to]);
-  const curves = steps.map(([from, to]) => `C${(from.x + to.x) / 2} ${from.y} ${(from.x + to.x) / 2} ${to.y} ${to.x} ${to.y}`);
+  const curves = steps.map(
+    ([from, to]) => `C${(from.x + to.x) / 2} ${from.y} ${(from.x + to.x) / 2} ${to.y} ${to.x} ${to.y}`,
+  );
   const length = ([from, to]) => Math.hypot(to.x - from.x, to.y - from.y);
   const [from, to] = steps.reduce((longest, step) => (length(step) > length(longest) ? step : longest));
   return svg(
@@ -143,9 +193,19 @@ async function drawScene(scene, view) {
   const layout = await lastLayout.answer;
   const boxes = new Map(layout.children.map((box, place) => [elements[place].dataset.id, box]));
   layout.children.forEach(({ x, y, width }, place) => {
-    Object.assign(elements[place].style, { left: `${x}px`, top: `${y}px`, width: `${width}px`, maxWidth: "none" });
+    Object.assign(elements[place].style, {
+      left: `${x}px`,
+      top: `${y}px`,
+      width: `${width}px`,
+      maxWidth: "none",
+    });
   });
   const edges = scene.edges.map((edge, place) => [edge, edgeElement(edge, layout.edges[place].sections[0])]);
   const litLast = edges.sort(([a], [b]) => a.lit - b.lit).map(([, element]) => element);
-  return { children: [svg("svg", { "aria-hidden": true }, litLast), ...elements], width: layout.width, height: layout.height, boxes };
+  return {
+    children: [svg("svg", { "aria-hidden": true }, litLast), ...elements],
+    width: layout.width,
+    height: layout.height,
+    boxes,
+  };
 }

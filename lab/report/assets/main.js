@@ -22,7 +22,8 @@ const view = {
 const camera = new Camera(byId("stage"), byId("canvas"));
 let renders = 0;
 
-const datasets = () => model.nodes.filter((node) => node.columns.length && (!view.only || view.only.has(node.id)));
+const datasets = () =>
+  model.nodes.filter((node) => node.columns.length && (!view.only || view.only.has(node.id)));
 const allOpen = () => datasets().length > 0 && datasets().every((node) => view.open.has(node.id));
 
 function lookAround(node) {
@@ -32,15 +33,19 @@ function lookAround(node) {
 }
 
 function startingNode() {
-  const weight = (node) => 1000 * (node.failures.length > 0 && !node.absent) + (node.kind === "dataset") * neighboursOf(node).length;
+  const weight = (node) =>
+    1000 * (node.failures.length > 0 && !node.absent) + (node.kind === "dataset") * neighboursOf(node).length;
   return model.drawn.reduce((best, node) => (weight(node) > weight(best) ? node : best));
 }
 
 async function render() {
   const turn = ++renders;
   byId("stage").setAttribute("aria-busy", true);
-  if (model.drawn.length <= DRAWN_WHOLE) view.only = null;
-  else if (!view.everything && !model.drawn.some((node) => view.only?.has(node.id))) lookAround(model.items.get(view.selected)?.node ?? startingNode());
+  // A graph that grows past the limit while it is watched stays whole.
+  if (model.drawn.length <= DRAWN_WHOLE)
+    Object.assign(view, { only: null, everything: model.drawn.length > 0 });
+  else if (!view.everything && !model.drawn.some((node) => view.only?.has(node.id)))
+    lookAround(model.items.get(view.selected)?.node ?? startingNode());
   const scene = sceneOf(model, view);
   drawPanel(model, view, scene);
   drawBars(scene);
@@ -70,15 +75,28 @@ function drawBars(scene) {
   Object.assign(byId("verdict"), {
     hidden: !model.checks.length && !model.notices.length,
     className: failed || model.notices.length ? "bad" : "good",
-    textContent: failed ? `✗ Contract: ${failed} failed` : model.notices.length ? `! ${counted(model.notices.length, "problem")}` : "✓ Contract holds",
+    textContent: failed
+      ? `✗ Contract: ${failed} failed`
+      : model.notices.length
+        ? `! ${counted(model.notices.length, "problem")}`
+        : "✓ Contract holds",
   });
-  for (const [action, pressed] of Object.entries({ columns: allOpen(), indirect: view.indirect, details: view.details })) {
+  for (const [action, pressed] of Object.entries({
+    columns: allOpen(),
+    indirect: view.indirect,
+    details: view.details,
+  })) {
     document.querySelector(`nav [data-action=${action}]`).setAttribute("aria-pressed", pressed);
   }
   const scope = byId("scope");
-  scope.hidden = model.drawn.length <= DRAWN_WHOLE;
-  scope.firstElementChild.textContent = `${scene.nodes.size.toLocaleString("en")} of ${counted(model.drawn.length, "node")}`;
-  scope.lastElementChild.textContent = view.only ? "Show all" : "Show less";
+  const large = model.drawn.length > DRAWN_WHOLE;
+  const share = `${scene.nodes.size.toLocaleString("en")} of ${counted(model.drawn.length, "node")}`;
+  scope.hidden = !large && !scene.thinned;
+  scope.firstElementChild.textContent = share + (scene.thinned ? "; column edges only on a lit path" : "");
+  Object.assign(scope.lastElementChild, {
+    hidden: !large,
+    textContent: view.only ? "Show all" : "Show less",
+  });
 }
 
 function select(item) {
@@ -98,10 +116,13 @@ function select(item) {
 }
 
 function widen(node, side) {
-  const hidden = node[side].map((link) => (side === "before" ? link.source : link.target)).filter((each) => !view.only.has(each.id));
+  const hidden = node[side]
+    .map((link) => (side === "before" ? link.source : link.target))
+    .filter((each) => !view.only.has(each.id));
   for (const each of hidden.slice(0, ADDED_AT_ONCE)) {
     // A job alone says little, so the datasets beyond it come too.
-    const further = each.kind === "job" ? each[side].slice(0, AROUND).flatMap((link) => [link.source, link.target]) : [];
+    const further =
+      each.kind === "job" ? each[side].slice(0, AROUND).flatMap((link) => [link.source, link.target]) : [];
     for (const added of [each, ...further]) view.only.add(added.id);
   }
   view.centre = node.id;
@@ -135,7 +156,8 @@ const CHANGES = {
   marks: () => (view.marks = !view.marks),
   details: () => (view.details = !view.details),
   clear: () => (view.selected = null),
-  checks: () => Object.assign(view, { checks: Boolean(view.selected) || !view.checks, selected: null, details: true }),
+  checks: () =>
+    Object.assign(view, { checks: Boolean(view.selected) || !view.checks, selected: null, details: true }),
 };
 
 const COMMANDS = {
@@ -148,7 +170,9 @@ const COMMANDS = {
   event: (place) => showEvent(model.items.get(view.selected).events[place]),
   theme() {
     const root = document.documentElement.dataset;
-    root.theme = (root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches) ? "light" : "dark";
+    root.theme = (root.theme ? root.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches)
+      ? "light"
+      : "dark";
   },
 };
 
@@ -157,7 +181,9 @@ async function act(action, target) {
   CHANGES[action](model.items.get(target));
   await render();
   if (action !== "visit") return;
-  const shown = [...byId("canvas").querySelectorAll("[data-port]")].find((row) => row.dataset.port === target);
+  const shown = [...byId("canvas").querySelectorAll("[data-port]")].find(
+    (row) => row.dataset.port === target,
+  );
   shown?.focus({ preventScroll: true });
   if (shown) camera.reveal(shown);
 }
@@ -170,18 +196,39 @@ addEventListener("click", ({ target }) => {
 
 // Keyboard
 
-const KEYS = { "/": "search", "+": "zoom-in", "=": "zoom-in", "-": "zoom-out", 0: "fit", "?": "help", escape: "clear", c: "columns", i: "indirect", d: "details", t: "theme" };
+const KEYS = {
+  "/": "search",
+  "+": "zoom-in",
+  "=": "zoom-in",
+  "-": "zoom-out",
+  0: "fit",
+  "?": "help",
+  escape: "clear",
+  c: "columns",
+  i: "indirect",
+  d: "details",
+  t: "theme",
+};
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 
 function moveFocus([dx, dy]) {
   const stops = [...byId("canvas").querySelectorAll("button:not(.beyond)")];
   const here = document.activeElement;
-  if (!stops.includes(here)) return stops[0]?.focus({ preventScroll: true }) ?? (stops[0] && camera.reveal(stops[0]));
+  if (!stops.includes(here))
+    return stops[0]?.focus({ preventScroll: true }) ?? (stops[0] && camera.reveal(stops[0]));
   const from = here.getBoundingClientRect();
   const costs = stops.map((stop) => {
     const to = stop.getBoundingClientRect();
-    const ahead = dx ? (dx > 0 ? to.left - from.right : from.left - to.right) : dy > 0 ? to.top - from.bottom : from.top - to.bottom;
-    const aside = dx ? to.top + to.bottom - from.top - from.bottom : to.left + to.right - from.left - from.right;
+    const ahead = dx
+      ? dx > 0
+        ? to.left - from.right
+        : from.left - to.right
+      : dy > 0
+        ? to.top - from.bottom
+        : from.top - to.bottom;
+    const aside = dx
+      ? to.top + to.bottom - from.top - from.bottom
+      : to.left + to.right - from.left - from.right;
     return stop === here || ahead < -1 ? Infinity : ahead + Math.abs(aside) * (dx ? 0.25 : 2);
   });
   const least = costs.reduce((a, b) => Math.min(a, b));
@@ -191,7 +238,14 @@ function moveFocus([dx, dy]) {
 }
 
 addEventListener("keydown", (event) => {
-  if (event.ctrlKey || event.metaKey || event.altKey || event.target === byId("search") || document.querySelector("dialog[open]")) return;
+  if (
+    event.ctrlKey ||
+    event.metaKey ||
+    event.altKey ||
+    event.target === byId("search") ||
+    document.querySelector("dialog[open]")
+  )
+    return;
   const [arrow, action] = [ARROWS[event.key], KEYS[event.key.toLowerCase()]];
   if (arrow && byId("panel").contains(event.target)) return;
   if (arrow || action) event.preventDefault();
@@ -199,7 +253,10 @@ addEventListener("keydown", (event) => {
   else if (arrow && event.shiftKey) camera.pan(-80 * arrow[0], -80 * arrow[1]);
   else if (arrow) moveFocus(arrow);
 });
-addEventListener("keyup", ({ key, target }) => key === "Tab" && byId("canvas").contains(target) && camera.reveal(target));
+addEventListener(
+  "keyup",
+  ({ key, target }) => key === "Tab" && byId("canvas").contains(target) && camera.reveal(target),
+);
 
 // Search
 
@@ -210,17 +267,34 @@ function listMatches(query, chosen = 0) {
   const options = matches.map((item, place) =>
     html(
       "li",
-      { id: `match-${place}`, role: "option", "aria-selected": place === chosen, "data-action": "visit", "data-target": item.id },
+      {
+        id: `match-${place}`,
+        role: "option",
+        "aria-selected": place === chosen,
+        "data-action": "visit",
+        "data-target": item.id,
+      },
       html("span", {}, fullTitle(item)),
       html("small", {}, `${item.kind} in ${item.node.namespace}`),
     ),
   );
-  byId("matches").replaceChildren(...(options.length ? options : [html("li", { class: "quiet" }, "Nothing matches.")]));
+  byId("matches").replaceChildren(
+    ...(options.length ? options : [html("li", { class: "quiet" }, "Nothing matches.")]),
+  );
   byId("matches").hidden = !query.trim();
-  fill(byId("search"), { "aria-expanded": options.length > 0, "aria-activedescendant": `match-${chosen}`, "data-chosen": chosen }, []);
+  fill(
+    byId("search"),
+    {
+      "aria-expanded": options.length > 0,
+      "aria-activedescendant": `match-${chosen}`,
+      "data-chosen": chosen,
+    },
+    [],
+  );
 }
 
-for (const type of ["input", "focus"]) byId("search").addEventListener(type, ({ target }) => listMatches(target.value));
+for (const type of ["input", "focus"])
+  byId("search").addEventListener(type, ({ target }) => listMatches(target.value));
 byId("search").addEventListener("blur", () => listMatches(""));
 // Otherwise the field loses the focus, and the list is gone, before the click arrives.
 byId("matches").addEventListener("mousedown", (event) => event.preventDefault());
@@ -240,7 +314,10 @@ byId("search").addEventListener("keydown", (event) => {
 async function follow(etag = "") {
   let connected = false;
   try {
-    const response = await fetch(updatesUrl, { headers: { "If-None-Match": etag }, signal: AbortSignal.timeout(30_000) });
+    const response = await fetch(updatesUrl, {
+      headers: { "If-None-Match": etag },
+      signal: AbortSignal.timeout(30_000),
+    });
     connected = response.ok || response.status === 304;
     if (response.ok) {
       model = readModel(await response.json());
@@ -251,7 +328,8 @@ async function follow(etag = "") {
     // The lab is down, or restarting. The last graph stays, and the bar says so.
   }
   const status = connected ? "● Live" : "○ Not connected";
-  if (byId("connection").textContent !== status) Object.assign(byId("connection"), { textContent: status, className: connected ? "good" : "bad" });
+  if (byId("connection").textContent !== status)
+    Object.assign(byId("connection"), { textContent: status, className: connected ? "good" : "bad" });
   setTimeout(follow, POLL_MS, etag);
 }
 

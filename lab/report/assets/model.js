@@ -9,7 +9,17 @@ function readModel(source) {
     node.events = node.events.map((place) => source.events[place]);
     node.columns = node.columns.map(([name, type, tag]) => {
       const id = node.id + JSON.stringify(name);
-      return { id, kind: "column", node, title: name || "(all rows)", allRows: !name, type, tag, into: [], outOf: [] };
+      return {
+        id,
+        kind: "column",
+        node,
+        title: name || "(all rows)",
+        allRows: !name,
+        type,
+        tag,
+        into: [],
+        outOf: [],
+      };
     });
     for (const item of [node, ...node.columns]) items.set(item.id, item);
   }
@@ -23,7 +33,10 @@ function readModel(source) {
     const flow = { source: column(from), target: column(to), job: nodes[job], direct, how };
     for (const list of [flow.source.outOf, flow.target.into, flow.job.flows]) list.push(flow);
   }
-  const checks = source.checks.map((check) => ({ ...check, nodes: check.nodes.map((place) => nodes[place]) }));
+  const checks = source.checks.map((check) => ({
+    ...check,
+    nodes: check.nodes.map((place) => nodes[place]),
+  }));
   const failures = checks.filter((check) => check.status === "failed");
   for (const check of failures) for (const node of check.nodes) node.failures.push(check);
   for (const namesakes of Map.groupBy(nodes, (node) => node.kind + node.title).values()) {
@@ -31,7 +44,11 @@ function readModel(source) {
   }
   // A job with no datasets, such as Spark's parent job, would only be clutter, unless something is wrong with it.
   const matters = (node) =>
-    node.kind === "dataset" || node.before.length || node.after.length || node.failures.length || node.state === "FAILED";
+    node.kind === "dataset" ||
+    node.before.length ||
+    node.after.length ||
+    node.failures.length ||
+    node.state === "FAILED";
   const drawn = nodes.some(matters) ? nodes.filter(matters) : nodes;
   return { ...source, nodes, drawn, items, links, checks, failures };
 }
@@ -54,20 +71,40 @@ function pathOf(item, withIndirect) {
   if (item.kind !== "column") {
     const real = (links) => links.filter((link) => link.mark !== "missing");
     return {
-      upstream: walk(item, (node) => real(node.before), (link) => [link.source]),
-      downstream: walk(item, (node) => real(node.after), (link) => [link.target]),
+      upstream: walk(
+        item,
+        (node) => real(node.before),
+        (link) => [link.source],
+      ),
+      downstream: walk(
+        item,
+        (node) => real(node.after),
+        (link) => [link.target],
+      ),
     };
   }
   const followed = (flows) => flows.filter((flow) => flow.direct || withIndirect);
   // What decides a dataset's rows bears on each of its columns.
-  const into = (column) => [column, ...column.node.columns.filter((each) => each.allRows)].flatMap((each) => each.into);
+  const into = (column) =>
+    [column, ...column.node.columns.filter((each) => each.allRows)].flatMap((each) => each.into);
   return {
-    upstream: walk(item, (column) => followed(into(column)), (flow) => [flow.source]),
-    downstream: walk(item, (column) => followed(column.outOf), ({ target }) => (target.allRows ? target.node.columns : [target])),
+    upstream: walk(
+      item,
+      (column) => followed(into(column)),
+      (flow) => [flow.source],
+    ),
+    downstream: walk(
+      item,
+      (column) => followed(column.outOf),
+      ({ target }) => (target.allRows ? target.node.columns : [target]),
+    ),
   };
 }
 
-const neighboursOf = (node) => [...node.before.map((link) => link.source), ...node.after.map((link) => link.target)];
+const neighboursOf = (node) => [
+  ...node.before.map((link) => link.source),
+  ...node.after.map((link) => link.target),
+];
 
 // Up to `limit` nodes, nearest first, taking turns between upstream and downstream.
 function surroundings(centre, limit) {
@@ -89,10 +126,20 @@ function search(model, query, limit) {
   for (const item of model.items.values()) {
     const title = fullTitle(item).toLowerCase();
     const own = item.title.toLowerCase();
-    const names = item.kind === "column" ? title : `${title} ${item.facts.filter(([label]) => /Name|Alias/.test(label)).map(([, name]) => name)}`.toLowerCase();
+    const names =
+      item.kind === "column"
+        ? title
+        : `${title} ${item.facts.filter(([label]) => /Name|Alias/.test(label)).map(([, name]) => name)}`.toLowerCase();
     if (item.allRows || !words.every((word) => names.includes(word))) continue;
     const exact = [title, own].includes(words.join(" "));
-    ranked.push([exact ? 0 : 1 + (item.kind === "column") * 2 + !own.includes(words.at(-1)), title.length, item]);
+    ranked.push([
+      exact ? 0 : 1 + (item.kind === "column") * 2 + !own.includes(words.at(-1)),
+      title.length,
+      item,
+    ]);
   }
-  return ranked.sort((a, b) => a[0] - b[0] || a[1] - b[1]).slice(0, limit).map((entry) => entry[2]);
+  return ranked
+    .sort((a, b) => a[0] - b[0] || a[1] - b[1])
+    .slice(0, limit)
+    .map((entry) => entry[2]);
 }
