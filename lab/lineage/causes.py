@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import median
 from typing import Literal
 
@@ -185,7 +185,9 @@ class _Examiner:
             )
         elif not run.final and (beat_s := _rhythm_s(run.heartbeats_s)):
             silence_s = self._now_s - run.last_s
-            if silence_s > max(10 * beat_s, _LEAST_SILENCE_S):
+            # A run that reports rows may speak only when it has some.
+            is_idle = run.rows is not None and not self._unread_input(node.id, run.last_s)
+            if silence_s > max(10 * beat_s, _LEAST_SILENCE_S) and not is_idle:
                 evidence = (f"run {run.id} reported every {span(beat_s)} until {moment(run.last_s)}",)
                 yield Finding(
                     "silent_run", node, f"{label} has been silent for {span(silence_s)}", evidence, run.last_s
@@ -230,7 +232,11 @@ class _Examiner:
                 )
 
     def _row_jump(self, node: Node) -> Iterator[Finding]:
-        series = [("its latest measures were", self._timeline.measured_rows(node.id))]
+        measures = self._timeline.measured_rows(node.id)
+        if len(measures) > 1 and measures[-1][1] >= measures[-2][1]:
+            # Measuring a table twice between loads says nothing of how it usually grows.
+            measures = [next(same) for _, same in groupby(measures, key=lambda measure: measure[1])]
+        series = [("its latest measures were", measures)]
         for job in self._index.writers[node.id]:
             # A streaming run's count grows for as long as it runs, and says nothing beside another's.
             done = [run for run in self._timeline.runs(job) if run.state == "COMPLETED" and not run.streaming]

@@ -92,14 +92,16 @@ class _Comparison:
         self._old, self._new = old, new
         # A dataset is the same one if it keeps any of its names, as a table does when it moves.
         self._successors = {name: name for name in old.datasets if name in new.datasets}
-        taken = set(self._successors)
+        self._kept = set(self._successors)
         for name in (name for name in old.datasets if name not in new.datasets):
             heirs = [
-                heir for heir in map(new.main, old.names(name)) if heir in new.datasets and heir not in taken
+                heir
+                for heir in map(new.main, old.names(name))
+                if heir in new.datasets and heir not in self._kept
             ]
             if heirs:
                 self._successors[name] = heirs[0]
-                taken.add(heirs[0])
+                self._kept.add(heirs[0])
 
     def changes(self) -> Iterator[_Found]:
         old, new = self._old, self._new
@@ -114,9 +116,13 @@ class _Comparison:
     def _successor(self, name: Name) -> Name:
         return self._successors.get(name, name)
 
+    def _is_kept(self, source: Column, target: Column, job: Name) -> bool:
+        return (
+            job in self._old.jobs and job in self._new.jobs and {source.dataset, target.dataset} <= self._kept
+        )
+
     def _datasets(self) -> Iterator[_Found]:
-        kept = set(self._successors.values())
-        added = [name for name in self._new.datasets if name not in kept]
+        added = [name for name in self._new.datasets if name not in self._kept]
         removed = [name for name in self._old.datasets if name not in self._successors]
         candidates = added if len(added) * len(removed) <= _MOST_PAIRS_COMPARED else []
         for name in removed:
@@ -168,23 +174,23 @@ class _Comparison:
             for edge in self._old.graph.edges
         }
         new = set(self._new.graph.edges)
-        yield from (_edge_change("removed", self._old, old[edge]) for edge in old if edge not in new)
+        yield from (self._edge_change("removed", self._old, old[edge]) for edge in old if edge not in new)
         yield from (
-            _edge_change("added", self._new, edge) for edge in self._new.graph.edges if edge not in old
+            self._edge_change("added", self._new, edge) for edge in self._new.graph.edges if edge not in old
         )
 
     def _column_edges(self) -> Iterator[_Found]:
-        """Those of a job that came or went as a whole are left out: they would bury the rest."""
+        """Those of a job or a dataset that came or went as a whole are left out: they would bury the rest."""
         old = {
             (moved(edge.source, self._successor), moved(edge.target, self._successor), edge.job): edge
             for edge in self._old.graph.column_edges
         }
         new = {(edge.source, edge.target, edge.job): edge for edge in self._new.graph.column_edges}
         for ends, edge in old.items():
-            if ends not in new and edge.job in self._new.jobs:
+            if ends not in new and self._is_kept(*ends):
                 yield "removed", "column_edge", _node(edge.target), _described(self._old, edge)
         for ends, edge in new.items():
-            if ends not in old and edge.job in self._old.jobs:
+            if ends not in old and self._is_kept(*ends):
                 yield "added", "column_edge", _node(edge.target), _described(self._new, edge)
             elif ends in old and old[ends].transformations != edge.transformations:
                 was, now = (transformations_text(each.transformations) for each in (old[ends], edge))
@@ -192,12 +198,13 @@ class _Comparison:
                 description = f"{_ends(self._new, edge)}: {warning}was {was}, is now {now}"
                 yield "changed", "transformation", _node(edge.target), description
 
-
-def _edge_change(verb: Verb, index: Index, edge: Edge) -> _Found:
-    job, dataset = index.job_label(edge.job), index.label(edge.dataset)
-    if edge.direction == "input":
-        return verb, "edge", _job_node(edge.job), f"{job} reads {dataset}"
-    return verb, "edge", _dataset_node(edge.dataset), f"{job} writes {dataset}"
+    def _edge_change(self, verb: Verb, index: Index, edge: Edge) -> _Found:
+        # A dataset that was respelled has the same short name in both graphs.
+        is_kept = self._successor(edge.dataset) in self._kept
+        job, dataset = index.job_label(edge.job), index.label(edge.dataset) if is_kept else str(edge.dataset)
+        if edge.direction == "input":
+            return verb, "edge", _job_node(edge.job), f"{job} reads {dataset}"
+        return verb, "edge", _dataset_node(edge.dataset), f"{job} writes {dataset}"
 
 
 def _ends(index: Index, edge: ColumnEdge) -> str:

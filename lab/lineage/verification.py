@@ -94,6 +94,9 @@ class _Assessment:
     def _field_problems(self, dataset: Name, rule: DatasetRule) -> Iterator[str]:
         types = {field.name: field.type for field in self._index.datasets[dataset].fields}
         label = self._matching.label(dataset)
+        if rule.fields and not types:
+            yield f"missing fields: no emitter reports a schema for {label}"
+            return
         for field, wanted in rule.fields.items():
             if field not in types:
                 yield f"missing field: {label}.{field}; it has {listed(types)}"
@@ -142,7 +145,9 @@ class _Assessment:
         yield _outcome(f"job.{key}", problems, "; ".join(sides) or "has no datasets", found)
         if rule.state:
             yield self._state(key, job, (rule.state,) if isinstance(rule.state, str) else rule.state)
-        if has_columns:
+        if has_columns and not all(self._matching.datasets[short] for short in (*rule.inputs, *rule.outputs)):
+            yield _skipped(f"columns.{key}", "one of its datasets is missing")
+        elif has_columns:
             yield self._columns(key, job, rule)
 
     def _unmatched(self, key: str, rule: JobRule, found: list[Name]) -> str:

@@ -7,7 +7,7 @@ import msgspec
 
 from lab.lineage.causes import Diagnosis
 from lab.lineage.chronicle import Chronicle
-from lab.lineage.graph import Name, graph_document
+from lab.lineage.graph import Column, Name, graph_document
 from lab.lineage.nodes import Node, column_or_dataset_label
 from lab.lineage.sources import Lineage
 from lab.lineage.walk import EFFECTS, Visit, Walk
@@ -22,13 +22,15 @@ def walk_text(walk: Walk, lineage: Lineage) -> str:
     start, side = walk.start, "downstream" if walk.downstream else "upstream"
     owners = lineage.job_owners(start.id) if start.kind == "job" else lineage.dataset_owners(start.id)
     lines = [f"{start.label(walk.index)}{_owned_by(owners)}"]
-    waiting = _branches(walk.roots, "")
+    rows = _Rows(walk)
+    waiting = _branches(rows.of(walk.roots), "")
     while waiting:
-        visit, indent, last = waiting.pop()
+        row, indent, last = waiting.pop()
+        visit = row[0]
         depth = f"({visit.depth}) " if visit.depth > _DEEPEST_INDENT else ""
-        lines.append(f"{indent}{'└─' if last else '├─'} {depth}{_visit_text(visit, walk, lineage)}")
+        lines.append(f"{indent}{'└─' if last else '├─'} {depth}{_row_text(row, walk, lineage)}")
         deeper = "" if visit.depth >= _DEEPEST_INDENT else "   " if last else "│  "
-        waiting += _branches(visit.children, indent + deeper)
+        waiting += _branches(rows.of(visit.children), indent + deeper)
     if not walk.visits:
         return joined([*lines, "", f"Nothing is {side} of it."])
     jobs = [job for job in walk.jobs if start.kind != "job" or job != start.id]
@@ -39,25 +41,50 @@ def walk_text(walk: Walk, lineage: Lineage) -> str:
     return joined([*lines, "", f"{side.capitalize()}: {', '.join(sizes)}."])
 
 
-def _branches(visits: list[Visit], indent: str) -> list[tuple[Visit, str, bool]]:
-    return [(visit, indent, visit is visits[-1]) for visit in reversed(visits)]
+class _Rows:
+    """What steers a job is shown once, not under each column, and columns that end alike share a line."""
+
+    def __init__(self, walk: Walk) -> None:
+        self._walk = walk
+        firsts: dict[tuple[Name, Column | None], Visit] = {}
+        for visit in sorted(walk.visits, key=lambda visit: visit.repeated):
+            firsts.setdefault((visit.step.job, visit.step.place), visit)
+        needed = (each for each in walk.visits if not each.repeated or each.step.effect == "direct")
+        self._shown = {*firsts.values(), *(each for each in needed if each.step.place)}
+
+    def of(self, visits: list[Visit]) -> list[list[Visit]]:
+        rows: dict[object, list[Visit]] = {}
+        for visit in filter(self._shown.__contains__, visits):
+            place, key = visit.step.place, object()
+            if place and place.field and self._shown.isdisjoint(visit.children):
+                key = (visit.step.job, place.dataset, visit.repeated, _effect_text(visit, self._walk))
+            rows.setdefault(key, []).append(visit)
+        return list(rows.values())
+
+
+def _branches(rows: list[list[Visit]], indent: str) -> list[tuple[list[Visit], str, bool]]:
+    return [(row, indent, row is rows[-1]) for row in reversed(rows)]
 
 
 def _owned_by(owners: tuple[str, ...]) -> str:
     return f"  owner: {listed(owners)}" if owners else ""
 
 
-def _visit_text(visit: Visit, walk: Walk, lineage: Lineage) -> str:
+def _row_text(row: list[Visit], walk: Walk, lineage: Lineage) -> str:
+    visit = row[0]
     step, index = visit.step, walk.index
     job = index.job_label(step.job)
     if step.place is None:
         return f"{'read' if walk.downstream else 'written'} by {job}{_owned_by(lineage.job_owners(step.job))}"
     label = column_or_dataset_label(index, step.place)
-    if walk.start.kind == "column" and step.place.field is None:
+    if len(row) > 1:
+        fields = ", ".join(each.step.place.field or "" for each in row if each.step.place)
+        label = f"{index.label(step.place.dataset)}.{{{fields}}}"
+    elif walk.start.kind == "column" and step.place.field is None:
         label += " (any column)" if visit.effect == "unknown" else " (all rows)"
-    owners = tuple(
-        dict.fromkeys((*lineage.job_owners(step.job), *lineage.dataset_owners(step.place.dataset)))
-    )
+    # Upstream, the job is the writer of the line above, whose owners are named there.
+    job_owners = lineage.job_owners(step.job) if walk.downstream else ()
+    owners = tuple(dict.fromkeys((*job_owners, *lineage.dataset_owners(step.place.dataset))))
     ending = "  (listed elsewhere)" if visit.repeated else _owned_by(owners)
     return f"{label}  via {job}{_effect_text(visit, walk)}{ending}"
 

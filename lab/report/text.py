@@ -103,9 +103,7 @@ def _in_flow_order(index: Index) -> list[Name]:
 
 def _dataset(index: Index, name: Name) -> str:
     label = index.label(name)
-    if label == str(name):
-        return label
-    return f"{label}  ({name.namespace if label in spellings(name) else name})"
+    return f"{name.name}  ({name.namespace})" if label in spellings(name) else f"{label}  ({name})"
 
 
 def _job_lines(index: Index, job: Name) -> list[str]:

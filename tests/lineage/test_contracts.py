@@ -141,6 +141,17 @@ def test_a_dropped_filter_a_wrong_state_and_a_missing_job_are_named(failures):
     assert "nothing matches db::summary" in failures(shop()[:2])["dataset.summary"]
 
 
+def test_a_missing_dataset_or_schema_is_reported_once(failures):
+    assert list(failures(shop(), "name: orders}", "name: gone}")) == [
+        "dataset.orders",
+        "job.produce",
+        "job.ingest",
+        "private.orders.email",
+    ]
+    bare = [event("produce", outputs=["s3://warehouse::shop/orders"])]
+    assert failures(bare)["dataset.lake"] == "missing fields: no emitter reports a schema for lake"
+
+
 def test_a_job_pattern_must_match_one_job(failures):
     assert "matches 2" in failures([*shop(), event("summon")])["job.summ*"]
 

@@ -45,7 +45,7 @@ def test_jobs_datasets_and_edges():
     assert changes(shop(), shop()[:2]) == [
         ("removed", "job", "lab::summarise"),
         ("removed", "dataset", "db::summary"),
-        ("removed", "edge", "summarise writes summary"),
+        ("removed", "edge", "summarise writes db::summary"),
         ("removed", "edge", "summarise reads shop.orders"),
     ]
 
@@ -63,6 +63,10 @@ def test_a_table_that_moved_is_one_change_and_a_lost_symlink_is_a_loss():
 def test_a_respelled_dataset_is_pointed_out():
     found = changes([event("j", inputs=["s3://b::t"])], [event("j", inputs=["s3a://b::t"])])
     assert found[0][2] == "s3://b::t; s3a://b::t looks like it (s3 and s3a reach the same store)"
+    assert [description for _, kind, description in found if kind == "edge"] == [
+        "j reads s3://b::t",
+        "j reads s3a://b::t",
+    ]
 
 
 @pytest.mark.parametrize(

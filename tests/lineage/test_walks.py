@@ -1,6 +1,6 @@
 import pytest
 
-from tests.lineage.making import dataset, event, shop
+from tests.lineage.making import FILTER, ORDERS, SUM, dataset, event, produce, shop, source
 
 
 def test_the_impact_of_a_column_tells_direct_from_indirect(save, cli):
@@ -28,6 +28,20 @@ def test_the_trace_of_a_column_is_a_graph_cut_down_to_it(save, cli):
     assert [[field["name"] for field in each["fields"]] for each in answer["datasets"]] == [
         ["email", "price"],
         ["customer"],
+    ]
+
+
+def test_a_trace_names_each_source_once_and_columns_that_end_alike_together(save, cli):
+    steering = [source(f"orders.{field}", FILTER) for field in ORDERS]
+    columns = {"total": [source("orders.price", SUM)]}
+    events = [
+        produce(),
+        event("sum", inputs=["orders"], outputs=[dataset("t", columns=columns, steering=steering)]),
+    ]
+    assert cli("trace", "t.total", "--from", save(events)).out.splitlines()[1:4] == [
+        "├─ orders.price  via sum  [direct: aggregation]  owner: team:shop",
+        "│  └─ written by produce  owner: team:shop",
+        "└─ orders.{email, supplier}  via sum  [indirect: filter]  owner: team:shop",
     ]
 
 

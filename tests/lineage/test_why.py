@@ -2,6 +2,7 @@ import pytest
 
 from lab.lineage.causes import diagnose
 from lab.lineage.nodes import Node
+from tests.journal.events import repaired
 from tests.lineage.making import (
     DAY,
     HOUR,
@@ -16,6 +17,7 @@ from tests.lineage.making import (
     shop,
     summarise,
 )
+from tests.marquez.recordings import addresses, received
 
 RENAMED = {"email": "string", "amount": "decimal(10,2)", "supplier": "string"}
 
@@ -30,6 +32,20 @@ def causes(events):
 def quality(time, success):
     results = {"assertions": [{"assertion": "totals", "success": success, "description": "off by 0.01"}]}
     return dataset_event(dataset("catalog::shop.orders", dataQualityAssertions=results), time)
+
+
+def measured(*counts):
+    return [
+        dataset_event(dataset("summary", dataQualityMetrics={"rowCount": rows}), 30 + n)
+        for n, rows in enumerate(counts)
+    ]
+
+
+def sink():
+    return [
+        event("sink", "RUNNING", n * 5, ["orders"], [dataset("summary", rows=n)], run="s", streaming=True)
+        for n in range(1, 5)
+    ]
 
 
 def daily(days, *, took=60, rows=1000, sql="select a from t where day = '2025-03-0{day}'"):
@@ -57,6 +73,8 @@ HEALTHY = {
     "an assertion that passes again": [*shop(), quality(30, False), quality(40, True)],
     "an old schema change": [*shop(), produce(30, RENAMED), summarise(time=40), summarise(time=50)],
     "types respelled": [*shop(), ingest(time=30, price="numeric(10,2)")],
+    "a table that was loaded again": [*shop(), *measured(990, 990, 990, 5000)],
+    "a sink with nothing to report": [produce(), *sink(), event("other", time=HOUR)],
     "dates in SQL": daily(range(1, 6)),
     "a daily job with a newer input": [
         *daily(range(1, 6)),
@@ -100,6 +118,9 @@ SICK = {
     "assertion": ([*shop(), quality(30, False)], [("failed_assertion", "shop/orders")]),
     "sql": ([*daily([1, 2]), *daily([3], sql="select b from t")], [("sql_change", "load")]),
     "rows": ([*daily([1, 2, 3]), *daily([4], rows=12)], [("row_count", "summary")]),
+    "a table shrank": ([*shop(), *measured(990, 990, 40)], [("row_count", "summary")]),
+    "a table doubled": ([*shop(), *measured(990, 1000, 2020)], [("row_count", "summary")]),
+    "a silent sink with input waiting": ([produce(), *sink(), produce(HOUR)], [("silent_run", "sink")]),
     "no rows": ([*daily([1]), *daily([2], rows=0)], [("row_count", "summary")]),
     "duration": ([*daily([1, 2, 3]), *daily([4], took=900)], [("duration", "load")]),
     "overdue": ([*daily([1, 2, 3]), event("other", time=9 * DAY)], [("stale", "summary")]),
@@ -110,6 +131,12 @@ SICK = {
 def test_causes_are_found_and_ranked(case):
     events, expected = SICK[case]
     assert causes(events) == expected
+
+
+def test_nothing_in_the_recorded_demo_has_a_finding():
+    demo = lineage(repaired(received("demo"), addresses("demo")))
+    nodes = [Node("dataset", each.namespace, each.name) for each in demo.graph.datasets]
+    assert [diagnose(demo, node).findings for node in nodes] == [()] * 6
 
 
 def test_why_shows_the_error_and_the_owner(save, cli):
