@@ -1,5 +1,32 @@
-"""The pytest plugin and the public Python API."""
+"""The pytest plugin and the public Python API.
 
-from lab.stores.data import Data
+pytest imports this package in every run, so each name is loaded only when it is asked for.
+"""
 
-__all__ = ["Data"]
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from lab.checks import Check, Verdict
+    from lab.lineage.graph import Graph
+    from lab.stores.data import Data
+    from lab.testing.journal import Journal
+    from lab.testing.whole_lab import Lab
+
+__all__ = ["Check", "Data", "Graph", "Journal", "Lab", "Verdict"]
+
+_MODULES = {
+    "Check": "lab.checks",
+    "Data": "lab.stores.data",
+    "Graph": "lab.lineage.graph",
+    "Journal": "lab.testing.journal",
+    "Lab": "lab.testing.whole_lab",
+    "Verdict": "lab.checks",
+}
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _MODULES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(importlib.import_module(_MODULES[name]), name)

@@ -1,0 +1,65 @@
+"""The journal alone, as the `lineage` fixture hands it to a test."""
+
+import os
+import shlex
+import subprocess
+from collections.abc import Mapping
+from typing import Any
+
+from lab.lifecycle.capture import Capture
+from lab.lineage.sources import Lineage, lineage_of
+from lab.testing.assertions import Asserting
+
+__tracebackhide__ = True
+
+
+class Journal(Asserting):
+    """Every read first waits until events have stopped arriving."""
+
+    def __init__(self, capture: Capture) -> None:
+        self._capture = capture
+        self._settled_at: int | None = None
+
+    @property
+    def url(self) -> str:
+        """What OPENLINEAGE_URL is during the test."""
+        return self._capture.url
+
+    def run(
+        self,
+        *command: str | os.PathLike[str],
+        cwd: str | os.PathLike[str] | None = None,
+        env: Mapping[str, str] | None = None,
+    ) -> subprocess.CompletedProcess[str]:
+        """Run a program, which must exit 0. `env` is added to this process's environment."""
+        words = [os.fspath(word) for word in command]
+        result = subprocess.run(
+            words,
+            cwd=cwd,
+            env=self._capture.environment({**os.environ, **(env or {})}),
+            capture_output=True,
+            text=True,
+            errors="replace",
+        )
+        self._settled_at = None
+        if result.returncode:
+            said = f"{result.stdout}{result.stderr}"
+            raise AssertionError(f"`{shlex.join(words)}` exited with {result.returncode}:\n{said}")
+        return result
+
+    def events(self) -> list[dict[str, Any]]:
+        """The OpenLineage events, as they were received."""
+        self._settle()
+        return list(self._capture.client.events(repaired=False))
+
+    def _lineage(self) -> Lineage:
+        self._settle()
+        # Left out of the graph, such an event could make a wrong expectation hold.
+        for held in self._capture.client.status().held_back:
+            raise AssertionError(f"Event {held.sequence} of {held.job} would damage Marquez: {held.reason}.")
+        return lineage_of(self._capture.client.events(), store="journal")
+
+    def _settle(self) -> None:
+        if self._capture.client.status().events != self._settled_at:
+            self._capture.settle()
+            self._settled_at = self._capture.client.status().events

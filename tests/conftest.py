@@ -1,0 +1,51 @@
+"""Keeps the suite away from the developer's own labs and engines, and runs one lab at a time.
+
+Tests that take the `lab` fixture share one demo lab, and each must leave it verifying. They run after
+all others, so it never runs beside the lab of a test that starts its own.
+"""
+
+import os
+from pathlib import Path
+
+import pytest
+
+pytest_plugins = ["pytester"]
+
+_STACK_TESTS = Path(__file__).parent / "stack"
+# A path below a file, where no engine can ever listen.
+_NO_ENGINE = "unix:///dev/null/no-engine.sock"
+
+
+def pytest_configure(config):
+    os.environ["DOCKER_HOST"] = os.environ.get("LAB_TEST_DOCKER_HOST") or _NO_ENGINE
+    # DOCKER_CONTEXT would win over DOCKER_HOST.
+    for name in ("DOCKER_CONTEXT", "LAB_HOME", "LAB_MARQUEZ_URL", "LAB_MARQUEZ_UI_URL"):
+        os.environ.pop(name, None)
+    config.option.lab_runtime = config.option.lab_runtime or "native"
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _temporary_home(pytestconfig, tmp_path_factory):
+    if not pytestconfig.option.lab_home:
+        pytestconfig.option.lab_home = str(tmp_path_factory.getbasetemp() / "shared lab")
+
+
+def _turn(item):
+    if "lab" not in item.fixturenames:
+        return 0
+    if item.get_closest_marker("disruptive"):
+        return 3
+    # The end-to-end tests look at the lab as `lab up` left it.
+    return 1 if item.path.is_relative_to(_STACK_TESTS) else 2
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if "lab" in item.fixturenames:
+            item.add_marker(pytest.mark.stack)
+        if item.get_closest_marker("marquez") and not os.environ.get("LAB_MARQUEZ_JAR"):
+            item.add_marker(pytest.mark.skip(reason="LAB_MARQUEZ_JAR names no Marquez jar"))
+    result = yield
+    items.sort(key=_turn)
+    return result
