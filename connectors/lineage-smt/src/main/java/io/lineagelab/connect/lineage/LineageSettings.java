@@ -1,7 +1,6 @@
 package io.lineagelab.connect.lineage;
 
 import java.nio.charset.StandardCharsets;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -62,7 +61,7 @@ final class LineageSettings {
 
   /** Equal for the tasks of one connector. */
   List<Object> identity() {
-    return Arrays.asList(jobNamespace, jobName, jobOwner, runId, inputNamespace, outputNamespace, outputTemplate, client);
+    return List.of(jobNamespace, jobName, jobOwner, runId, inputNamespace, outputNamespace, outputTemplate, client);
   }
 
   /** Tasks on different workers cannot agree on a random id, and with a run each they would hide each other's edges. */

@@ -88,6 +88,7 @@ final class OpenLineageDestination implements Destination {
       isNetwork = cause instanceof SocketException || cause instanceof UnknownHostException
           || cause instanceof SSLException;
     }
-    return root.getClass().getSimpleName() + (isNetwork || root instanceof LinkageError ? ": " + root.getMessage() : "");
+    boolean isSafe = isNetwork || root instanceof LinkageError;
+    return root.getClass().getSimpleName() + (isSafe ? ": " + root.getMessage() : "");
   }
 }

@@ -196,7 +196,8 @@ class LineageTransformTest {
   }
 
   @ParameterizedTest
-  @CsvSource({"job.name,''", "input.namespace,'kafka://a:1,b:1'", "output.namespace,' '", "output.name,{table}", "run.id,1-1-1-1-1"})
+  @CsvSource({"job.name,''", "input.namespace,'kafka://a:1,b:1'", "output.namespace,' '",
+      "output.name,{table}", "run.id,1-1-1-1-1"})
   void namesABadSetting(String name, String value) {
     settings.put(name, value);
     assertTrue(assertThrows(ConfigException.class, this::task).getMessage().contains(name));

@@ -72,11 +72,15 @@ final class ConnectJson {
       json.writeEndArray();
     } else if (value instanceof Boolean) {
       json.writeBoolean((Boolean) value);
-    } else if (value instanceof BigDecimal || value instanceof Number && Double.isFinite(((Number) value).doubleValue())) {
+    } else if (isFiniteNumber(value)) {
       json.writeNumber(value.toString());
     } else {
       json.writeString(text(schema, value));
     }
+  }
+
+  private static boolean isFiniteNumber(Object value) {
+    return value instanceof BigDecimal || value instanceof Number && Double.isFinite(((Number) value).doubleValue());
   }
 
   private static void writeStruct(JsonGenerator json, Struct struct) throws IOException {

@@ -108,7 +108,8 @@ final class S3Store implements ObjectStore {
       return false;
     }
     S3Exception answer = (S3Exception) error;
-    boolean timedOut = answer.awsErrorDetails() != null && "RequestTimeout".equals(answer.awsErrorDetails().errorCode());
+    boolean timedOut =
+        answer.awsErrorDetails() != null && "RequestTimeout".equals(answer.awsErrorDetails().errorCode());
     return REFUSALS.contains(answer.statusCode()) && !timedOut;
   }
 }

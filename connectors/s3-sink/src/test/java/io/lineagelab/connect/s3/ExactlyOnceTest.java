@@ -110,7 +110,8 @@ class ExactlyOnceTest {
       committed.putAll(member.worker.commit());
       Set<String> stored = new HashSet<>(store.lines());
       committed.forEach((partition, offset) -> assertTrue(
-          log.get(partition).stream().allMatch(record -> record.kafkaOffset() >= offset || stored.contains(line(record))),
+          log.get(partition).stream()
+              .allMatch(record -> record.kafkaOffset() >= offset || stored.contains(line(record))),
           name));
     }
 

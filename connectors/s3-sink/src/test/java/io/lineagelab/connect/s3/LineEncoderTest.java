@@ -101,7 +101,8 @@ class LineEncoderTest {
         .field("price", Decimal.schema(2)).field("day", Date.SCHEMA).field("time", Time.SCHEMA)
         .field("at", Timestamp.SCHEMA).field("blob", Schema.BYTES_SCHEMA)
         .field("note", SchemaBuilder.string().optional().defaultValue("none").build())
-        .field("rates", SchemaBuilder.map(Schema.INT32_SCHEMA, SchemaBuilder.array(Schema.FLOAT64_SCHEMA).build()).build())
+        .field("rates",
+            SchemaBuilder.map(Schema.INT32_SCHEMA, SchemaBuilder.array(Schema.FLOAT64_SCHEMA).build()).build())
         .build();
     Struct order = new Struct(schema)
         .put("price", new BigDecimal("10.50")).put("day", new java.util.Date(86_400_000))
@@ -121,7 +122,8 @@ class LineEncoderTest {
     int kept = 0;
     for (int round = 0; round < 20_000; round++) {
       byte[] value = Arrays.copyOf(order, order.length - (round % 10 == 0 ? random.nextInt(order.length) : 0));
-      value[random.nextInt(value.length)] = round % 2 == 0 ? syntax[random.nextInt(syntax.length)] : (byte) random.nextInt();
+      value[random.nextInt(value.length)] =
+          round % 2 == 0 ? syntax[random.nextInt(syntax.length)] : (byte) random.nextInt();
       String line = line(null, value);
       assertEquals(1, line.lines().count(), line);
       assertTrue(StrictJson.isArchivableObject(line.replaceAll("_(raw|kafka)", "$1").getBytes(UTF_8)), line);

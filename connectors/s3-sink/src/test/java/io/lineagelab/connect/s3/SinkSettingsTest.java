@@ -15,8 +15,9 @@ import org.junit.jupiter.params.provider.CsvSource;
 class SinkSettingsTest {
   @ParameterizedTest
   @CsvSource({
-      "s3.bucket,s3://landing", "s3.bucket,''", "s3.prefix,{date}", "s3.prefix,s3://landing/x", "s3.endpoint,minio:9000",
-      "s3.access.key.id,alone", "flush.records,0", "flush.bytes,many", "flush.interval.ms,-1"})
+      "s3.bucket,s3://landing", "s3.bucket,''", "s3.prefix,{date}", "s3.prefix,s3://landing/x",
+      "s3.endpoint,minio:9000", "s3.access.key.id,alone",
+      "flush.records,0", "flush.bytes,many", "flush.interval.ms,-1"})
   void namesABadSetting(String name, String value) {
     Map<String, String> properties = new HashMap<>(Map.of("s3.bucket", "landing"));
     properties.put(name, value);
