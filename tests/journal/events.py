@@ -67,8 +67,8 @@ def outcomes(events, addresses=None):
     return results
 
 
-def repaired(events):
-    return [outcome.event for outcome in outcomes(events) if outcome.event]
+def repaired(events, addresses=None):
+    return [outcome.event for outcome in outcomes(events, addresses) if outcome.event]
 
 
 def names(datasets):

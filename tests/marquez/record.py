@@ -1,6 +1,6 @@
 """Record the requests that the journal relays to a real Marquez, and that Marquez's responses.
 
-    python -m tests.marquez.record NAME [--events FILE] [--url URL]
+    python -m tests.marquez.record NAME [--events FILE [--address FROM=TO]...] [--url URL]
 
 NAME is a folder in tests/marquez/recordings. FILE holds events as the journal received them, as JSON Lines,
 and replaces the folder's. URL is an empty Marquez 0.50.0; without it, one is started from LAB_MARQUEZ_JAR.
@@ -17,7 +17,7 @@ import httpx
 from lab.lineage.marquez import column_view, read_events, read_graph
 from tests.journal.servers import http_server
 from tests.marquez.real import real_marquez
-from tests.marquez.recordings import FOLDER, read_lines, received, relay, write_lines
+from tests.marquez.recordings import FOLDER, addresses, read_lines, received, relay, write_lines
 
 
 def record(name, url):
@@ -39,7 +39,7 @@ def record(name, url):
             return response.status_code, document
 
         with http_server(pass_on) as proxy, tempfile.TemporaryDirectory() as folder:
-            relay(received(name), proxy, Path(folder))
+            relay(received(name), proxy, Path(folder), addresses(name))
             graph = read_graph(proxy)
             list(read_events(proxy))
             for dataset in {edge.target.dataset for edge in graph.column_edges}:
@@ -60,12 +60,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("name")
     parser.add_argument("--events", type=Path, metavar="FILE")
+    parser.add_argument("--address", action="append", default=[], metavar="FROM=TO")
     parser.add_argument("--url")
     options = parser.parse_args()
     if not options.url and not os.environ.get("LAB_MARQUEZ_JAR"):
         parser.error("give --url, or set LAB_MARQUEZ_JAR")
     if options.events:
         write_lines(FOLDER / options.name / "received.jsonl", read_lines(options.events))
+        write_lines(
+            FOLDER / options.name / "addresses.json", [dict(each.split("=") for each in options.address)]
+        )
     if options.url:
         record(options.name, options.url)
     else:

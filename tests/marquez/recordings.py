@@ -25,9 +25,14 @@ def received(name):
     return read_lines(FOLDER / name / "received.jsonl")
 
 
-def relay(events, url, folder):
+def addresses(name):
+    path = FOLDER / name / "addresses.json"
+    return json.loads(path.read_text()) if path.exists() else {}
+
+
+def relay(events, url, folder, addresses=None):
     """Post the events to a journal that forwards to `url`; return its status and its repaired events."""
-    with journal_at(folder / "journal.db", forward=url) as journal:
+    with journal_at(folder / "journal.db", forward=url, addresses=addresses or {}) as journal:
         for event in events:
             journal.post(event)
         return drained(journal), list(journal.events())

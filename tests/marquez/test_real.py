@@ -18,7 +18,7 @@ from lab.lineage.marquez import read_events, read_graph, reader, views
 from tests.journal.events import KAFKA, dataset, event
 from tests.journal.servers import drained, journal_at, until
 from tests.marquez.real import real_marquez
-from tests.marquez.recordings import relay
+from tests.marquez.recordings import addresses, received, relay
 from tests.marquez.scenarios import ID, SCENARIOS, outline, stream
 
 pytestmark = pytest.mark.marquez
@@ -71,6 +71,13 @@ def test_scenario_goes_wrong_without_the_journal(name, marquez):
     for each in scenario.events:
         post_directly(marquez, each).raise_for_status()
     assert outline(read_graph(marquez.url), scenario.states)[1] != scenario.edges
+
+
+def test_the_demo_gives_the_same_graph_in_both_stores(marquez, tmp_path):
+    status, repaired = relay(received("demo"), marquez.url, tmp_path, addresses("demo"))
+    graph = read_graph(marquez.url)
+    assert (status.held_back, len(graph.edges)) == ([], 10)
+    assert graph == fold(repaired)
 
 
 @pytest.mark.parametrize("case", SHARED_CASES)

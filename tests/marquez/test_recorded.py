@@ -11,7 +11,7 @@ from lab.lineage.marquez import column_view, read_events, read_graph
 from tests.journal.events import KAFKA, repaired
 from tests.journal.servers import http_server
 from tests.marquez.real import free_port
-from tests.marquez.recordings import FOLDER, read_lines, received, relay, replaying
+from tests.marquez.recordings import FOLDER, addresses, read_lines, received, relay, replaying
 from tests.marquez.scenarios import SCENARIOS, outline
 
 RECORDINGS = sorted(folder.name for folder in FOLDER.iterdir() if folder.is_dir())
@@ -32,7 +32,7 @@ def test_the_relayed_requests_are_those_that_led_to_the_responses(name, tmp_path
         return 201, None
 
     with http_server(collect) as url:
-        relay(received(name), url, tmp_path)
+        relay(received(name), url, tmp_path, addresses(name))
     assert requests == read_lines(FOLDER / name / "requests.jsonl"), (
         f"Only a real Marquez can tell what the new requests do: python -m tests.marquez.record {name}"
     )
@@ -43,13 +43,23 @@ def test_both_stores_give_the_same_graph(name):
     with replaying(name) as url:
         graph = read_graph(url)
     assert graph.column_edges
-    assert graph == fold(repaired(received(name)))
+    assert graph == fold(repaired(received(name), addresses(name)))
 
 
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_scenario_ends_in_its_graph(name, scenarios_graph):
     scenario = SCENARIOS[name]
     assert outline(scenarios_graph, scenario.states) == (scenario.states, scenario.edges, scenario.columns)
+
+
+def test_the_demo_reads_back_whole():
+    price = Column(KAFKA, "orders", "price")
+    lake_price = Column("s3://warehouse", "shop/orders", "price")
+    revenue = Column("s3://warehouse", "shop/supplier_summary", "revenue")
+    with replaying("demo") as url:
+        graph, view = read_graph(url), column_view(url, revenue.dataset)
+    assert (len({edge.job for edge in graph.edges}), len(graph.datasets), len(graph.edges)) == (5, 6, 10)
+    assert {(price, lake_price), (lake_price, revenue)} <= view
 
 
 def test_the_column_view_walks_through_a_dataset_whose_types_were_spelled_in_two_ways():
