@@ -40,7 +40,9 @@ def lock_python(scratch: Path) -> None:
     def compile_lock(lock: Path, *arguments: str | Path) -> None:
         options = ["--quiet", "--universal", "--generate-hashes", "--no-header", "--no-annotate"]
         command = [find_uv_bin(), "pip", "compile", *options, "--python-version", pypi.ENGINE_PYTHON]
-        run_program([*command, *arguments, "-o", lock], environment=pypi.uv_environment(), timeout_s=1800)
+        run_program(
+            [*command, *arguments, "-o", lock], environment=pypi.uv_environment(scratch), timeout_s=1800
+        )
 
     ours = requirements_lock("lab")
     compile_lock(ours, ROOT / "pyproject.toml")
@@ -52,15 +54,16 @@ def lock_python(scratch: Path) -> None:
         compile_lock(requirements_lock(name), scratch / "requirements.in", *constraint)
 
 
+def _as_dependency(coordinate: str) -> str:
+    parts = zip(("groupId", "artifactId", "version", "classifier"), coordinate.split(":"), strict=False)
+    return f"<dependency>{''.join(f'<{tag}>{value}</{tag}>' for tag, value in parts)}</dependency>"
+
+
 def _resolve(pin: JarsPin, scratch: Path) -> list[str]:
     if pin.module:
         pom = CONNECTORS / pin.module / "pom.xml"
     elif pin.with_dependencies:
-        tags = ("groupId", "artifactId", "version", "classifier")
-        dependencies = "".join(
-            f"<dependency>{''.join(f'<{t}>{v}</{t}>' for t, v in zip(tags, each.split(':'), strict=False))}</dependency>"
-            for each in pin.with_dependencies
-        )
+        dependencies = "".join(map(_as_dependency, pin.with_dependencies))
         pom = scratch / "pom.xml"
         pom.write_text(
             "<project><modelVersion>4.0.0</modelVersion><groupId>lock</groupId><artifactId>lock</artifactId>"

@@ -6,6 +6,7 @@ import sys
 
 from lab.artifacts.cache import Cache
 from lab.artifacts.fetching import fetch
+from lab.artifacts.maven import user_arguments
 from lab.artifacts.platforms import host_platform
 from lab.artifacts.recipes import pinned_recipes
 from lab.artifacts.trust import TRUST_STORE_PASSWORD, java_trust_store
@@ -31,7 +32,7 @@ def maven_command() -> list[str]:
         f"-Dclassworlds.conf={maven_home / 'bin' / 'm2.conf'}",
         f"-Dmaven.multiModuleProjectDirectory={os.curdir}",
         *("-cp", str(launcher), "org.codehaus.plexus.classworlds.launcher.Launcher"),
-        *("--batch-mode", "--no-transfer-progress", *os.environ.get("MAVEN_ARGS", "").split()),
+        *("--batch-mode", "--no-transfer-progress", *user_arguments()),
     ]
 
 

@@ -2,54 +2,71 @@
 
 import asyncio
 import os
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from lab.artifacts.downloads import Repository
+import msgspec
+
 from lab.artifacts.pins import ProgramPin
 from lab.artifacts.platforms import Platform
+from lab.artifacts.repository import Repository, without_secrets
 from lab.errors import InputError, ServiceError
 
 _CHANNEL = "conda-forge"
+_OPEN_FILES = 4096
+
+
+class _Settings(msgspec.Struct, frozen=True):
+    mirrored_channels: dict[str, list[str]] = {}
+    custom_channels: dict[str, str] = {}
+    channels: list[str] = []
+    channel_alias: str = ""
+    proxy_servers: dict[str, str | None] = {}
+    ssl_verify: bool | str = True
 
 
 def user_channel() -> Repository:
     """conda-forge, or its mirror in the user's conda settings."""
     settings = _condarc()
-    mirrors = (settings.get("mirrored_channels") or {}).get(_CHANNEL)
-    alias = (
-        (settings.get("custom_channels") or {}).get(_CHANNEL)
-        or os.environ.get("CONDA_CHANNEL_ALIAS")
-        or settings.get("channel_alias")
+    url = os.path.expandvars(_channel_url(settings))
+    proxy = settings.proxy_servers.get(url.partition(":")[0])
+    bundle = Path(str(settings.ssl_verify)).expanduser()
+    return Repository(
+        url, proxy=proxy and os.path.expandvars(proxy), ca_bundle=str(bundle) if bundle.is_file() else None
     )
-    proxy = (settings.get("proxy_servers") or {}).get("https")
-    if mirrors:
-        return Repository(mirrors[0], proxy=proxy)
-    if alias:
-        return Repository(f"{alias.rstrip('/')}/{_CHANNEL}", proxy=proxy)
+
+
+def _channel_url(settings: _Settings) -> str:
+    listed = [each for each in settings.channels if each.rstrip("/").endswith(f"/{_CHANNEL}")]
+    if urls := settings.mirrored_channels.get(_CHANNEL) or listed:
+        return urls[0]
+    alias = os.environ.get("CONDA_CHANNEL_ALIAS") or settings.channel_alias
+    if parent := settings.custom_channels.get(_CHANNEL) or alias:
+        return f"{parent.rstrip('/')}/{_CHANNEL}"
     from rattler import Channel
 
-    return Repository(Channel(_CHANNEL).base_url, proxy=proxy)
+    return Channel(_CHANNEL).base_url
 
 
-def _condarc() -> dict[str, Any]:
+def _condarc() -> _Settings:
     from ruamel.yaml import YAML, YAMLError
 
     home = Path.home()
-    places = [
-        "/etc/conda/.condarc",
-        home / ".config/conda/.condarc",
-        home / ".conda/.condarc",
-        home / ".condarc",
-    ]
+    folders = (Path("/etc/conda"), home / ".config/conda", home / ".conda")
+    places = [folder / name for folder in folders for name in (".condarc", "condarc")]
     merged: dict[str, Any] = {}
-    for path in map(Path, [*places, home / ".mambarc", os.environ.get("CONDARC", "")]):
+    for path in [*places, home / ".condarc", home / ".mambarc", Path(os.environ.get("CONDARC", ""))]:
         if path.is_file():
             try:
-                merged |= YAML(typ="safe").load(path) or {}
-            except (YAMLError, TypeError, ValueError):
-                raise InputError(f"{path} is not a YAML mapping.", "Mend your conda settings.") from None
-    return merged
+                own = msgspec.convert(YAML(typ="safe").load(path) or {}, dict[str, Any])
+                merged |= {key: value for key, value in own.items() if value is not None}
+                msgspec.convert(merged, _Settings)
+            except (YAMLError, ValueError) as error:
+                # A YAML error would quote the line, which may hold a password.
+                fault = error if isinstance(error, msgspec.ValidationError) else "it is not valid YAML"
+                raise InputError(f"{path} cannot be read: {fault}.", "Mend your conda settings.") from None
+    return msgspec.convert(merged, _Settings)
 
 
 def solve(pin: ProgramPin, platform: Platform, index_cache: Path) -> dict[str, str]:
@@ -65,19 +82,21 @@ def solve(pin: ProgramPin, platform: Platform, index_cache: Path) -> dict[str, s
         )
         for name, at in {"__unix": "0", **system}.items()
     ]
+    channel = user_channel()
     try:
         records = asyncio.run(
             rattler.solve(
-                [user_channel().url],
+                [channel.url],
                 [pin.spec],
                 gateway=rattler.Gateway(cache_dir=index_cache),
                 platforms=[rattler.Subdir(platform.conda), rattler.Subdir("noarch")],
                 virtual_packages=virtual,
             )
         )
-    except (exceptions.SolverError, exceptions.GatewayError) as error:
+    except (exceptions.SolverError, exceptions.GatewayError, exceptions.InvalidChannelError) as error:
+        reason = without_secrets(str(error)).strip()
         raise ServiceError(
-            f"Could not find {pin.spec} for {platform.conda} on {_CHANNEL}: {str(error).strip()}",
+            f"Could not find {pin.spec} for {platform.conda} in {channel.shown}: {reason}",
             "Check the network and your conda mirror (docs/downloads.md), or use --runtime compose.",
         ) from None
     return {
@@ -104,9 +123,22 @@ def install(packages: list[Path], folder: Path, *, prefix: str, platform: Platfo
             alternative_target_prefix=prefix,
         )
 
+    _allow_open_files()
     try:
         asyncio.run(link())
-    except exceptions.InstallerError as error:
+    except (exceptions.InstallerError, OSError) as error:
         raise ServiceError(
             f"Could not install into {prefix}: {error}", "Check the free disk space."
         ) from None
+
+
+def _allow_open_files() -> None:
+    """rattler links a hundred files at once for each program, and a macOS shell allows 256 in all."""
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    if 0 <= soft < _OPEN_FILES:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (min(_OPEN_FILES, hard) if hard > 0 else _OPEN_FILES, hard)
+            )

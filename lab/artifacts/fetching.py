@@ -1,9 +1,11 @@
 """Make the artifacts that the cache lacks, side by side."""
 
 import functools
+import glob
 import json
 import os
 import shutil
+import uuid
 import zipfile
 from collections.abc import Callable, Iterable
 from pathlib import Path
@@ -12,9 +14,10 @@ from filelock import FileLock
 
 from lab.artifacts import conda, maven, pypi
 from lab.artifacts.cache import JARS, Cache, seal
-from lab.artifacts.downloads import Downloads, Repository
-from lab.artifacts.pins import digest_of, locked
+from lab.artifacts.downloads import Downloads
+from lab.artifacts.inputs import known_program_files, solution_file
 from lab.artifacts.recipes import Jars, JavaBuild, Packages, Program
+from lab.artifacts.repository import Repository
 from lab.files import write_atomically
 from lab.programs import run_program
 from lab.progress import Progress
@@ -29,6 +32,28 @@ def fetch(cache: Cache, names: Iterable[str], progress: Progress) -> None:
         run_steps({name: Step(functools.partial(fetcher.ensure, name)) for name in missing})
 
 
+def place(cache: Cache, name: str, *, make: Callable[[Path], object]) -> bool:
+    """Have `make` fill an empty folder, which then becomes the artifact. False if it was there already."""
+    folder = cache.path(name)
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with FileLock(folder.with_name(f".{folder.name}.lock")):
+        if cache.has(name):
+            return False
+        for leftover in folder.parent.glob(f".{glob.escape(folder.name)}*.part"):
+            shutil.rmtree(leftover, ignore_errors=True)
+        # A new name each time: the installer of a command that was killed may still write to the last.
+        partial = folder.with_name(f".{folder.name}.{uuid.uuid4().hex[:8]}.part")
+        partial.mkdir()
+        try:
+            make(partial)
+            seal(partial)
+            shutil.rmtree(folder, ignore_errors=True)
+            partial.rename(folder)
+        finally:
+            shutil.rmtree(partial, ignore_errors=True)
+    return True
+
+
 class Fetcher:
     def __init__(self, cache: Cache, progress: Progress) -> None:
         self._cache = cache
@@ -40,39 +65,40 @@ class Fetcher:
         )
 
     def ensure(self, name: str) -> Path:
-        folder = self._cache.path(name)
-        folder.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(folder.with_name(f".{folder.name}.lock")):
-            if not self._cache.has(name):
-                partial = folder.with_name(f".{folder.name}.part")
-                shutil.rmtree(partial, ignore_errors=True)
-                partial.mkdir()
-                self._make(name, partial)
-                seal(partial)
-                shutil.rmtree(folder, ignore_errors=True)
-                partial.rename(folder)
-                self._progress.say(f"{name} is in the cache")
-        return folder
+        cache = self._cache
+        if not cache.has(name) and place(cache, name, make=functools.partial(self._make, name)):
+            self._progress.say(f"{name} is in the cache")
+        return cache.path(name)
+
+    def download(self, name: str) -> list[Path]:
+        """The checked files that a program or a set of jars is made from."""
+        match self._cache.recipes[name]:
+            case Program():
+                return self._download("conda", self.program_files(name).items(), self._conda_channel)
+            case Jars(coordinates):
+                wanted = [(maven.repository_path(each), sha256) for each, sha256 in coordinates]
+                return self._download("maven", wanted, self._maven_repository)
+        return []
 
     def install_program(self, name: str, folder: Path, prefix: str) -> None:
         cache = self._cache
-        packages = self._download("conda", self.program_files(name).items(), self._conda_channel)
         conda.install(
-            packages, folder, prefix=prefix, platform=cache.platform, unpacked=cache.folder("unpacked")
+            self.download(name),
+            folder,
+            prefix=prefix,
+            platform=cache.platform,
+            unpacked=cache.folder("unpacked"),
         )
 
     def program_files(self, name: str) -> dict[str, str]:
         """The lock's files or, on a platform that has none, those that the channel offered first."""
-        cache, recipe = self._cache, self._cache.recipes[name]
-        assert isinstance(recipe, Program)
-        if files := locked(f"conda-{cache.platform.conda}").get(name):
-            return files
-        solved = cache.folder("downloads") / "solved" / f"{digest_of(recipe.pin, cache.platform.conda)}.json"
-        if not solved.exists():
-            write_atomically(
-                solved, json.dumps(conda.solve(recipe.pin, cache.platform, cache.folder("index")))
-            )
-        return dict(json.loads(solved.read_bytes()))
+        cache, program = self._cache, self._cache.recipes[name]
+        assert isinstance(program, Program)
+        files = known_program_files(cache, name)
+        if files is None:
+            files = conda.solve(program.pin, cache.platform, cache.folder("index"))
+            write_atomically(solution_file(cache, program), json.dumps(files))
+        return files
 
     def _make(self, name: str, folder: Path) -> None:
         cache = self._cache
@@ -81,12 +107,14 @@ class Fetcher:
                 self.install_program(name, folder, cache.prefix(name))
             case Packages(lock):
                 python = self._host_tool("python") / "bin" / "python"
-                pypi.install(lock, folder, cache.platform, python=python, uv_cache=cache.folder("uv"))
-            case Jars(coordinates, files):
+                uv_cache = cache.folder("uv") / cache.path(name).name
+                pypi.install(lock, folder, cache.platform, python=python, uv_cache=uv_cache)
+                # Larger than the packages, and of use only to an attempt after a failed one.
+                shutil.rmtree(uv_cache, ignore_errors=True)
+            case Jars(files=files):
                 folder /= JARS
                 folder.mkdir()
-                wanted = [(maven.repository_path(each), sha256) for each, sha256 in coordinates]
-                _link_all(self._download("maven", wanted, self._maven_repository), folder)
+                _link_all(self.download(name), folder)
                 for number, file in enumerate(files):
                     # Copied, not linked: the user's next build must not change a running server's jar.
                     shutil.copyfile(file, folder / f"{number}-{file.stem}.jar")

@@ -8,11 +8,13 @@ import shutil
 import zipfile
 from collections.abc import Callable
 from pathlib import Path
-from urllib.parse import quote, urlsplit
+from urllib.parse import quote
 from xml.etree import ElementTree
 
-from lab.artifacts.downloads import Repository
+from lab.artifacts.repository import Repository
 from lab.errors import InputError
+
+_MEND = "Mend your Maven settings."
 
 
 def repository_path(coordinate: str) -> str:
@@ -31,23 +33,55 @@ def user_repository(pinned_maven: Callable[[], Path]) -> Repository:
     mirrors = [each for each in entries("{*}mirrors/{*}mirror") if _mirrors_central(each.get("mirrorOf", ""))]
     # Maven prefers a mirror that names the repository to one that matches it by pattern.
     mirrors.sort(key=lambda mirror: mirror["mirrorOf"] != "central")
-    chosen = mirrors[0] if mirrors else {"id": "central", "url": _central_url(pinned_maven())}
-    url = chosen.get("url", "")
-    server = next(
-        (each for each in entries("{*}servers/{*}server") if each.get("id") == chosen.get("id")), {}
-    )
+    chosen = next(iter([*mirrors, *_redefinitions(settings)]), None)
+    chosen = chosen or {"id": "central", "url": _central_url(pinned_maven())}
+    name, url = chosen.get("id"), chosen.get("url")
+    if not url:
+        raise InputError(f"The repository {name} in settings.xml has no URL.", _MEND)
+    server = next((each for each in entries("{*}servers/{*}server") if each.get("id") == name), {})
+    if re.fullmatch(r"\{[A-Za-z0-9+/=]{24,}\}", server.get("password", "")):
+        raise InputError(
+            f"The password for {name} in settings.xml is encrypted, which only Maven itself can undo.",
+            "Write it as ${env.NAME}, and set that variable.",
+        )
     credentials = (server["username"], server.get("password", "")) if "username" in server else None
     return Repository(url, credentials, _proxy(entries("{*}proxies/{*}proxy"), url))
 
 
+def user_arguments() -> list[str]:
+    try:
+        return shlex.split(os.environ.get("MAVEN_ARGS", ""))
+    except ValueError as error:
+        raise InputError(f"MAVEN_ARGS cannot be read: {error}.", _MEND) from None
+
+
+def _redefinitions(settings: list[ElementTree.Element]) -> list[dict[str, str]]:
+    """Repositories that an active profile names `central`, as repository managers tell their users to."""
+    active = {
+        (name.text or "").strip() for each in settings for name in each.findall("{*}activeProfiles/{*}*")
+    }
+    return [
+        fields
+        for each in settings
+        for profile in each.findall("{*}profiles/{*}profile")
+        if _fields(profile).get("id") in active
+        or profile.findtext("{*}activation/{*}activeByDefault", "").strip() == "true"
+        for fields in map(_fields, profile.findall("{*}repositories/{*}repository"))
+        if fields.get("id") == "central"
+    ]
+
+
 def _settings_files() -> list[Path]:
-    user = Path.home() / ".m2" / "settings.xml"
-    arguments = shlex.split(os.environ.get("MAVEN_ARGS", ""))
+    named = None
+    arguments = user_arguments()
     for flag, value in zip(arguments, [*arguments[1:], ""], strict=False):
         if flag in ("-s", "--settings"):
-            user = Path(value)
+            named = Path(value)
         elif flag.startswith("--settings="):
-            user = Path(flag.partition("=")[2])
+            named = Path(flag.partition("=")[2])
+    if named and not named.is_file():
+        raise InputError(f"MAVEN_ARGS names the settings {named}, which is no file.", _MEND)
+    user = named or Path.home() / ".m2" / "settings.xml"
     installed = shutil.which("mvn")
     return [user, *([Path(installed).resolve().parent.parent / "conf" / "settings.xml"] if installed else [])]
 
@@ -55,8 +89,8 @@ def _settings_files() -> list[Path]:
 def _parse(path: Path) -> ElementTree.Element:
     try:
         return ElementTree.parse(path).getroot()
-    except ElementTree.ParseError as error:
-        raise InputError(f"{path} is not valid XML: {error}.", "Mend your Maven settings.") from None
+    except (ElementTree.ParseError, LookupError, ValueError) as error:
+        raise InputError(f"{path} is not valid XML: {error}.", _MEND) from None
 
 
 def _fields(entry: ElementTree.Element) -> dict[str, str]:
@@ -73,11 +107,15 @@ def _mirrors_central(mirror_of: str) -> bool:
 
 
 def _proxy(proxies: list[dict[str, str]], url: str) -> str | None:
-    host = urlsplit(url).hostname or ""
-    for proxy in proxies:
+    scheme, _, rest = url.partition("://")
+    host = re.split("[:/]", rest.rpartition("@")[2])[0].lower()
+    # As in Maven, a proxy for http serves https too, unless that has one of its own.
+    for proxy in [
+        each for kind in (scheme, "http") for each in proxies if each.get("protocol", "http") == kind
+    ]:
         exempt = re.split(r"[|,]", proxy.get("nonProxyHosts", ""))
         if proxy.get("active", "true") != "true" or any(
-            fnmatch.fnmatch(host, each.strip()) for each in exempt
+            fnmatch.fnmatch(host, each.strip().lower()) for each in exempt
         ):
             continue
         user, password = (quote(proxy.get(key, ""), safe="") for key in ("username", "password"))

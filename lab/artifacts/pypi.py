@@ -6,13 +6,16 @@ import sys
 from pathlib import Path
 
 from lab.artifacts.platforms import Platform
-from lab.artifacts.trust import user_bundles
+from lab.artifacts.repository import without_secrets
+from lab.artifacts.trust import joined_bundle, user_bundles
+from lab.errors import InputError, ServiceError
+from lab.files import write_atomically
 from lab.programs import run_program
 
 ENGINE_PYTHON = "3.11"
 
 
-def uv_environment() -> dict[str, str]:
+def uv_environment(scratch: Path) -> dict[str, str]:
     """uv reads its own settings but not pip's, where most users keep their mirror."""
     pip = _pip_settings()
     inherited = {
@@ -20,11 +23,17 @@ def uv_environment() -> dict[str, str]:
         "UV_EXTRA_INDEX_URL": " ".join(pip.get("extra-index-url", "").split()),
         "UV_INSECURE_HOST": " ".join(pip.get("trusted-host", "").split()),
         "HTTPS_PROXY": pip.get("proxy"),
-        "SSL_CERT_FILE": pip.get("cert") or next(iter(user_bundles()), None),
+        "HTTP_PROXY": pip.get("proxy"),
         "UV_SYSTEM_CERTS": "true",
         "UV_HTTP_TIMEOUT": "300",
     }
-    return {name: value for name, value in inherited.items() if value} | dict(os.environ)
+    environment = {name: value for name, value in inherited.items() if value} | dict(os.environ)
+    if pip.get("cert") or user_bundles():
+        # uv reads this one variable, and then trusts nothing else.
+        bundle = scratch / "authorities.pem"
+        write_atomically(bundle, joined_bundle(os.path.expanduser(pip.get("cert", ""))))  # noqa: PTH111
+        environment["SSL_CERT_FILE"] = str(bundle)
+    return environment
 
 
 def _pip_settings() -> dict[str, str]:
@@ -39,7 +48,13 @@ def _pip_settings() -> dict[str, str]:
         Path(sys.prefix) / "pip.conf",
         os.environ.get("PIP_CONFIG_FILE", ""),
     ]
-    parser.read(files, encoding="utf-8")
+    # This is how pip is told to read no file at all.
+    for file in [] if files[-1] == os.devnull else files:
+        try:
+            parser.read(str(file), encoding="utf-8-sig")
+        except (configparser.Error, UnicodeDecodeError):
+            # The error would quote the line, which may hold a password.
+            raise InputError(f"{file} is not an INI file in UTF-8.", "Mend your pip settings.") from None
     settings = {
         key.replace("_", "-"): value
         for section in ("global", "install")
@@ -54,17 +69,24 @@ def install(lock: Path, folder: Path, platform: Platform, *, python: Path, uv_ca
     """Fill `folder`, which can be moved and is used through PYTHONPATH. `python` runs on this host."""
     from uv import find_uv_bin
 
-    run_program(
-        [
-            *(find_uv_bin(), "pip", "install", "--quiet", "--require-hashes", "--no-deps"),
-            *("--python", python, "--python-platform", platform.wheels, "--cache-dir", uv_cache),
-            *("--target", folder, "--requirement", lock.name),
-        ],
-        folder=lock.parent,
-        environment=uv_environment(),
-        timeout_s=3600,
-        remedy="Check the network and your pip or uv mirror settings (docs/downloads.md), then try again.",
-    )
+    # crcmod has no wheel. With no compiler it builds as pure Python, which suits every platform and machine.
+    environment = uv_environment(uv_cache) | {"CC": "false"}
+    try:
+        run_program(
+            [
+                *(find_uv_bin(), "pip", "install", "--quiet", "--require-hashes", "--no-deps"),
+                *("--python", python, "--python-platform", platform.wheels, "--cache-dir", uv_cache),
+                *("--target", folder, "--requirement", lock.name),
+            ],
+            folder=lock.parent,
+            environment=environment,
+            timeout_s=3600,
+        )
+    except ServiceError as error:
+        raise ServiceError(
+            without_secrets(error.cause),
+            "Check the network and your pip or uv mirror settings (docs/downloads.md), then try again.",
+        ) from None
     # Containers cannot write bytecode, and hash-checked files survive being copied into an image.
     # The packages' own tests and examples hold files that are not meant to compile.
     script = (

@@ -18,26 +18,35 @@ def user_bundles() -> list[str]:
     return list(dict.fromkeys(path for path in named if path and Path(path).is_file()))
 
 
-def _load_bundles(context: ssl.SSLContext) -> None:
+def _load_bundles(context: ssl.SSLContext, extra: str | None = None) -> None:
     import certifi
 
-    for bundle in (certifi.where(), *user_bundles()):
+    for bundle in (certifi.where(), *user_bundles(), *filter(None, [extra])):
         try:
             context.load_verify_locations(bundle)
-        except ssl.SSLError:
+        except OSError:
             raise InputError(
                 f"{bundle} is named as a CA bundle, but holds no PEM certificates.",
-                f"Mend it, or unset whichever of {', '.join(_BUNDLE_VARIABLES)} names it.",
+                f"Mend it, or the setting that names it: pip's, conda's, {', '.join(_BUNDLE_VARIABLES)}.",
             ) from None
 
 
-def tls_context() -> ssl.SSLContext:
+def tls_context(extra_bundle: str | None = None) -> ssl.SSLContext:
     """The system's store (on macOS the keychain), and every bundle that the environment names."""
     import truststore
 
     context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    _load_bundles(context)
+    _load_bundles(context, extra_bundle)
     return context
+
+
+def joined_bundle(extra_bundle: str | None = None) -> bytes:
+    """Every authority as one PEM file, for a client that takes only one."""
+    import certifi
+
+    _load_bundles(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), extra_bundle)
+    bundles = [certifi.where(), ssl.get_default_verify_paths().cafile, *user_bundles(), extra_bundle]
+    return b"\n".join(Path(bundle).read_bytes() for bundle in dict.fromkeys(bundles) if bundle)
 
 
 def java_trust_store() -> bytes:

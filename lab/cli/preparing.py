@@ -1,5 +1,6 @@
 """The commands that get a machine ready for a lab."""
 
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
@@ -35,10 +36,32 @@ def doctor(wishes: "Wishes", as_json: bool) -> int:
 
 @click.command()
 @wish_options
-def fetch(wishes: "Wishes") -> None:
+@click.option(
+    "--export",
+    "target",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Also write the downloads to this file, for machines without a network.",
+)
+@click.option(
+    "--import",
+    "source",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Take the downloads from an exported file, and use no network.",
+)
+def fetch(wishes: "Wishes", target: Path | None, source: Path | None) -> None:
     """Download everything that the lab needs, and start nothing."""
-    from lab.lifecycle.doctor import fetch_ahead
+    from lab.lifecycle.doctor import export_cache, fetch_ahead, import_cache
 
-    settings = read_settings()
-    fetch_ahead(settings, wishes, TerminalProgress())
+    if target and source:
+        raise click.UsageError("--export and --import exclude each other.")
+    settings, progress = read_settings(), TerminalProgress()
+    if target:
+        export_cache(settings, wishes, target, progress)
+        size = f"{target.stat().st_size // 1_000_000:,} MB"
+        say(f"Wrote {target} ({size}). Take it in elsewhere with `lab fetch --import`.")
+        return
+    if source:
+        import_cache(settings, wishes, source, progress)
+    else:
+        fetch_ahead(settings, wishes, progress)
     say(f"Everything is in {settings.cache}.")

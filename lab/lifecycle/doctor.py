@@ -1,11 +1,22 @@
 """`lab doctor` and `lab fetch`: get a machine ready without starting anything."""
 
+from pathlib import Path
+
+import msgspec
+
+from lab.artifacts.cache import Cache
+from lab.artifacts.exporting import export_downloads
 from lab.artifacts.fetching import fetch
+from lab.artifacts.importing import import_downloads
+from lab.artifacts.inputs import needs_network
+from lab.artifacts.recipes import Jars, pinned_recipes
 from lab.checks import Check
+from lab.definition.lab import Lab
 from lab.definition.settings import Settings
+from lab.errors import InputError, ServiceError
 from lab.lifecycle import preflight
 from lab.lifecycle.choices import Wishes, choose_lab, choose_state, is_known_unserved, settle_lineage
-from lab.lifecycle.home import Home
+from lab.lifecycle.home import Home, State
 from lab.lifecycle.session import runtime_of, stack_of
 from lab.lineage.contract import load_contract
 from lab.progress import Progress
@@ -16,34 +27,90 @@ def doctor(settings: Settings, wishes: Wishes) -> list[Check]:
     lab = choose_lab(wishes, remembered)
     if lab.contract:
         load_contract(lab.contract)
-    state = choose_state(settings, wishes, remembered, lab)
+    wished = choose_state(settings, wishes, remembered, lab)
+    state = wished if remembered else _as_known_offline(settings, wishes, lab, wished)
     stack = stack_of(lab, settings, state)
     runtime = runtime_of(settings, state, stack)
     missing = runtime.cache.missing(stack.artifacts)
     running = {name for name, instance in runtime.instances().items() if instance.alive}
-    if wishes.lineage == "auto" and not remembered and is_known_unserved(settings):
-        missing = [name for name in missing if name != "marquez"]
-    offline = Check("offline", "passed", "Everything is in the cache, so the lab can start offline")
-    if missing:
-        offline = Check(
-            "offline", "skipped", f"The lab cannot start offline. `lab fetch` gets: {', '.join(missing)}"
-        )
+    if lacking := [name for name in missing if needs_network(runtime.cache, name)]:
+        detail = f"The lab cannot start offline. `lab fetch` gets: {', '.join(lacking)}"
+    else:
+        detail = "Every download is in the cache, so the lab can start offline"
+        if state != wished:
+            detail += ", with lineage in the journal, since Marquez's jar was not served"
     return [
         Check("lab", "passed", f"{lab.path} is valid"),
         Check("runtime", "passed", f"The {state.runtime} runtime can run here"),
         *preflight.machine_checks(settings, stack, missing=missing, running=running),
-        offline,
+        Check("offline", "skipped" if lacking else "passed", detail),
     ]
 
 
 def fetch_ahead(settings: Settings, wishes: Wishes, progress: Progress) -> None:
-    """The flags need not agree with the home's: this changes only the cache."""
-    remembered = Home(settings.home).read()
-    lab = choose_lab(wishes, remembered)
-    state = choose_state(settings, wishes, None, lab)
+    _fetch(settings, wishes, progress, ask_again=True)
+
+
+def export_cache(settings: Settings, wishes: Wishes, target: Path, progress: Progress) -> None:
+    """Fetch what the lab lacks, and write its downloads to `target`."""
+    if not target.parent.is_dir():
+        raise InputError(f"There is no folder {target.parent}.", "Export into a folder that exists.")
+    # Not asking again lets a machine without a network pass on what it has imported.
+    cache, names = _fetch(settings, wishes, progress, ask_again=False)
+    # What else is at hand goes along, so that the other machine may use other flags.
+    pinned = Cache(cache.root, pinned_recipes(), cache.platform, cache.install_root)
+    artifacts = [(cache, name) for name in sorted(names)]
+    export_downloads(
+        [*artifacts, *((pinned, name) for name in pinned.recipes if pinned.has(name))], target, progress
+    )
+    recipes = [cache.recipes[name] for name in sorted(names)]
+    if own := [str(file) for each in recipes if isinstance(each, Jars) for file in each.files]:
+        progress.warn(f"These are your own files and no downloads, so copy them too: {', '.join(own)}")
+
+
+def import_cache(settings: Settings, wishes: Wishes, source: Path, progress: Progress) -> None:
+    """Take the downloads in, and install the lab from them without a network."""
+    lab, state = _wished(settings, wishes)
+    cache, names = _artifacts(settings, lab, state)
+    preflight.require_passed([preflight.check_cache(settings, cache.missing(names))])
+    import_downloads(cache, source, progress)
+    fetch(cache, [name for name in names if not needs_network(cache, name)], progress)
+    cache, names = _artifacts(settings, lab, _as_known_offline(settings, wishes, lab, state))
+    if lacking := cache.missing(names):
+        raise ServiceError(
+            f"{source} is imported, but this lab also needs: {', '.join(lacking)}.",
+            "Use the version, lab file and flags that it was exported with, or `lab fetch` online.",
+        )
+
+
+def _fetch(
+    settings: Settings, wishes: Wishes, progress: Progress, *, ask_again: bool
+) -> tuple[Cache, frozenset[str]]:
+    lab, state = _wished(settings, wishes)
+    cache, names = _artifacts(settings, lab, state)
+    preflight.require_passed([preflight.check_cache(settings, cache.missing(names))])
+    may_fall_back = wishes.lineage == "auto"
+    state = settle_lineage(settings, state, progress, may_fall_back=may_fall_back, ask_again=ask_again)
+    cache, names = _artifacts(settings, lab, state)
+    fetch(cache, names, progress)
+    return cache, names
+
+
+def _wished(settings: Settings, wishes: Wishes) -> tuple[Lab, State]:
+    """The flags need not agree with the home's, since only the cache will change."""
+    lab = choose_lab(wishes, Home(settings.home).read())
+    return lab, choose_state(settings, wishes, None, lab)
+
+
+def _artifacts(settings: Settings, lab: Lab, state: State) -> tuple[Cache, frozenset[str]]:
     stack = stack_of(lab, settings, state)
-    missing = runtime_of(settings, state, stack).cache.missing(stack.artifacts)
-    preflight.require_passed([preflight.check_cache(settings, missing)])
-    state = settle_lineage(settings, state, progress, may_fall_back=wishes.lineage == "auto", ask_again=True)
-    stack = stack_of(lab, settings, state)
-    fetch(runtime_of(settings, state, stack).cache, stack.artifacts, progress)
+    return runtime_of(settings, state, stack).cache, stack.artifacts
+
+
+def _as_known_offline(settings: Settings, wishes: Wishes, lab: Lab, state: State) -> State:
+    """What a new lab would be, going by the Maven repository's last answer."""
+    cache, names = _artifacts(settings, lab, state)
+    wants_download = "marquez" in cache.missing(names) and not state.marquez_jar
+    if wishes.lineage == "auto" and wants_download and is_known_unserved(settings):
+        return msgspec.structs.replace(state, lineage="journal")
+    return state

@@ -1,0 +1,29 @@
+"""The file that carries downloads to another machine: a plain tar whose first member lists the rest.
+
+Members are named as in the cache (`downloads/…`, `answers/…`). Python packages travel installed, as
+`packages/ARTIFACT.zip`, since building those that have no wheel would need the network.
+"""
+
+import msgspec
+
+FORMAT = "lineage-lab-downloads"
+VERSION = 1
+MANIFEST = "manifest.json"
+PACKAGES = "packages"
+
+
+class Heading(msgspec.Struct, frozen=True):
+    """What every version's manifest has."""
+
+    format: str
+    version: int
+
+
+class Entry(msgspec.Struct, frozen=True):
+    size: int
+    sha256: str
+
+
+class Manifest(Heading, frozen=True):
+    platform: str
+    files: dict[str, Entry]

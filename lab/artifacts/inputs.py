@@ -1,0 +1,62 @@
+"""What each artifact is made from, and whether that is at hand. Never touches the network."""
+
+from pathlib import Path
+
+import msgspec
+
+from lab.artifacts.cache import Cache
+from lab.artifacts.downloads import CHECKSUM_SUFFIX
+from lab.artifacts.maven import repository_path
+from lab.artifacts.pins import digest_of, locked
+from lab.artifacts.recipes import Jars, JavaBuild, Packages, Program
+
+
+def solution_file(cache: Cache, program: Program) -> Path:
+    """Stands in for the lock on a platform that has none."""
+    return cache.folder("downloads") / "solved" / f"{digest_of(program.pin, cache.platform.conda)}.json"
+
+
+def known_program_files(cache: Cache, name: str) -> dict[str, str] | None:
+    """Channel paths with their SHA-256, unless the channel has yet to be asked."""
+    program = cache.recipes[name]
+    assert isinstance(program, Program)
+    if files := locked(f"conda-{cache.platform.conda}").get(name):
+        return files
+    try:
+        return msgspec.json.decode(solution_file(cache, program).read_bytes(), type=dict[str, str])
+    except (FileNotFoundError, msgspec.DecodeError):
+        return None
+
+
+def downloads_of(cache: Cache, name: str) -> list[Path]:
+    """The files that the artifact is made from, with what they are checked against if that is no lock."""
+    folder = cache.folder("downloads")
+    match cache.recipes[name]:
+        case Program() as program:
+            is_locked = name in locked(f"conda-{cache.platform.conda}")
+            packages = [folder / "conda" / path for path in known_program_files(cache, name) or ()]
+            return packages if is_locked else [solution_file(cache, program), *packages]
+        case Jars(coordinates):
+            return [
+                folder / "maven" / f"{repository_path(coordinate)}{suffix}"
+                for coordinate, sha256 in coordinates
+                for suffix in ([""] if sha256 else ["", CHECKSUM_SUFFIX])
+            ]
+    return []
+
+
+def tools_of(cache: Cache, name: str) -> list[tuple[Cache, str]]:
+    """The artifacts that our own sources are compiled with."""
+    build = cache.recipes[name]
+    if not isinstance(build, JavaBuild):
+        return []
+    jars = [(cache, each) for each in (build.compiles_against, build.bundles) if each]
+    return [(cache.on_host, "jdk"), *jars]
+
+
+def needs_network(cache: Cache, name: str) -> bool:
+    return not cache.has(name) and (
+        isinstance(cache.recipes[name], Packages)
+        or not all(path.exists() for path in downloads_of(cache, name))
+        or any(needs_network(*tool) for tool in tools_of(cache, name))
+    )
