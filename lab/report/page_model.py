@@ -124,7 +124,8 @@ class _Model:
         if self._timeline and not producers:
             producers = {self._timeline.producers.get(node.name, "")}
         engine = next(filter(None, map(self._raw.engines.get, names)), "")
-        capture = capture_methods(producers)
+        describers = {each for name in names for each in self._raw.describers[name]}
+        capture = capture_methods(describers) or capture_methods(producers)
         facts = [
             ("Namespace", node.name.namespace),
             ("Engine", engine),

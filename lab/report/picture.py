@@ -26,7 +26,7 @@ def how(edges: Iterable[ColumnEdge]) -> str:
         role(each.subtype or each.type)
         for edge in direct or edges
         for each in edge.transformations
-        if each.type == "DIRECT" or not direct
+        if (each.type == "DIRECT") == bool(direct)
     }
     masked = ["masked"] if direct and all(edge.masked for edge in direct) else []
     if masked:

@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from lab.lineage.events import UNKNOWN_TIME, Event, entries, is_named, mapping, parse_time, text
@@ -51,6 +51,8 @@ class RawEvents:
         self.kept: dict[Node, dict[tuple[str, ...], RawEvent]] = defaultdict(dict)
         self.engines: dict[Name, str] = {}
         self.producers: dict[Name, set[str]] = defaultdict(set)
+        # Those that began a run or described a dataset. Flink's listener sends heartbeats for any job.
+        self.describers: dict[Name, set[str]] = defaultdict(set)
         self._added = 0
 
     def add(self, event: Event, body: bytes | None = None, repairs: Sequence[str] = ()) -> None:
@@ -59,6 +61,7 @@ class RawEvents:
             node = Node("job", _name(event["job"]))
             self._note_engine(node.name, mapping(event["job"].get("facets")), mapping(run.get("facets")))
             self.producers[node.name].add(producer)
+            self.describers[node.name].update(_describers(event))
         elif is_named(event.get("dataset")):
             node = Node("dataset", _name(event["dataset"]))
         else:
@@ -85,6 +88,15 @@ def capture_methods(producers: set[str]) -> str:
         for each in producers
     }
     return " + ".join(sorted(found - {""}, reverse=True))
+
+
+def _describers(event: Event) -> Iterator[str]:
+    if event.get("eventType") == "START":
+        yield text(event.get("producer"))
+    for dataset in entries(event.get("inputs")) + entries(event.get("outputs")):
+        yield from (
+            text(mapping(facet).get("_producer")) for facet in mapping(dataset.get("facets")).values()
+        )
 
 
 def _name(node: Event) -> Name:

@@ -12,7 +12,7 @@ from lab.report.diagram import Arrow, Box, Diagram, End, Level, diagram_of
 from lab.report.layout import Layout, Rectangle, lay_out
 
 _TITLE_PX, _ROW_PX, _NOTE_PX = 14, 13, 11
-_LINE, _ROW, _PADDING = 17, 20, 9
+_LINE, _ROW, _PADDING = 18, 20, 8
 _TITLE_CHARACTERS = 22
 _STYLE = """
 text { font: 13px Helvetica, Arial, "Liberation Sans", sans-serif; fill: #1b222b; white-space: pre }

@@ -26,7 +26,7 @@ AWKWARD = [
 
 def facet(**content):
     return {
-        "_producer": BY_HAND,
+        "_producer": "urn:test",
         "_schemaURL": "https://openlineage.io/spec/2-0-2/OpenLineage.json",
         **content,
     }
@@ -122,8 +122,8 @@ def shop(hashed=True):
             "urn:lineage-lab:connect-smt:1",
             1,
         ),
-        event("supplier-stats", [orders], [], "RUNNING", "FLINK", OFFICIAL + "flink", 2),
-        event("supplier-stats", [orders], [stats, rejected], "RUNNING", "FLINK", BY_HAND, 3),
+        event("supplier-stats", [orders], [], "START", "FLINK", OFFICIAL + "flink", 2),
+        event("supplier-stats", [orders], [stats, rejected], "START", "FLINK", BY_HAND, 3),
         event(
             "ingest-orders", [orders], [derived(lake, lake_columns, filters)], "RUNNING", "FLINK", BY_HAND, 4
         ),

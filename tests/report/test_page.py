@@ -67,6 +67,16 @@ def test_heartbeats_do_not_crowd_out_the_start():
     assert node(model, "stream")["eventCount"] == 100
 
 
+def test_a_listener_that_only_sends_heartbeats_did_not_capture_the_job():
+    start = graphs.event("table", kind="START", engine="FLINK", producer=graphs.BY_HAND)
+    beat = graphs.event("table", kind="RUNNING", engine="FLINK", producer=graphs.OFFICIAL + "flink", at_s=1)
+    assert node(model_of([start, beat]), "table")["capture"] == "by hand"
+    beat["inputs"] = [
+        {"namespace": "ns", "name": "in", "facets": {"schema": {"_producer": beat["producer"]}}}
+    ]
+    assert node(model_of([start, beat]), "table")["capture"] == "listener + by hand"
+
+
 def test_a_dataset_has_the_events_that_name_it_by_any_alias():
     reader = graphs.event("reader", [{"namespace": "http://catalog:8181", "name": "shop.orders"}], at_s=9)
     model = model_of([*graphs.shop(), reader])
