@@ -13,13 +13,16 @@ from lab.errors import LabError
 # Each command is the attribute of its own name in its module.
 _MODULES = {
     "running": ("up", "down", "reset", "produce", "run", "stop"),
-    "looking": ("status", "logs", "env"),
+    "looking": ("status", "logs", "env", "open"),
     "preparing": ("doctor", "fetch"),
+    "rendering": ("render",),
+    "scaffolding": ("init",),
     "verifying": ("verify",),
     "graphs": ("graph",),
     "contracts": ("snapshot", "diff"),
     "questions": ("impact", "trace", "why", "history"),
     "journals": ("capture", "journal"),
+    "experiments": ("record", "replay", "drill"),
 }
 
 

@@ -1,0 +1,61 @@
+"""`lab init`: an editable copy of the demo, with the schemas that editors check its files against."""
+
+import json
+from pathlib import Path
+
+import msgspec
+
+from lab.definition.lab_file import LabFile
+from lab.errors import InputError
+from lab.lineage.contract import contract_schema
+from lab.resources import JOBS
+
+
+def lab_schema() -> dict[str, object]:
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(LabFile)}
+
+
+def scaffold(folder: Path) -> list[Path]:
+    """Write every file or none, and return their paths within `folder`, which may hold other files."""
+    files = _files()
+    if obstacles := sorted({each for path in files if (each := _obstacle(folder / path))}):
+        more = f", and so do {len(obstacles) - 1} more of the demo's files" if obstacles[1:] else ""
+        raise InputError(f"{obstacles[0]} exists already{more}. Nothing was written.", "Name a new folder.")
+    written: list[Path] = []
+    try:
+        for path, content in files.items():
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            with (folder / path).open("xb") as stream:
+                written.append(path)
+                stream.write(content)
+    except BaseException:
+        # Half a copy would make the next attempt refuse.
+        for path in written:
+            (folder / path).unlink()
+        raise
+    return written
+
+
+def _files() -> dict[Path, bytes]:
+    paths = [path.relative_to(JOBS) for path in sorted(JOBS.rglob("*")) if path.is_file()]
+    files = {
+        path: (JOBS / path).read_bytes()
+        for path in paths
+        if not any(part.startswith(".") or part == "__pycache__" for part in path.parts)
+    }
+    for document, schema_file, schema in (
+        ("lab.yaml", "schemas/lab.json", lab_schema()),
+        ("lineage.yaml", "schemas/contract.json", contract_schema()),
+    ):
+        files[Path(schema_file)] = f"{json.dumps(schema, indent=2)}\n".encode()
+        hint = f"# yaml-language-server: $schema={schema_file}\n"
+        files[Path(document)] = hint.encode() + files[Path(document)]
+    return files
+
+
+def _obstacle(file: Path) -> Path | None:
+    """Whatever is in the file's place, or is no folder in the place of one of its folders."""
+    for path in (file, *file.parents):
+        if (path.exists() or path.is_symlink()) and (path == file or not path.is_dir()):
+            return path
+    return None
