@@ -1,6 +1,8 @@
 """The commands that look at a lab's servers."""
 
+import os
 import shlex
+import sys
 from typing import TYPE_CHECKING
 
 import click
@@ -81,3 +83,20 @@ def env(as_json: bool) -> None:
         print_json({"variables": variables})
     else:
         click.echo("\n".join(f"export {name}={shlex.quote(value)}" for name, value in variables.items()))
+
+
+@click.command()
+@click.argument("page", type=click.Choice(["graph", "marquez", "flink", "minio"]), default="graph")
+@click.argument("node", required=False)
+def open(page: str, node: str | None) -> None:
+    """Print a page's link and open it. For Marquez, NODE picks a job, dataset or column."""
+    import webbrowser
+
+    from lab.lifecycle.home import Home, shown_settings
+    from lab.lifecycle.links import link
+
+    url = link(Home(shown_settings().home).state, page, node)
+    click.echo(url)
+    # Without a desktop, Python would take over the terminal with a text browser.
+    if sys.platform != "linux" or {"DISPLAY", "WAYLAND_DISPLAY", "BROWSER"} & os.environ.keys():
+        webbrowser.open(url)

@@ -53,7 +53,7 @@ def _fail(cause: str, remedy: str, exit_code: int) -> int:
 
 def _run() -> int:
     try:
-        exit_code = cli.main(prog_name="lab", standalone_mode=False)
+        exit_code = cli.main(prog_name="lab", standalone_mode=False, windows_expand_args=False)
     except click.ClickException as error:
         error.show()
         return 2

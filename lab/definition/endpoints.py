@@ -87,3 +87,7 @@ def kafka_python_options(properties: Mapping[str, str]) -> dict[str, str | bool]
     ):
         options[f"sasl_plain_{key}"] = re.sub(r"\\(.)", r"\1", quoted) or bare.strip("'")
     return options
+
+
+# The lab sets these itself, whatever the user's shell holds.
+JOB_VARIABLES = frozenset(Endpoints("", "", kafka="any", s3=S3Access(""), catalog="any").environment())

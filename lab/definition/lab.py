@@ -25,7 +25,7 @@ from lab.errors import InputError
 
 ENVIRONMENT_REFERENCE = re.compile(r"\$\{env:(\w+)\}")
 _COORDINATE = re.compile(r"\w[\w.-]*(:\w[\w.+-]*){2,3}")
-_COLUMN_TYPE = re.compile(
+COLUMN_TYPE = re.compile(
     r"boolean|int|long|float|double|date|time|timestamp|timestamptz|string|uuid|binary"
     r"|decimal\(\s*([1-9]|[12]\d|3[0-8])\s*,\s*\d+\s*\)|fixed\[\d+\]"
 )
@@ -138,7 +138,7 @@ def _check_dataset(lab: Lab, name: str, dataset: DatasetSpec) -> None:
         remedy = "Give `topic`, or `bucket` with its `prefix`, or `table` with its `columns`."
         raise mistake(lab.path, keys, f"dataset {name} is not of exactly one kind", remedy)
     for column, spelling in dataset.columns.items():
-        if not _COLUMN_TYPE.fullmatch(spelling):
+        if not COLUMN_TYPE.fullmatch(spelling):
             remedy = 'Use string, long, int, double, boolean, date, timestamptz or "decimal(10,2)" (quoted).'
             raise mistake(lab.path, [*keys, "columns", column], f"{spelling!r} is no Iceberg type", remedy)
 

@@ -12,18 +12,22 @@ from lab.artifacts.cache import Cache
 from lab.artifacts.downloads import NotServedError
 from lab.artifacts.fetching import Fetcher
 from lab.artifacts.pins import pins
-from lab.artifacts.platforms import host_platform, runs_natively
+from lab.artifacts.platforms import host_platform, is_x86_64, runs_natively
 from lab.artifacts.recipes import pinned_recipes
 from lab.definition.lab import Lab, load_lab
 from lab.definition.settings import Settings
 from lab.errors import InputError, ServiceError
 from lab.files import write_atomically
 from lab.lifecycle.home import LineageMode, State
-from lab.lifecycle.session import DEMO, lab_of
+from lab.lifecycle.outside import on_this_machine
+from lab.lifecycle.session import DEMO, lab_of, stack_of
 from lab.progress import Progress
+from lab.runtimes.compose import engine
 from lab.runtimes.runtime import RuntimeName
+from lab.services.stack import Stack
 
 _LOCAL_LAB_FILE = Path("lab.yaml")
+_ENGINE_OWN_MIB = 400
 _HOW_TO_SUPPLY = "To use Marquez, set LAB_MARQUEZ_JAR to a runnable jar, or LAB_MARQUEZ_URL to a running one."
 
 
@@ -47,16 +51,31 @@ def choose_lab(wishes: Wishes, remembered: State | None) -> Lab:
 
 def choose_state(settings: Settings, wishes: Wishes, remembered: State | None, lab: Lab) -> State:
     """The remembered state, or a new one. Its lineage is `marquez` until the jar proves not to be had."""
-    file = None if lab.path == DEMO else str(lab.path)
     if remembered:
-        _refuse_conflicts(settings, wishes, remembered, file)
-    state = remembered or State(
+        _refuse_conflicts(settings, wishes, remembered, _file_of(lab))
+    state = with_marquez_settings(remembered or new_state(wishes, lab, "native"), settings, lab)
+    stack = stack_of(lab, settings, state)
+    return msgspec.structs.replace(
+        state, runtime=_runtime(remembered.runtime if remembered else wishes.runtime, stack)
+    )
+
+
+def new_state(wishes: Wishes, lab: Lab, runtime: RuntimeName) -> State:
+    return State(
         id=uuid.uuid4().hex[:10],
-        file=file,
-        runtime=choose_runtime(wishes.runtime),
+        file=_file_of(lab),
+        runtime=runtime,
         lineage="journal" if wishes.lineage == "journal" else "marquez",
         workers=wishes.workers or 1,
     )
+
+
+def _file_of(lab: Lab) -> str | None:
+    return None if lab.path == DEMO else str(lab.path)
+
+
+def with_marquez_settings(state: State, settings: Settings, lab: Lab) -> State:
+    """The home remembers them, so that a later command in another shell means the same Marquez."""
     if state.lineage == "journal":
         return state
     named = lab.outside_services().marquez
@@ -72,13 +91,50 @@ def choose_state(settings: Settings, wishes: Wishes, remembered: State | None, l
     )
 
 
-def choose_runtime(wish: RuntimeName | Literal["auto"]) -> RuntimeName:
-    if wish == "compose":
-        raise ServiceError("The compose runtime is not available.", "Use --runtime native.")
-    if not runs_natively():
-        host_platform()
-        raise ServiceError("PyFlink has no build for this machine.", "Use --runtime compose.")
-    return "native"
+def _runtime(wish: RuntimeName | Literal["auto"], stack: Stack) -> RuntimeName:
+    """Fails unless the runtime can run here. Arm hosts take native, since they would emulate the images."""
+    host_platform()
+    on_loopback = on_this_machine(stack.outside)
+    # A driver in a container has no address at which an outside cluster's executors could reach it.
+    out_of_reach = sorted({*on_loopback, *(["spark"] if stack.outside.spark else [])})
+    needs_engine = stack.services.keys() != {"journal"} or bool(stack.artifacts)
+    if wish == "auto" and runs_natively():
+        if out_of_reach or not needs_engine or not is_x86_64():
+            return "native"
+        try:
+            engine.require_engine(stack.memory_usual_mib + _ENGINE_OWN_MIB)
+        except ServiceError:
+            return "native"
+        return "compose"
+    if wish == "native":
+        if needs_engine and not runs_natively():
+            raise ServiceError("PyFlink has no build for Linux on Arm.", "Use --runtime compose.")
+        return "native"
+    if out_of_reach:
+        raise InputError(
+            f"Containers cannot work with these outside servers: {', '.join(out_of_reach)}. "
+            "They do not reach this machine's loopback, and Spark's executors do not reach them.",
+            "Use --runtime native.",
+        )
+    engine.require_engine(stack.memory_usual_mib + _ENGINE_OWN_MIB)
+    return "compose"
+
+
+def settle_marquez_ui(state: State, progress: Progress, *, pull: bool) -> State:
+    """The UI comes along if its image is here or, with `pull`, can be had."""
+    if state.runtime != "compose" or state.lineage != "marquez" or state.marquez_url:
+        return msgspec.structs.replace(state, marquez_ui=False)
+    image = pins().images["marquez-web"]
+    if pull and not engine.has_image(image):
+        progress.say(f"Pulling {image}")
+        try:
+            engine.docker("pull", "--quiet", "--platform", "linux/amd64", image, timeout_s=900)
+        except ServiceError:
+            progress.warn(
+                f"{image} could not be pulled, so the lab goes on without Marquez's UI. "
+                "`lab open graph` shows the graph too; after `docker pull`, `lab up` adds the UI."
+            )
+    return msgspec.structs.replace(state, marquez_ui=engine.has_image(image))
 
 
 def _refuse_conflicts(settings: Settings, wishes: Wishes, state: State, file: str | None) -> None:

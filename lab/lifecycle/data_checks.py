@@ -33,7 +33,7 @@ def load_data_checks(lab: Lab) -> dict[str, DataCheck]:
         exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
     except Exception as error:  # noqa: BLE001 - the user's own code
         raise InputError(_described(error, path), "Mend the lab's checks file.") from None
-    checks = {
+    checks: dict[str, DataCheck] = {
         f"data.{name.removeprefix(_PREFIX)}": value
         for name, value in vars(module).items()
         if name.startswith(_PREFIX) and inspect.isfunction(value)

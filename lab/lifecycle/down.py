@@ -73,7 +73,7 @@ def reset(settings: Settings, progress: Progress) -> None:
                 connect.delete(state.own_endpoints, name)
         with home.locked(progress, producing.LOCK_FILE):
             runtime.delete_checkpoints()
-            home.update(runs={})
+            home.update(runs={}, drill=None)
             producing.forget_batches(home)
             delete_datasets(session)
         if state.marquez_url:

@@ -37,6 +37,8 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     workers: int = 1
     long_run: bool = False
     marquez_jar: str | None = None
+    # Whether the image of Marquez's UI could be had.
+    marquez_ui: bool = False
     # The Marquez that is used in place of the lab's own.
     marquez_url: str | None = None
     marquez_ui_url: str | None = None

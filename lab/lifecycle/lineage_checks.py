@@ -53,7 +53,8 @@ def check_column_views(graph: Graph, views: dict[Name, set[ColumnPair]]) -> Chec
         far = {(source, target) for source, target in direct if target in sources}
         paths += len(near | far)
         problems += sorted(
-            f"the column view of {dataset.name} lacks {source.name}.{source.field} -> {target.name}.{target.field}"
+            f"the column view of {dataset.name} lacks "
+            f"{source.name}.{source.field} -> {target.name}.{target.field}"
             for source, target in (near | far) - shown
         )
     if problems:

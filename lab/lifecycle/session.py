@@ -55,6 +55,7 @@ def stack_of(lab: Lab, settings: Settings, state: State) -> Stack:
         lab_id=state.id,
         with_marquez=state.lineage == "marquez",
         in_containers=state.runtime == "compose",
+        with_marquez_ui=state.marquez_ui,
         workers=state.workers,
         long_run=state.long_run,
     )
@@ -62,6 +63,10 @@ def stack_of(lab: Lab, settings: Settings, state: State) -> Stack:
 
 def runtime_of(settings: Settings, state: State, stack: Stack | None = None) -> Runtime:
     """Without a stack it can look at servers and stop them, but start none."""
+    if state.runtime == "compose":
+        from lab.runtimes.compose.runtime import ComposeRuntime
+
+        return ComposeRuntime(settings, state.id, stack or Stack(), state.ports)
     from lab.runtimes.native import NativeRuntime
 
     return NativeRuntime(settings.home, settings.cache, stack or Stack(), state.ports)

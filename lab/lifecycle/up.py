@@ -10,12 +10,13 @@ from lab.checks import Verdict
 from lab.definition.lab import Lab
 from lab.definition.settings import Settings
 from lab.lifecycle import preflight, producing
-from lab.lifecycle.choices import Wishes, choose_lab, choose_state, settle_lineage
+from lab.lifecycle.choices import Wishes, choose_lab, choose_state, settle_lineage, settle_marquez_ui
 from lab.lifecycle.data_checks import load_data_checks, report_quality
 from lab.lifecycle.datasets import creation_steps
 from lab.lifecycle.down import end_replay
 from lab.lifecycle.home import Home
 from lab.lifecycle.lineage import await_relay, lineage_in
+from lab.lifecycle.outside import check_outside_servers
 from lab.lifecycle.pipelines import ending_clients, pipeline_steps, stop_jobs_if_possible
 from lab.lifecycle.servers import Supervisor, stop_servers
 from lab.lifecycle.session import Session, open_session, runtime_of, stack_of
@@ -46,12 +47,12 @@ def up(
     contract = load_contract(lab.contract) if lab.contract else None
     data_checks = load_data_checks(lab)
     _check_inputs(lab, first_batch)
-    choose_state(settings, wishes, home.read(), lab)
 
     with home.locked(progress):
         end_replay(settings, progress)
         _prepare(settings, home, wishes, lab, first_batch, progress)
         with open_session(settings, progress, lab) as session, ending_clients(session):
+            check_outside_servers(lab, session.stack.outside, session.context.endpoints, settings.api_key)
             session.runtime.prepare(progress)
             _retire(session)
             supervisor = Supervisor(session)
@@ -101,6 +102,7 @@ def _prepare(
     state = settle_lineage(
         settings, state, progress, may_fall_back=not remembered and wishes.lineage == "auto"
     )
+    state = settle_marquez_ui(state, progress, pull=not remembered)
     stack = stack_of(lab, settings, state)
     fetch(runtime_of(settings, state, stack).cache, stack.artifacts, progress)
 

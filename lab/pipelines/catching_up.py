@@ -110,7 +110,7 @@ class _Watch:
             raise JobFailedError(name, error, log=streams.SERVERS[self._run.engine])
         if time.monotonic() - self._progress_at > _STALL_TIMEOUT_S:
             raise DeadlineError(
-                f"{name} has got no further for {_STALL_TIMEOUT_S} s: {seen}.\n{standing.error or ''}".strip(),
+                f"{name} has been stuck for {_STALL_TIMEOUT_S} s: {seen}.\n{standing.error or ''}".strip(),
                 f"See `lab logs {streams.SERVERS[self._run.engine]}`.",
             )
         return False

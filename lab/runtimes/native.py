@@ -9,15 +9,17 @@ from lab.artifacts.cache import Cache
 from lab.artifacts.platforms import host_platform
 from lab.errors import ServiceError
 from lab.files import write_atomically
-from lab.programs import last_lines
+from lab.programs import last_lines, run_program
 from lab.progress import Progress
 from lab.resources import EMITTERS, ROOT
 from lab.runtimes import unprivileged
+from lab.runtimes.archives import Archives
 from lab.runtimes.environment import inherited_environment
 from lab.runtimes.logs import read_tail
 from lab.runtimes.processes import Processes, is_alive
 from lab.runtimes.runtime import Instance, launch_digest
-from lab.services.declaration import Client, Launch, Service, Site
+from lab.services.declaration import ClassPath, Client, Launch, Service, Site
+from lab.services.jvm import archive_command
 from lab.services.stack import Stack
 
 _STOP_GRACE_S = 10
@@ -35,9 +37,16 @@ class NativeRuntime:
         self._clients = Processes(home / "run" / "clients")
         self._checkpoints = home / "checkpoints"
         self.cache = Cache(cache_root, stack.recipes, host_platform())
+        self._archives = Archives(self.cache)
 
     def prepare(self, progress: Progress) -> None:
-        """Fetched artifacts run as they are."""
+        site = self._site(self._home, {})
+
+        def dump(class_path: ClassPath, class_list: Path, archive: Path) -> None:
+            command = archive_command(site, class_path, class_list=str(class_list), archive=str(archive))
+            run_program(command, environment=inherited_environment(), timeout_s=600)
+
+        self._archives.make(self._stack.class_paths, dump, progress)
 
     def start(self, name: str) -> None:
         service = self._stack.services[name]
@@ -127,8 +136,8 @@ class NativeRuntime:
     def checkpoints(self, pipeline: str) -> list[str]:
         return [str(path.parent) for path in (self._checkpoints / pipeline).glob("*/chk-*/_metadata")]
 
-    def delete_checkpoints(self) -> None:
-        shutil.rmtree(self._checkpoints, ignore_errors=True)
+    def delete_checkpoints(self, pipeline: str = "") -> None:
+        shutil.rmtree(self._checkpoints / pipeline, ignore_errors=True)
 
     def _folder(self, name: str) -> Path:
         return self._home / "servers" / name
@@ -151,7 +160,11 @@ class NativeRuntime:
         return copies
 
     def _site(self, folder: Path, own_copies: Mapping[str, Path]) -> Site:
-        stack, port = self._stack, self._ports.__getitem__
+        stack = self._stack
+
+        def port(name: str) -> int:
+            # `lab fetch` prepares a lab that has no ports yet.
+            return self._ports.get(name, 0)
 
         def loopback(service: str) -> str:
             return "127.0.0.1"
@@ -165,12 +178,13 @@ class NativeRuntime:
             port=port,
             published_port=port,
             artifact=lambda name: str(own_copies.get(name) or self.cache.path(name)),
+            archive=lambda class_path: str(self._archives.existing(class_path) or "") or None,
             checkpoints=str(self._checkpoints),
             lab_code=str(ROOT),
             emitters_code=str(EMITTERS),
             workers=stack.workers,
             long_run=stack.long_run,
-            trust_store=stack.trust_store(),
+            trust_store=stack.trust_store,
         )
 
 

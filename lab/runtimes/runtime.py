@@ -63,7 +63,8 @@ class Runtime(Protocol):
     def checkpoints(self, pipeline: str) -> list[str]:
         """The folders of a Flink pipeline's complete checkpoints, as Flink's servers see them."""
 
-    def delete_checkpoints(self) -> None: ...
+    def delete_checkpoints(self, pipeline: str = "") -> None:
+        """Those of one pipeline, or else all."""
 
 
 def launch_digest(launch: Launch) -> str:

@@ -2,8 +2,10 @@
 
 from lab.definition.endpoints import WAREHOUSE_BUCKET
 from lab.services.declaration import Launch, Service, Site
-from lab.services.jvm import class_path, java, simple_logging, trust_files
+from lab.services.jvm import jars_of, java, simple_logging, trust_files
 from lab.services.probes import HttpProbe
+
+_CLASS_PATH = jars_of("catalog", "catalog-launcher", "catalog")
 
 
 def _launch(site: Site) -> Launch:
@@ -11,8 +13,7 @@ def _launch(site: Site) -> Launch:
     options = [*simple_logging(info="org.eclipse.jetty.server"), "-Dorg.sqlite.tmpdir=."]
     return Launch(
         command=(
-            *java(site, heap_mib=160, options=options),
-            *class_path(site, "catalog-launcher", "catalog"),
+            *java(site, _CLASS_PATH, heap_mib=160, options=options),
             *("RestCatalog", site.bind, str(site.port("catalog")), f"s3://{WAREHOUSE_BUCKET}"),
         ),
         environment=site.endpoints.s3_environment(),
@@ -28,4 +29,5 @@ CATALOG = Service(
     memory_limit_mib=448,
     memory_usual_mib=150,
     ports={"catalog": 8181},
+    class_path=_CLASS_PATH,
 )

@@ -1,16 +1,18 @@
 """Kafka Connect: one worker in distributed mode."""
 
 import functools
-from collections.abc import Mapping
+import re
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from lab.definition.endpoints import Endpoints
 from lab.services.declaration import Launch, Service, Site
-from lab.services.jvm import class_path, java, simple_logging, trust_files
+from lab.services.jvm import jars_of, java, simple_logging, trust_files
 from lab.services.probes import HttpProbe
 from lab.services.templates import render
 
 OWN_PLUGINS = ("lineage-smt", "s3-sink")
+_CLASS_PATH = jars_of("connect", "connect")
 
 
 def kafka_key_files(endpoints: Endpoints) -> tuple[Path, ...]:
@@ -19,11 +21,13 @@ def kafka_key_files(endpoints: Endpoints) -> tuple[Path, ...]:
     )
 
 
+def client_variables(properties: Iterable[str]) -> dict[str, str]:
+    """The worker reads an outside cluster's settings from these, which keeps them out of its file."""
+    return {key: "LAB_KAFKA_" + re.sub(r"\W", "_", key).upper() for key in properties}
+
+
 def _launch(group: str, plugins: tuple[str, ...], variables: Mapping[str, str], site: Site) -> Launch:
-    # The worker reads an outside cluster's settings from its environment, which keeps them out of its file.
-    client_variables = {
-        key: f"LAB_KAFKA_{number}" for number, key in enumerate(site.endpoints.kafka_properties)
-    }
+    from_environment = client_variables(site.endpoints.kafka_properties)
     properties = render(
         "config/connect.properties",
         bootstrap=site.endpoints.kafka,
@@ -31,24 +35,24 @@ def _launch(group: str, plugins: tuple[str, ...], variables: Mapping[str, str], 
         listener=f"{site.bind}:{site.port('connect')}",
         advertised_host=site.host("connect"),
         plugin_path=",".join(site.artifact(name) for name in plugins),
-        client_variables=client_variables,
+        only_own_plugins=plugins == OWN_PLUGINS,
+        client_variables=from_environment,
     )
     logging = simple_logging(
         info="io.lineagelab org.apache.kafka.connect.runtime.Connect",
-        # These warn of every setting that a client does not use, and of Jersey's own set-up.
+        # It warns of the worker's default plugin settings.
         error="org.apache.kafka.connect.runtime.WorkerConfig",
     )
     return Launch(
         command=(
-            *java(site, heap_mib=384, busy=True, options=logging),
-            *class_path(site, "connect"),
+            *java(site, _CLASS_PATH, heap_mib=384, busy=True, options=logging),
             "org.apache.kafka.connect.cli.ConnectDistributed",
             f"{site.config}/connect.properties",
         ),
         environment={
             **variables,
             **site.endpoints.environment(),
-            **{name: site.endpoints.kafka_properties[key] for key, name in client_variables.items()},
+            **{name: site.endpoints.kafka_properties[key] for key, name in from_environment.items()},
         },
         files={"connect.properties": properties, **trust_files(site)},
         host_paths=kafka_key_files(site.endpoints),
@@ -67,4 +71,5 @@ def connect(*, group: str, user_plugins: tuple[str, ...], variables: Mapping[str
         memory_usual_mib=250,
         ports={"connect": 8083},
         needs=("kafka",),
+        class_path=_CLASS_PATH,
     )

@@ -17,12 +17,25 @@ class Launch:
     environment: Mapping[str, str] = field(default_factory=dict)
     # Written into the site's config folder.
     files: Mapping[str, str | bytes] = field(default_factory=dict)
+    # The user's files that a server reads again when they change, for a config folder in a container.
+    copies: Mapping[str, Path] = field(default_factory=dict)
     # Run first, in an emptied data folder, until it has succeeded once.
     setup: tuple[str, ...] = ()
     # The user's own files and folders, which must be readable under these same paths.
     host_paths: tuple[Path, ...] = ()
     # A server works in its data folder; a job's client works here.
     folder: Path | None = None
+
+
+@dataclass(frozen=True)
+class ClassPath:
+    """Folders of jars, each an artifact and a path in it. JVMs with the same one share a start-up archive."""
+
+    name: str
+    folders: tuple[tuple[str, str], ...]
+
+    def on(self, site: "Site") -> str:
+        return ":".join(f"{site.artifact(artifact)}/{folder}/*" for artifact, folder in self.folders)
 
 
 @dataclass(frozen=True)
@@ -39,6 +52,7 @@ class Site:
     # The port on the host's loopback; the same as `port` outside containers.
     published_port: Callable[[str], int]
     artifact: Callable[[str], str]
+    archive: Callable[[ClassPath], str | None]
     # A folder that all of Flink's servers see.
     checkpoints: str
     # Folders that hold the `lab` and the `lineage_emitters` package.
@@ -69,10 +83,15 @@ class Service:
     memory_usual_mib: int
     # By lab-wide name, with the number that each has in a container. The first is the service's URL.
     ports: Mapping[str, int] = field(default_factory=dict)
+    # Those that only the lab's own servers use, and a container does not publish.
+    inner_ports: tuple[str, ...] = ()
     scheme: str = "http"
     needs: tuple[str, ...] = ()
     stop_signal: str = "SIGTERM"
     refuses_root: bool = False
+    class_path: ClassPath | None = None
+    # A published image, for a server that exists in no other form.
+    image: str | None = None
 
 
 @dataclass(frozen=True)

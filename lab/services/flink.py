@@ -4,13 +4,25 @@ import functools
 from collections.abc import Sequence
 from pathlib import Path
 
+from lab.artifacts.cache import JARS
 from lab.services.connect import kafka_key_files
-from lab.services.declaration import Launch, Service, Site
-from lab.services.jvm import java, opened, trust_files
+from lab.services.declaration import ClassPath, Launch, Service, Site
+from lab.services.jvm import java, log4j_settings, opened, trust_files
 from lab.services.probes import HttpProbe
 from lab.services.templates import render
 
 ARTIFACTS = ("jdk", "python", "flink", "flink-connectors", "openlineage-flink")
+# Thread mode loads a native library, which one JVM can do only once. So flink-python, from opt/, is on
+# the class path, where all jobs share it, and not in each job's own class loader.
+_CLASS_PATH = ClassPath(
+    "flink",
+    (
+        ("flink-connectors", JARS),
+        ("openlineage-flink", JARS),
+        ("flink", "pyflink/lib"),
+        ("flink", "pyflink/opt"),
+    ),
+)
 _FRAMEWORK_HEAP_MIB = 128
 _MODULE_ACCESS = [
     *opened("java.lang", "java.lang.reflect", "java.net", "java.io", "java.nio", "java.text", "java.time"),
@@ -35,14 +47,6 @@ def _flink(
 ) -> Launch:
     home = f"{site.artifact('flink')}/pyflink"
     python = f"{site.artifact('python')}/bin/python"
-    # Thread mode loads a native library, which one JVM can do only once: so flink-python is on the
-    # class path, where all jobs share it, and not in each job's own class loader.
-    jars = [
-        site.jars("flink-connectors"),
-        site.jars("openlineage-flink"),
-        f"{home}/lib",
-        f"{home}/opt",
-    ]
     config = render(
         "config/flink.yaml",
         bind=site.bind,
@@ -58,11 +62,10 @@ def _flink(
         journal=site.endpoints.journal,
         namespace=site.endpoints.namespace,
     )
-    options = [*_MODULE_ACCESS, "-Dlog4j.configurationFile=log4j.properties"]
+    options = [*_MODULE_ACCESS, log4j_settings(site, "log4j.properties")]
     return Launch(
         command=(
-            *java(site, heap_mib=heap_mib, busy=busy, options=options),
-            *("-cp", ":".join([site.config, *(f"{each}/*" for each in jars)])),
+            *java(site, _CLASS_PATH, heap_mib=heap_mib, busy=busy, options=options),
             *main,
         ),
         environment={
@@ -111,6 +114,8 @@ JOBMANAGER = Service(
     memory_limit_mib=896,
     memory_usual_mib=300,
     ports={"flink": 8081, "flink-rpc": 6123, "flink-blob": 6124},
+    inner_ports=("flink-rpc", "flink-blob"),
+    class_path=_CLASS_PATH,
 )
 
 

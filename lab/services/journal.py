@@ -22,12 +22,12 @@ def _launch(own_servers: frozenset[str], contract: Path | None, api_key: str | N
     if site.endpoints.marquez:
         command += ["--forward", site.endpoints.marquez]
     if contract:
-        command += ["--contract", str(contract)]
+        command += ["--contract", f"{site.config}/contract.yaml" if site.in_container else str(contract)]
     environment = {"OPENLINEAGE_API_KEY": api_key} if api_key else {}
     if site.in_container:
         command += ["--allow-host", site.host("journal")]
         environment["PYTHONPATH"] = f"{site.artifact('journal')}:{site.lab_code}"
-    return Launch(tuple(command), environment, host_paths=(contract.parent,) if contract else ())
+    return Launch(tuple(command), environment, copies={"contract.yaml": contract} if contract else {})
 
 
 def journal(

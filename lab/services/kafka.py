@@ -1,13 +1,14 @@
 """Kafka: one node in KRaft mode, broker and controller."""
 
 from lab.services.declaration import Launch, Service, Site
-from lab.services.jvm import class_path, java, simple_logging
+from lab.services.jvm import jars_of, java, simple_logging
 from lab.services.probes import KafkaProbe
 from lab.services.templates import render
 
 # Fixed, since a broker refuses a data folder that was formatted under another id.
 _CLUSTER_ID = "bGluZWFnZS1sYWIta2FmaQ"
 _CONTAINER_LISTENER_PORT = 9092
+_CLASS_PATH = jars_of("kafka", "kafka")
 
 
 def _launch(site: Site) -> Launch:
@@ -23,7 +24,7 @@ def _launch(site: Site) -> Launch:
         controller=f"127.0.0.1:{site.port('kafka-controller')}",
     )
     logging = simple_logging(info="kafka.server.KafkaRaftServer kafka.server.BrokerServer")
-    jvm = (*java(site, heap_mib=320, busy=True, options=logging), *class_path(site, "kafka"))
+    jvm = java(site, _CLASS_PATH, heap_mib=320, busy=True, options=logging)
     config = f"{site.config}/kafka.properties"
     return Launch(
         command=(*jvm, "kafka.Kafka", config),
@@ -44,5 +45,7 @@ KAFKA = Service(
     memory_limit_mib=768,
     memory_usual_mib=250,
     ports={"kafka": 19092, "kafka-controller": 9093},
+    inner_ports=("kafka-controller",),
     scheme="kafka",
+    class_path=_CLASS_PATH,
 )

@@ -1,12 +1,14 @@
 """Marquez, and the PostgreSQL that it keeps its graph in."""
 
+from lab.artifacts.pins import pins
 from lab.definition.endpoints import OWN_CREDENTIAL
 from lab.services.declaration import Launch, Service, Site
-from lab.services.jvm import class_path, java
+from lab.services.jvm import jars_of, java
 from lab.services.probes import HttpProbe, PostgresProbe
 from lab.services.templates import render
 
 _DATABASE_USER = "marquez"
+_CLASS_PATH = jars_of("marquez", "marquez")
 
 
 def _launch_postgres(site: Site) -> Launch:
@@ -58,11 +60,33 @@ def _launch_marquez(site: Site) -> Launch:
     )
     return Launch(
         command=(
-            *java(site, heap_mib=320),
-            *class_path(site, "marquez"),
+            *java(site, _CLASS_PATH, heap_mib=320),
             *("marquez.MarquezApp", "server", f"{site.config}/marquez.yml"),
         ),
         files={"marquez.yml": config},
+    )
+
+
+def _launch_web(site: Site) -> Launch:
+    environment = {
+        "MARQUEZ_HOST": site.host("marquez"),
+        "MARQUEZ_PORT": str(site.port("marquez")),
+        "WEB_PORT": str(site.port("marquez-web")),
+    }
+    return Launch(command=(), environment=environment)
+
+
+def marquez_web() -> Service:
+    """Marquez's UI, which is published only as an image."""
+    return Service(
+        name="marquez-web",
+        launch=_launch_web,
+        probe=HttpProbe("marquez-web", "/healthcheck"),
+        artifacts=(),
+        memory_limit_mib=256,
+        memory_usual_mib=60,
+        ports={"marquez-web": 3000},
+        image=pins().images["marquez-web"],
     )
 
 
@@ -88,6 +112,8 @@ MARQUEZ = Service(
     memory_limit_mib=768,
     memory_usual_mib=250,
     ports={"marquez": 5000, "marquez-admin": 5001},
+    inner_ports=("marquez-admin",),
     # It does not wait for its database.
     needs=("postgres",),
+    class_path=_CLASS_PATH,
 )

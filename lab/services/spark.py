@@ -3,12 +3,16 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from lab.services.declaration import Launch, Site
-from lab.services.jvm import java, opened, trust_files
+from lab.artifacts.cache import JARS
+from lab.services.declaration import ClassPath, Launch, Site
+from lab.services.jvm import java, log4j_settings, opened, trust_files
 from lab.services.templates import java_property, render
 
 ARTIFACTS = ("jdk", "python", "spark", "spark-connectors", "openlineage-spark")
 MEMORY_USUAL_MIB = 500
+CLASS_PATH = ClassPath(
+    "spark", (("spark", "pyspark/jars"), ("spark-connectors", JARS), ("openlineage-spark", JARS))
+)
 _MODULE_ACCESS = [
     *opened("java.lang", "java.lang.invoke", "java.lang.reflect", "java.io", "java.net", "java.nio"),
     *opened("java.util", "java.util.concurrent", "java.util.concurrent.atomic", "java.security"),
@@ -36,10 +40,10 @@ def launch_driver(
         shipped_jars=",".join(f"{each}/*.jar" for each in extra_jars),
     )
     properties += "".join(f"{java_property(key)}={java_property(value)}\n" for key, value in settings.items())
+    options = [*_MODULE_ACCESS, log4j_settings(site, "log4j2.properties")]
     return Launch(
         command=(
-            *java(site, heap_mib=1024, busy=True, options=_MODULE_ACCESS),
-            *("-cp", ":".join([site.config, *(f"{each}/*" for each in (f"{home}/jars", *extra_jars))])),
+            *java(site, CLASS_PATH, heap_mib=1024, busy=True, options=options, more_jars=jars),
             *("org.apache.spark.deploy.SparkSubmit", "--properties-file", f"{site.config}/spark.properties"),
             *program,
         ),

@@ -1,14 +1,15 @@
 """Which servers and artifacts a lab needs, and how they are reached."""
 
+import functools
 import os
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import msgspec
 
 from lab.artifacts.recipes import Jars, Recipe, pinned_recipes, user_jars
-from lab.definition.endpoints import Endpoints, S3Access
+from lab.definition.endpoints import JOB_VARIABLES, Endpoints, S3Access
 from lab.definition.lab import ENVIRONMENT_REFERENCE, Lab
 from lab.definition.lab_file import (
     ConnectPipeline,
@@ -22,13 +23,16 @@ from lab.definition.lab_file import (
 from lab.definition.settings import Settings
 from lab.services import flink, spark
 from lab.services.catalog import CATALOG
-from lab.services.connect import connect
-from lab.services.declaration import Service
+from lab.services.connect import client_variables, connect
+from lab.services.declaration import ClassPath, Service
 from lab.services.journal import journal
 from lab.services.kafka import KAFKA, bootstrap_address
-from lab.services.marquez import MARQUEZ, POSTGRES
+from lab.services.marquez import MARQUEZ, POSTGRES, marquez_web
 from lab.services.minio import MINIO
 from lab.services.probes import Probe
+
+# The most that a broker allows by default; the lab's own allows a week.
+_OUTSIDE_KAFKA_DEFAULTS = {"transaction.timeout.ms": "900000"}
 
 
 @dataclass(frozen=True)
@@ -39,6 +43,9 @@ class Stack:
     recipes: Mapping[str, Recipe] = field(default_factory=dict)
     # Those of the servers, and those of the pipelines' clients.
     artifacts: frozenset[str] = frozenset()
+    class_paths: frozenset[ClassPath] = frozenset()
+    # The variables that may hold an outside server's credentials.
+    secret_variables: frozenset[str] = frozenset()
     memory_usual_mib: int = 0
     workers: int = 1
     long_run: bool = False
@@ -47,6 +54,7 @@ class Stack:
     def ports(self) -> dict[str, int]:
         return {name: port for service in self.services.values() for name, port in service.ports.items()}
 
+    @functools.cached_property
     def trust_store(self) -> bytes | None:
         if not (self.outside.kafka or self.outside.s3 or self.outside.catalog):
             return None
@@ -75,7 +83,8 @@ class Stack:
         )
         if kafka:
             bootstrap = kafka.url.removeprefix("kafka://")
-            endpoints = replace(endpoints, kafka=bootstrap, kafka_properties=_as_texts(kafka.properties))
+            properties = _OUTSIDE_KAFKA_DEFAULTS | _as_texts(kafka.properties)
+            endpoints = replace(endpoints, kafka=bootstrap, kafka_properties=properties)
         elif "kafka" in self.services:
             bootstrap = bootstrap_address(host("kafka"), port("kafka"), from_container=from_container)
             endpoints = replace(endpoints, kafka=bootstrap)
@@ -104,7 +113,11 @@ def probe_of(name: str) -> Probe | None:
         MARQUEZ,
     )
     return next(
-        (each.probe for each in (*known, flink.JOBMANAGER, flink.taskmanager(workers)) if each.name == name),
+        (
+            each.probe
+            for each in (*known, marquez_web(), flink.JOBMANAGER, flink.taskmanager(workers))
+            if each.name == name
+        ),
         None,
     )
 
@@ -120,6 +133,7 @@ def plan_stack(
     lab_id: str,
     with_marquez: bool,
     in_containers: bool,
+    with_marquez_ui: bool = False,
     workers: int = 1,
     long_run: bool = False,
 ) -> Stack:
@@ -155,7 +169,7 @@ def plan_stack(
         journal(own_servers=own_servers, contract=lab.contract, api_key=api_key, in_container=in_containers)
     )
     if with_marquez and not outside.marquez:
-        services += [POSTGRES, MARQUEZ]
+        services += [POSTGRES, MARQUEZ, *([marquez_web()] if with_marquez_ui else [])]
 
     extra = {
         jars_artifact(name): user_jars(jars) for name, each in pipelines.items() if (jars := lab.jars(each))
@@ -176,6 +190,13 @@ def plan_stack(
             ]
         ),
         memory_usual_mib=sum(each.memory_usual_mib for each in services) + has_spark * spark.MEMORY_USUAL_MIB,
+        class_paths=frozenset(
+            [
+                *filter(None, (each.class_path for each in services)),
+                *([spark.CLASS_PATH] if has_spark else []),
+            ]
+        ),
+        secret_variables=_secret_variables(outside, _variables(connectors)),
         workers=workers,
         long_run=long_run,
     )
@@ -183,7 +204,23 @@ def plan_stack(
 
 def _variables(connectors: Mapping[str, ConnectPipeline]) -> dict[str, str]:
     values = " ".join(as_text(value) for each in connectors.values() for value in each.config.values())
-    return {name: os.environ[name] for name in ENVIRONMENT_REFERENCE.findall(values) if name in os.environ}
+    named = set(ENVIRONMENT_REFERENCE.findall(values)) - JOB_VARIABLES
+    return {name: os.environ[name] for name in sorted(named) if name in os.environ}
+
+
+def _secret_variables(outside: OutsideServices, connector_variables: Iterable[str]) -> frozenset[str]:
+    names = {"OPENLINEAGE_API_KEY", *connector_variables}
+    if outside.kafka and outside.kafka.properties:
+        names |= {
+            "KAFKA_PROPERTIES",
+            "KAFKA_PYTHON_OPTIONS",
+            *client_variables(outside.kafka.properties).values(),
+        }
+    if outside.s3:
+        names |= {"AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"}
+    if outside.catalog and outside.catalog.properties:
+        names.add("ICEBERG_REST_PROPERTIES")
+    return frozenset(names)
 
 
 def _recipes(openlineage_version: str | None, marquez_jar: Path | None) -> dict[str, Recipe]:

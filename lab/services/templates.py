@@ -31,6 +31,7 @@ def _environment() -> "jinja2.Environment":
     environment.filters["property"] = java_property
     # JSON is YAML, and keeps any text a text.
     environment.filters["yaml"] = lambda value: json.dumps(value, ensure_ascii=False)
+    environment.filters["compose"] = lambda value: json.dumps(value, ensure_ascii=False).replace("$", "$$")
     return environment
 
 

@@ -41,9 +41,10 @@ class Tables:
     def _load(self, table: str) -> Table | None:
         with self._asking():
             try:
-                return self.catalog.load_table(table)
+                loaded: Table = self.catalog.load_table(table)
             except (exceptions.NoSuchTableError, exceptions.NoSuchNamespaceError):
                 return None
+        return loaded
 
     def exists(self, table: str) -> bool:
         return self._load(table) is not None

@@ -115,6 +115,10 @@ class Topics:
             )
         return {partition: offset for partition, offset in offsets.items() if offset >= 0}
 
+    def delete_group(self, group: str) -> None:
+        with self._asking():
+            self._admin.delete_groups([group])
+
     def records(self, topic: str) -> Iterator[Record]:
         return self.between(*self.bounds([topic]))
 

@@ -1,0 +1,31 @@
+"""`lab render`."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from lab.cli.options import wish_options
+from lab.cli.output import say
+from lab.cli.progress import TerminalProgress
+from lab.definition.settings import read_settings
+
+if TYPE_CHECKING:
+    from lab.lifecycle.choices import Wishes
+
+
+@click.command()
+@click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+@wish_options
+def render(folder: Path, wishes: "Wishes") -> None:
+    """Write the lab's servers as a compose project that needs only Docker."""
+    from lab.lifecycle.rendering import render_project
+
+    if wishes.runtime == "native":
+        raise click.UsageError("A rendered project is always a compose one.")
+    variables = render_project(read_settings(), wishes, folder.resolve(), TerminalProgress())
+    (folder / "env.sh").write_text(
+        "".join(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
+    )
+    say(f"In {folder}, run `docker compose up --wait`. env.sh has the servers' addresses.")

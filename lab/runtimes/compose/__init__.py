@@ -1,0 +1,1 @@
+"""Servers as the containers of a compose project."""

@@ -1,0 +1,108 @@
+"""A pipeline's client, such as a Spark driver, in a container on the lab's network."""
+
+import contextlib
+import os
+import shutil
+from pathlib import Path
+
+from lab.errors import ServiceError
+from lab.files import write_atomically
+from lab.runtimes.compose import engine
+from lab.runtimes.compose.image import USER_ID
+from lab.runtimes.compose.project import CONFIG, Project
+from lab.runtimes.processes import Processes
+from lab.services.declaration import Client
+
+_MEMORY_LIMIT = "2g"
+
+
+class Clients:
+    def __init__(self, home: Path, project: Project) -> None:
+        self._project = project
+        self._folder = home / "clients"
+        self._label = f"lineage-lab.client-of={project.name}"
+        # The `docker run` commands.
+        self._processes = Processes(home / "run" / "clients")
+
+    def run(self, client: Client, image: str, log: Path) -> int:
+        """It runs as the user, so that it can read and write the user's files; but never as root."""
+        project, folder = self._project, self._folder / client.name
+        launch = client.launch(project.site(data="/tmp"))
+        user, group = (os.getuid(), os.getgid()) if os.getuid() else (USER_ID, USER_ID)
+        for name, content in launch.files.items():
+            write_atomically(folder / "config" / name, content, 0o600)
+        write_atomically(folder / "passwd", f"lab:x:{user}:{group}::/tmp:/bin/bash\n")
+        own = {
+            path: _readable(path, folder / str(number))
+            for number, path in enumerate(dict.fromkeys(launch.host_paths))
+        }
+        if os.getuid() == 0:
+            for path in folder.rglob("*"):
+                os.chown(path, user, group, follow_symlinks=False)
+        fixed = [(str(folder / "config"), CONFIG), (str(folder / "passwd"), "/etc/passwd")]
+        environment = project.environment(launch)
+        name = f"{project.name}-{client.name}"
+        command = [
+            *("docker", "run", "--init", "--platform", "linux/amd64", "--pull", "never", "--name", name),
+            *("--label", self._label, "--network", f"{project.name}_default", "--user", f"{user}:{group}"),
+            *("--memory", _MEMORY_LIMIT, "--workdir", str(launch.folder or "/tmp")),
+            *(
+                f"--volume={source}:{target}:ro"
+                for source, target in (*fixed, *project.shared_mounts(str(project.folder / "code")))
+            ),
+            *(f"--volume={source}:{target}" for target, source in own.items()),
+            # A secret's value goes through the environment, where `ps` does not show it.
+            *(
+                f"--env={key}" if key in project.stack.secret_variables else f"--env={key}={value}"
+                for key, value in environment.items()
+            ),
+            image,
+            *launch.command,
+        ]
+        secrets = {key: value for key, value in environment.items() if key in project.stack.secret_variables}
+        try:
+            exit_code = self._processes.spawn(
+                client.name, command, environment=os.environ | secrets, folder=folder, log=log
+            ).wait()
+            if (
+                exit_code == 137
+                and engine.docker("inspect", "--format", "{{.State.OOMKilled}}", name).strip() == "true"
+            ):
+                with log.open("a") as stream:
+                    stream.write(
+                        f"Its container was killed for want of memory (its limit is {_MEMORY_LIMIT}).\n"
+                    )
+            return exit_code
+        finally:
+            self._processes.stop([client.name], grace_s=0)
+            self._remove([name])
+            shutil.rmtree(folder, ignore_errors=True)
+
+    def stop(self) -> None:
+        self._processes.stop(self._processes.records(), grace_s=0)
+        self._remove(engine.container_ids(self._label))
+        shutil.rmtree(self._folder, ignore_errors=True)
+
+    def close(self) -> None:
+        self._processes.close()
+
+    @staticmethod
+    def _remove(containers: list[str]) -> None:
+        if containers:
+            # It may never have been created, or another thread is removing it.
+            with contextlib.suppress(ServiceError):
+                engine.docker("rm", "--force", *containers)
+
+
+def _readable(path: Path, copy: Path) -> Path:
+    """Root's private files are closed to the container's user, who gets a copy."""
+    if os.getuid() != 0 or path.stat().st_mode & 0o004:
+        return path
+    if path.is_file():
+        return Path(shutil.copy(path, copy))
+
+    # Hidden folders hold environments and homes, and this very copy may lie in the folder.
+    def hidden_or_home(parent: str, names: list[str]) -> list[str]:
+        return [name for name in names if name.startswith(".") or Path(parent, name) in copy.parents]
+
+    return Path(shutil.copytree(path, copy, symlinks=True, ignore=hidden_or_home))

@@ -1,0 +1,102 @@
+"""The Docker engine: whether there is one, and quick questions to it.
+
+These go through the command line directly. python-on-whales takes half a second to import, and asks
+once for each container, which is too slow for `lab status` and for watching a lab start.
+"""
+
+import shutil
+
+import msgspec
+
+from lab.errors import ServiceError
+from lab.programs import run_program
+
+_USE_NATIVE = "or use --runtime native, which needs no Docker."
+_MIB = 1 << 20
+
+
+class ContainerState(msgspec.Struct, frozen=True, rename="pascal"):
+    status: str
+    started_at: str
+    exit_code: int
+    killed_for_memory: bool = msgspec.field(name="OOMKilled")
+
+
+class Container(msgspec.Struct, frozen=True):
+    name: str
+    service: str
+    state: ContainerState
+    memory_limit: int
+
+
+def docker(*arguments: str, timeout_s: float = 120) -> str:
+    return run_program(["docker", *arguments], timeout_s=timeout_s, remedy="Check that Docker is running.")
+
+
+def engine_memory_mib() -> int:
+    """Fails, with the remedy, unless an engine answers and has the compose plugin."""
+    if shutil.which("docker") is None:
+        raise ServiceError("There is no `docker` command.", f"Install Docker, {_USE_NATIVE}")
+    try:
+        memory, _, system = (
+            docker("info", "--format", "{{.MemTotal}} {{.OSType}}", timeout_s=15).strip().partition(" ")
+        )
+    except ServiceError:
+        memory, system = "0", ""
+    if not memory.isdigit() or memory == "0":
+        raise ServiceError(
+            "No Docker engine answers.", f"Start Docker and check `docker info`, {_USE_NATIVE}"
+        )
+    if system != "linux":
+        raise ServiceError(
+            f"The Docker engine runs {system} containers.", f"Switch it to Linux ones, {_USE_NATIVE}"
+        )
+    try:
+        docker("compose", "version", timeout_s=15)
+    except ServiceError:
+        raise ServiceError(
+            "Docker has no compose plugin.", f"Install Docker Compose 2 or later, {_USE_NATIVE}"
+        ) from None
+    return int(memory) // _MIB
+
+
+def require_engine(needed_mib: int) -> None:
+    available_mib = engine_memory_mib()
+    if available_mib < needed_mib:
+        raise ServiceError(
+            f"The Docker engine has {available_mib:,} MiB of memory, and the lab needs about {needed_mib:,}.",
+            f"Give it more (Docker Desktop: Settings, Resources), {_USE_NATIVE}",
+        )
+
+
+def has_image(image: str) -> bool:
+    return bool(docker("images", "--quiet", image).strip())
+
+
+def container_ids(label: str) -> list[str]:
+    return docker("ps", "--all", "--quiet", "--filter", f"label={label}").split()
+
+
+def containers(project: str) -> dict[str, Container]:
+    """By service."""
+    fields = (
+        '{"name":{{json .Name}},"service":{{json (index .Config.Labels "com.docker.compose.service")}},'
+        '"state":{{json .State}},"memory_limit":{{.HostConfig.Memory}} }'
+    )
+    for last_attempt in (False, False, True):
+        ids = container_ids(f"com.docker.compose.project={project}")
+        try:
+            lines = docker("inspect", "--format", fields, *ids).splitlines() if ids else []
+            break
+        except ServiceError:
+            # One of them was removed between the two questions.
+            if last_attempt:
+                raise
+    found = (msgspec.json.decode(line, type=Container) for line in lines)
+    return {each.service: each for each in found}
+
+
+def fate(container: Container) -> str:
+    if container.state.killed_for_memory:
+        return f"was killed for want of memory (its limit is {container.memory_limit // _MIB:,} MiB)"
+    return f"has died (exit code {container.state.exit_code})"

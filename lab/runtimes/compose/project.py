@@ -1,0 +1,171 @@
+"""A stack as the files of a compose project."""
+
+import shlex
+import shutil
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import lab
+from lab.artifacts.pins import digest_of
+from lab.artifacts.recipes import content_digest
+from lab.files import write_atomically
+from lab.resources import EMITTERS
+from lab.runtimes.archives import Archives
+from lab.runtimes.compose.image import INSTALL_ROOT, USER
+from lab.runtimes.runtime import launch_digest
+from lab.runtimes.unprivileged import open_to_all
+from lab.services.declaration import ClassPath, Launch, Service, Site
+from lab.services.stack import Stack
+from lab.services.templates import render
+
+CONFIG = "/etc/lab"
+CHECKPOINTS = "/checkpoints"
+CHECKPOINTS_VOLUME = "checkpoints"
+CODE = "/opt/lab-code"
+ARCHIVES = "/opt/lab-archives"
+_PACKAGES = (Path(lab.__file__).parent, EMITTERS / "lineage_emitters")
+
+
+@dataclass(frozen=True)
+class _Container:
+    name: str
+    image: str
+    own_image: bool
+    builds: bool
+    optional: bool
+    memory_mib: int
+    stop_signal: str
+    digest: str
+    environment: Mapping[str, str]
+    ports: list[tuple[int, int]]
+    volumes: list[tuple[str, str]]
+    mounts: list[tuple[str, str]]
+    health: str
+    needs: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Project:
+    """With no `archives` it stands alone: it builds its own image, and mounts nothing from the cache."""
+
+    name: str
+    folder: Path
+    stack: Stack
+    published: Mapping[str, int]
+    archives: Archives | None
+
+    @property
+    def file(self) -> Path:
+        return self.folder / "compose.yaml"
+
+    def site(self, data: str = "/data") -> Site:
+        stack = self.stack
+
+        def archive(class_path: ClassPath) -> str | None:
+            path = self.archives.existing(class_path) if self.archives else None
+            return f"{ARCHIVES}/{path.name}" if path else None
+
+        return Site(
+            in_container=True,
+            config=CONFIG,
+            data=data,
+            endpoints=stack.endpoints(str, stack.ports.__getitem__, from_container=True),
+            host=str,
+            port=stack.ports.__getitem__,
+            published_port=self.published.__getitem__,
+            artifact=lambda name: f"{INSTALL_ROOT}/{name}",
+            archive=archive,
+            checkpoints=CHECKPOINTS,
+            lab_code=CODE,
+            emitters_code=CODE,
+            workers=stack.workers,
+            long_run=stack.long_run,
+            trust_store=stack.trust_store,
+        )
+
+    def environment(self, launch: Launch) -> dict[str, str]:
+        # Docker hands the user's proxy to every container, and the lab's own traffic must not take it.
+        direct = ",".join(["127.0.0.1", "localhost", *self.stack.services])
+        common = {"LANG": "C.UTF-8", "HOME": "/tmp", "MALLOC_ARENA_MAX": "2", "PYTHONUNBUFFERED": "1"}
+        return common | {"NO_PROXY": direct, "no_proxy": direct} | dict(launch.environment)
+
+    def shared_mounts(self, code: str) -> list[tuple[str, str]]:
+        archives = self.archives.cache.folder("archives") if self.archives else None
+        return [(code, CODE), *([(str(archives), ARCHIVES)] if archives and archives.exists() else [])]
+
+    def write(self, image: str) -> dict[str, str]:
+        """Return the secrets, which the files name but do not hold."""
+        code = self._write_code()
+        containers = [self._container(service, image, code) for service in self.stack.services.values()]
+        secrets = {
+            name: value
+            for each in containers
+            for name, value in each.environment.items()
+            if name in self.stack.secret_variables and value
+        }
+        volumes = sorted({volume for each in containers for volume, _ in each.volumes})
+        values = {"containers": containers, "volumes": volumes, "secrets": sorted(secrets)}
+        write_atomically(self.file, render("compose/compose.yaml", project=self.name, user=USER, **values))
+        return secrets
+
+    def _write_code(self) -> str:
+        """Our own Python, which is small and changes with each upgrade, so it is mounted and not built in."""
+        digest = digest_of([content_digest(package) for package in _PACKAGES])
+        code, mark = self.folder / "code", self.folder / "code" / ".digest"
+        if not mark.exists() or mark.read_text() != digest:
+            for package in _PACKAGES:
+                shutil.rmtree(code / package.name, ignore_errors=True)
+                shutil.copytree(package, code / package.name, ignore=shutil.ignore_patterns("_bundled"))
+            open_to_all(code)
+            mark.write_text(digest)
+        return digest
+
+    def _container(self, service: Service, image: str, code: str) -> _Container:
+        launch = service.launch(self.site())
+        self._write_config(service.name, launch)
+        probe = service.probe
+        probed = next(name for name, each in self.stack.services.items() if probe.port in each.ports)
+        shared = [(CHECKPOINTS_VOLUME, CHECKPOINTS)] if service.name.startswith("flink-") else []
+        own_image = service.image is None
+        return _Container(
+            name=service.name,
+            image=service.image or image,
+            own_image=own_image,
+            # One build serves them all, and every lab has a journal.
+            builds=self.archives is None and service.name == "journal",
+            optional=self.archives is None and not own_image,
+            memory_mib=service.memory_limit_mib,
+            stop_signal=service.stop_signal,
+            digest=digest_of(launch_digest(launch), code if service.name == "journal" else ""),
+            environment=self.environment(launch),
+            ports=[
+                (self.published[name], port)
+                for name, port in service.ports.items()
+                if name not in service.inner_ports
+            ],
+            volumes=[(service.name, "/data"), *shared] if own_image else [],
+            mounts=[
+                (f"./config/{service.name}", CONFIG),
+                *self.shared_mounts("./code"),
+                *((str(path), str(path)) for path in launch.host_paths),
+            ],
+            health=probe.shell(
+                "127.0.0.1" if probed == service.name else probed, self.stack.ports[probe.port]
+            ),
+            needs=service.needs,
+        )
+
+    def _write_config(self, name: str, launch: Launch) -> None:
+        if not launch.command:
+            return
+        script = render(
+            "compose/start.sh",
+            setup=list(map(shlex.quote, launch.setup)),
+            command=list(map(shlex.quote, launch.command)),
+        )
+        copies = {file: source.read_bytes() for file, source in launch.copies.items()}
+        folder = self.folder / "config" / name
+        for file, content in {**launch.files, **copies, "start.sh": script}.items():
+            write_atomically(folder / file, content)
+        open_to_all(folder)

@@ -1,0 +1,203 @@
+"""The runtime that drives a compose project."""
+
+import os
+import subprocess
+import threading
+import time
+import uuid
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lab.artifacts.cache import Cache
+from lab.artifacts.pins import pins
+from lab.artifacts.platforms import LINUX_X86_64
+from lab.definition.settings import Settings
+from lab.errors import ServiceError
+from lab.programs import last_lines
+from lab.progress import Progress
+from lab.runtimes.archives import Archives
+from lab.runtimes.compose import engine, image
+from lab.runtimes.compose.clients import Clients
+from lab.runtimes.compose.project import CHECKPOINTS, Project
+from lab.runtimes.logs import read_tail
+from lab.runtimes.runtime import Instance
+from lab.services.declaration import ClassPath, Client
+from lab.services.jvm import archive_command
+from lab.services.stack import Stack
+
+if TYPE_CHECKING:
+    from python_on_whales import DockerClient
+
+# Asking the engine costs two processes, and a starting lab asks from a dozen threads.
+_FRESH_FOR_S = 1.0
+_STOP_GRACE_S = 10
+
+
+class ComposeRuntime:
+    def __init__(self, settings: Settings, lab_id: str, stack: Stack, ports: Mapping[str, int]) -> None:
+        self.cache = Cache(settings.cache, stack.recipes, LINUX_X86_64, image.INSTALL_ROOT)
+        self._home, self._stack = settings.home, stack
+        self._base = settings.base_image or pins().images["base"]
+        self._archives = Archives(self.cache, "containers")
+        self._project = Project(f"lab-{lab_id}", settings.home / "compose", stack, ports, self._archives)
+        self._clients = Clients(settings.home, self._project)
+        self._asking, self._creating = threading.Lock(), threading.Lock()
+        self._seen: tuple[float, dict[str, engine.Container]] | None = None
+        self._created = self._closed = False
+
+    @cached_property
+    def _image(self) -> str:
+        return image.image_tag(self.cache, self._base, self._stack.artifacts)
+
+    @contextmanager
+    def _whales(self) -> Iterator["DockerClient"]:
+        from python_on_whales import DockerClient, DockerException
+
+        try:
+            yield DockerClient(compose_files=[self._project.file], compose_project_name=self._project.name)
+        except DockerException as error:
+            said = last_lines(error.stderr or error.stdout or "")
+            raise ServiceError(
+                f"Docker failed:\n{said}", "Check `docker info`, and the engine's disk."
+            ) from None
+        finally:
+            with self._asking:
+                self._seen = None
+
+    def prepare(self, progress: Progress) -> None:
+        image.ensure_image(self.cache, self._base, self._stack.artifacts, progress)
+        self._archives.make(self._stack.class_paths, self._dump, progress)
+
+    def render(self, folder: Path) -> None:
+        """Write a project that needs nothing but Docker."""
+        image.write_context(self.cache, self._base, self._stack.artifacts, folder / "image")
+        Project(self._project.name, folder, self._stack, self._project.published, None).write(
+            f"{self._image}-rendered"
+        )
+
+    def start(self, name: str) -> None:
+        with self._creating:
+            if not self._created:
+                # Compose fills the secrets in from the environment, and replaces what has changed.
+                os.environ.update(self._project.write(self._image))
+                with self._whales() as docker:
+                    list(docker.compose.create(no_build=True, stream_logs=True))
+                self._created = True
+        container = self._containers()[name]
+        if container.state.status != "running" and not self._closed:
+            with self._whales() as docker:
+                docker.container.start(container.name)
+
+    def instances(self) -> dict[str, Instance]:
+        return {
+            name: Instance(
+                each.state.status == "running",
+                each.state.started_at,
+                container=each.name.lstrip("/"),
+                fate=engine.fate(each),
+            )
+            for name, each in self._containers().items()
+            if each.state.status != "created"
+        }
+
+    def stop(self, names: Collection[str]) -> None:
+        """Containers are removed too, so that one that has exited is always one that died."""
+        doomed = {name: each.name for name, each in self._containers().items() if name in names}
+        if not doomed:
+            return
+        try:
+            engine.docker("stop", "-t", str(_STOP_GRACE_S), *doomed.values())
+            for name, container in doomed.items():
+                self._log(name).parent.mkdir(exist_ok=True)
+                with self._log(name).open("a") as saved:
+                    saved.write(_container_log(container))
+            engine.docker("rm", "--force", *doomed.values())
+        finally:
+            self._seen, self._created = None, False
+
+    def wipe(self, name: str) -> None:
+        with self._whales() as docker:
+            docker.volume.remove(f"{self._project.name}_{name}")
+
+    def purge(self) -> None:
+        """By the project's label, since the compose file may be gone or name secrets that are not set."""
+        label = f"com.docker.compose.project={self._project.name}"
+        if ids := engine.container_ids(label):
+            engine.docker("rm", "--force", *ids)
+        for kind in ("network", "volume"):
+            if ids := engine.docker(kind, "ls", "--quiet", "--filter", f"label={label}").split():
+                engine.docker(kind, "rm", *ids)
+
+    def log(self, name: str) -> str:
+        container = self._containers().get(name)
+        return read_tail(self._log(name)) + (_container_log(container.name) if container else "")
+
+    def run_client(self, client: Client, log: Path) -> int:
+        return self._clients.run(client, self._image, log)
+
+    def stop_clients(self) -> None:
+        self._clients.stop()
+
+    def close(self) -> None:
+        self._closed = True
+        self._clients.close()
+
+    def checkpoints(self, pipeline: str) -> list[str]:
+        found = self._on_checkpoints("-path", f"{CHECKPOINTS}/{pipeline}/*/chk-*/_metadata")
+        return [path.removesuffix("/_metadata") for path in found.splitlines()]
+
+    def delete_checkpoints(self, pipeline: str = "") -> None:
+        self._on_checkpoints(
+            "-path", f"{CHECKPOINTS}/{pipeline}/*" if pipeline else f"{CHECKPOINTS}/*", "-delete"
+        )
+
+    def _on_checkpoints(self, *expression: str) -> str:
+        jobmanager = self._containers().get("flink-jobmanager")
+        # Other jobs' checkpoints come and go meanwhile.
+        find = ("find", CHECKPOINTS, "-ignore_readdir_race", *expression)
+        return engine.docker("exec", jobmanager.name, *find) if jobmanager else ""
+
+    def _containers(self) -> dict[str, engine.Container]:
+        with self._asking:
+            seen = self._seen
+            if seen is None or time.monotonic() - seen[0] > _FRESH_FOR_S:
+                found = engine.containers(self._project.name)
+                seen = self._seen = time.monotonic(), found
+            return seen[1]
+
+    def _log(self, name: str) -> Path:
+        return self._home / "logs" / f"{name}.log"
+
+    def _dump(self, class_path: ClassPath, class_list: Path, archive: Path) -> None:
+        site = replace(self._project, published=defaultdict(int)).site()
+        command = archive_command(site, class_path, class_list="/tmp/classes", archive="/tmp/archive")
+        name = f"lineage-lab-archive-{uuid.uuid4().hex[:10]}"
+        class_list.chmod(0o644)
+        try:
+            volume = f"--volume={class_list}:/tmp/classes:ro"
+            engine.docker(
+                "run",
+                "--name",
+                name,
+                "--network=none",
+                "--platform=linux/amd64",
+                volume,
+                self._image,
+                *command,
+                timeout_s=1800,
+            )
+            engine.docker("cp", f"{name}:/tmp/archive", str(archive))
+        finally:
+            engine.docker("rm", "--force", name)
+
+
+def _container_log(container: str) -> str:
+    """Both of its streams, in the order that they were written."""
+    command = ["docker", "logs", "--tail", "5000", container]
+    result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=60)
+    return result.stdout.decode("utf-8", "replace")

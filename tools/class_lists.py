@@ -1,0 +1,45 @@
+"""Renew stacks/classes/ from one run of the demo: `python -m tools.class_lists`."""
+
+import lzma
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections import defaultdict
+from pathlib import Path
+
+from lab.runtimes.archives import CLASS_LISTS
+from lab.services.jvm import TUNING_VARIABLE
+
+# Classes that are generated as a program runs are in no jar, and Marquez's own depend on its build.
+_LEFT_OUT = re.compile(r"\$Proxy|\$\$|marquez/|jdk/internal/reflect/Generated")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as scratch:
+        recorded = Path(scratch, "classes")
+        recorded.mkdir()
+        environment = os.environ | {"LAB_HOME": f"{scratch}/home", TUNING_VARIABLE: str(recorded)}
+        lab = [sys.executable, "-m", "lab"]
+        try:
+            subprocess.run([*lab, "up", "--runtime", "native"], env=environment, check=True)
+        finally:
+            subprocess.run([*lab, "down", "--purge"], env=environment, check=True)
+        lists: dict[str, set[str]] = defaultdict(set)
+        for path in recorded.iterdir():
+            # The last line of a JVM that was killed may be cut short.
+            lists[path.stem].update(
+                line for line in path.read_text().splitlines()[:-1] if not _LEFT_OUT.search(line)
+            )
+    CLASS_LISTS.mkdir(exist_ok=True)
+    for name, lines in lists.items():
+        # A lambda's line must follow its class's.
+        ordered = sorted(
+            (line for line in lines if not line.startswith("#")), key=lambda line: (line[0] == "@", line)
+        )
+        (CLASS_LISTS / f"{name}.txt.xz").write_bytes(lzma.compress("\n".join([*ordered, ""]).encode()))
+
+
+if __name__ == "__main__":
+    main()
