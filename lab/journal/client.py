@@ -28,7 +28,14 @@ class JournalClient:
 
     def events(self, repaired: bool = True) -> Iterator[Document]:
         """In the order of arrival. The repaired ones leave out what is held back or skipped."""
-        with self._request("GET", f"/internal/events/{'repaired' if repaired else 'received'}") as response:
+        return self._events("repaired" if repaired else "received")
+
+    def portable_events(self) -> Iterator[Document]:
+        """As received, but with the lab's own servers under their lasting names."""
+        return self._events("portable")
+
+    def _events(self, form: str) -> Iterator[Document]:
+        with self._request("GET", f"/internal/events/{form}") as response:
             # Not iter_lines, which also breaks at separators that a JSON string may hold, such as U+2028.
             rest = bytearray()
             for chunk in response.iter_bytes():

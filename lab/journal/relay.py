@@ -108,7 +108,7 @@ class Relay:
         return None
 
     def _send(self, request: Document) -> str | None:
-        errors = 0
+        errors, takes_others = 0, False
         pauses_s = iter(_PAUSES_S)
         while True:
             try:
@@ -120,11 +120,13 @@ class Relay:
                 if response.status_code in _REFUSALS:
                     return f"Marquez refused it: {answer}"
                 errors = errors + 1 if response.status_code == 500 and self._can_read() else 0
-                if errors >= _ERRORS_UNTIL_REFUSED and self._can_write():
+                if errors and takes_others:
                     return f"Marquez failed on it {errors} times while otherwise healthy: {answer}"
+                # The event gets one more try after this, since an outage may have ended just now.
+                takes_others = errors >= _ERRORS_UNTIL_REFUSED - 1 and self._can_write()
                 self._report(f"{self._url} answers {answer}")
             except httpx.HTTPError as error:
-                errors = 0
+                errors, takes_others = 0, False
                 self._report(f"{self._url} does not answer: {str(error) or type(error).__name__}")
             self._pause(next(pauses_s, _PAUSES_S[-1]))
 

@@ -29,6 +29,7 @@ def map_addresses(dataset: Document, addresses: Mapping[str, str]) -> bool:
     ]
     places = [(each, "namespace") for each in named]
     places += [(object_at(facets, "dataSource"), key) for key in ("name", "uri")]
+    places.append((object_at(facets, "catalog"), "metadataUri"))
     changed = False
     for holder, key in places:
         if (old := text_at(holder, key)) and (new := mapped(old, addresses)) != old:

@@ -16,7 +16,7 @@ from starlette.routing import Route
 from lab.journal.documents import Document
 from lab.journal.parsing import MAX_EVENT_BYTES, MalformedEvent, OversizedEvent, gunzip, parse_event
 from lab.journal.relay import Relay
-from lab.journal.replay import Replay, Summary
+from lab.journal.replay import Replay, Summary, portable_events
 from lab.journal.status import JournalStatus
 from lab.journal.store import Store, StoreError
 from lab.journal.writer import Writer
@@ -85,6 +85,9 @@ class Journal:
     def get_received(self, request: Request) -> Response:
         return _json_lines(parse_event(received.body) for received in self.store.read())
 
+    def get_portable(self, request: Request) -> Response:
+        return _json_lines(portable_events(self.store))
+
     def get_repaired(self, request: Request) -> Response:
         return _json_lines(outcome.event for outcome in Replay(self.store).advance() if outcome.event)
 
@@ -127,6 +130,7 @@ def create_app(
             Route("/internal/status", journal.get_status),
             Route("/internal/runs", journal.get_runs),
             Route("/internal/events/received", journal.get_received),
+            Route("/internal/events/portable", journal.get_portable),
             Route("/internal/events/repaired", journal.get_repaired),
             *page_routes(journal.store, contract),
         ],

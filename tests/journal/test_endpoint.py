@@ -164,6 +164,17 @@ def test_events_keep_their_meaning_when_ports_change(tmp_path):
     assert namespaces == ["kafka:9092", "127.0.0.1:2", "kafka:9092", "kafka:9092", "catalog:8181"]
 
 
+def test_portable_events_have_their_addresses_mapped_and_no_other_repair(tmp_path):
+    def told(server):
+        table = dataset("in", {"id": "STRING"}, namespace=server, catalog={"metadataUri": f"http://{server}"})
+        return [event("START", "job", "1", 0, [table]), event("COMPLETE", "job", "1", 1)]
+
+    with journal_at(tmp_path / "journal.db", addresses={"127.0.0.1:1": "catalog:8181"}) as journal:
+        for each in told("127.0.0.1:1"):
+            journal.post(each)
+        assert list(journal.portable_events()) == told("catalog:8181")
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="needs prlimit")
 def test_a_disk_that_takes_no_more_gets_no_acknowledgement_and_the_journal_recovers(tmp_path):
     import resource

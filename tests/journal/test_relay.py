@@ -77,6 +77,15 @@ def test_an_outage_or_a_wrong_setting_costs_no_event(post_status, get_status, ta
     assert [message.split()[0] for message in caplog.messages] == ["Keeping", "Relaying"]
 
 
+@pytest.mark.parametrize("failures", range(4, 9))
+def test_an_outage_of_writes_may_end_at_any_attempt(failures, target, tmp_path):
+    target.post_status = lambda body: 500 if 1 < target.posts <= 1 + failures else 201
+    with journal_at(tmp_path / "journal.db", forward=target.url) as journal:
+        journal.post(started("a"))
+        journal.post(started("b"))
+        assert (drained(journal).held_back, target.jobs()) == ([], ["a", "b"])
+
+
 @pytest.mark.parametrize("status", [400, 422, 500])
 def test_a_refused_event_is_listed_for_good_and_not_repeated_by_its_run(status, target, tmp_path):
     target.post_status = lambda body: status if b"poison" in body else 201
