@@ -75,3 +75,45 @@ pipelines:
 
 producer: produce-orders
 checks: checks.py
+
+drills:
+  split-node:
+    about: The Table job names its table differently from Spark.
+    replace: {ingest-orders: drills/split_ingest.py}
+    look:
+      lab verify: explains the split, and names the emitter to fix
+      lab trace shop.supplier_summary.revenue: no longer reaches the topic
+
+  schema-change:
+    about: The producer renames price to amount.
+    replace: {produce-orders: drills/renamed_producer.py}
+    produce: [--orders, 100]
+    restart: [archive-orders]
+    look:
+      lab verify: misses the field
+      lab diff {before}: names the change, and what it hits
+      lab impact kafka::orders.price: lists every column that needs the field
+
+  pii-leak:
+    about: The email reaches the summary. Both tables are rebuilt from the topic, now and at undo.
+    replace: {ingest-orders: drills/leak_ingest.py, supplier-summary: drills/leak_summary.py}
+    rebuild: {lake: {}, summary: {top_customer: string}}
+    look:
+      lab verify: fails the privacy check, with the path
+      lab impact kafka::orders.customer_email: shows where the email goes
+
+  stalled-job:
+    about: Ingestion stops while orders keep coming.
+    stop: [ingest-orders]
+    produce: [--orders, 100]
+    look:
+      lab verify: finds rows missing
+      lab why shop.supplier_summary: names the job behind the stale summary
+
+  failed-batch:
+    about: The Spark job fails on a bad cast.
+    replace: {supplier-summary: drills/failing_summary.py}
+    fails: [supplier-summary]
+    look:
+      lab verify: finds the run FAILED
+      lab why shop.supplier_summary: shows Spark's error

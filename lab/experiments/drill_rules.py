@@ -1,0 +1,38 @@
+"""Find a drill's mistakes before it touches the lab."""
+
+from collections.abc import Collection, Iterable
+
+from lab.definition.documents import mistake, suggestion
+from lab.definition.lab import COLUMN_TYPE, Lab
+from lab.definition.lab_file import is_streaming
+
+
+def check_drill(lab: Lab, name: str) -> None:
+    drill, keys = lab.file.drills[name], ["drills", name]
+
+    def require(key: str, names: Iterable[str], known: Collection[str], kind: str) -> None:
+        for each in names:
+            if each not in known:
+                remedy = suggestion(each, known) if known else "Take it out."
+                raise mistake(lab.path, [*keys, key], f"there is no {kind} named {each!r}", remedy)
+
+    streaming = [each for each, pipeline in lab.file.pipelines.items() if is_streaming(pipeline)]
+    batches = [each for each in lab.file.pipelines if each not in (*streaming, lab.file.producer)]
+    tables = [each for each, spec in lab.file.datasets.items() if spec.columns]
+    require("stop", drill.stop, streaming, "streaming pipeline")
+    require("restart", drill.restart, streaming, "streaming pipeline")
+    require("fails", drill.fails, batches, "batch pipeline")
+    require("rebuild", drill.rebuild, tables, "table with `columns`")
+    for table, columns in drill.rebuild.items():
+        for column, spelling in columns.items():
+            if not COLUMN_TYPE.fullmatch(spelling):
+                cause, remedy = f"{spelling!r} is no Iceberg type", "Spell it as under `datasets`."
+                raise mistake(lab.path, [*keys, "rebuild", table, column], cause, remedy)
+    if drill.rebuild and lab.file.services.catalog:
+        cause = "a drill drops no table in an outside catalog"
+        raise mistake(lab.path, [*keys, "rebuild"], cause, "Run it on the lab's own catalog.")
+    if drill.rebuild and not drill.replace:
+        cause = "no pipeline would fill these tables again"
+        raise mistake(lab.path, [*keys, "rebuild"], cause, "Name those that write them under `replace`.")
+    if drill.produce is not None and lab.file.producer is None:
+        raise mistake(lab.path, [*keys, "produce"], "the lab names no `producer`", "Name one.")
