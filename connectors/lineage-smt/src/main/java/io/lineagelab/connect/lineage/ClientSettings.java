@@ -8,6 +8,8 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import io.openlineage.client.DefaultConfigPathProvider;
 import io.openlineage.client.OpenLineageClientUtils;
 import io.openlineage.client.OpenLineageConfig;
+import io.openlineage.client.transports.HttpConfig;
+import io.openlineage.client.transports.TransportConfig;
 import io.openlineage.client.utils.OpenLineageEnvParser;
 import java.nio.file.Files;
 import java.util.Map;
@@ -46,6 +48,10 @@ final class ClientSettings {
     if (config == null || config.getTransportConfig() == null) {
       throw new ConfigException("No OpenLineage transport is configured. "
           + "Set openlineage.transport.type=http and openlineage.transport.url in the transform's settings.");
+    }
+    TransportConfig transport = config.getTransportConfig();
+    if (transport instanceof HttpConfig && ((HttpConfig) transport).getUrl() == null) {
+      throw new ConfigException("The HTTP transport has no URL. Set openlineage.transport.url in " + source + ".");
     }
     return config;
   }

@@ -203,6 +203,13 @@ class LineageTransformTest {
     assertTrue(assertThrows(ConfigException.class, this::task).getMessage().contains(name));
   }
 
+  @Test
+  void namesAMissingUrl() {
+    String message = assertThrows(ConfigException.class, () -> ClientSettings.load(Map.of("transport.type", "http")))
+        .getMessage();
+    assertTrue(message.contains("Set openlineage.transport.url"), message);
+  }
+
   @ParameterizedTest
   @CsvSource({"transport.timeoutInMillis,hunter2", "transport.auth,hunter2", "transport.type,hunter2",
       "transport.url,http://user:hunter2@ /", "transport.auth.type,hunter2"})
