@@ -1,4 +1,4 @@
-"""The GitHub Actions workflow of docs/journal.md, on a real PySpark job."""
+"""The GitHub Actions workflow of docs/ci.md, on a real PySpark job."""
 
 import os
 import re
@@ -18,7 +18,7 @@ from lab.progress import Progress
 
 pytestmark = pytest.mark.engines
 
-PAGE = Path(__file__).parents[2] / "docs" / "journal.md"
+PAGE = Path(__file__).parents[2] / "docs" / "ci.md"
 JOB = """
 from pyspark.sql import SparkSession, functions
 
