@@ -48,7 +48,7 @@ def environment(tmp_path):
         "SPARK_CONF_DIR": str(tmp_path),
         "SPARK_LOCAL_IP": "127.0.0.1",
         "PYSPARK_PYTHON": str(cache.path("python") / "bin" / "python"),
-        "LISTENER": f"--jars {next(cache.path('openlineage-spark').glob('*.jar'))}",
+        "LISTENER": f"--jars {next(cache.path('openlineage-spark').rglob('*.jar'))}",
     }
 
 
