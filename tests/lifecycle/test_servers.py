@@ -1,0 +1,72 @@
+"""Starting and watching servers, on a lab whose only server is the journal."""
+
+import json
+import os
+import signal
+import sys
+from dataclasses import replace
+
+import pytest
+
+from lab.definition.settings import read_settings
+from lab.errors import ServiceError
+from lab.lifecycle import servers
+from lab.lifecycle.choices import Wishes
+from lab.lifecycle.up import up
+from lab.progress import Progress
+from lab.services import stack
+from lab.services.declaration import Launch
+from lab.testing import Lab
+from lab.waiting import NotYet, wait_for
+
+
+@pytest.fixture
+def small_lab(tmp_path):
+    (tmp_path / "lab.yaml").write_text("version: 1\npipelines: {}\n")
+    with Lab(tmp_path / "home", file=tmp_path / "lab.yaml", runtime="native", lineage="journal") as lab:
+        yield lab
+
+
+def up_with_journal_as(script, lab, monkeypatch):
+    declared = stack.journal
+    launch = Launch((sys.executable, "-c", script))
+    monkeypatch.setattr(
+        stack, "journal", lambda **options: replace(declared(**options), launch=lambda site: launch)
+    )
+    wishes = Wishes("native", "journal", lab.home.parent / "lab.yaml")
+    up(replace(read_settings(), home=lab.home), wishes, [], Progress())
+
+
+def test_a_server_that_dies_is_named_with_the_end_of_its_log(small_lab, monkeypatch):
+    with pytest.raises(ServiceError, match=r"(?s)journal has died.*its last words"):
+        up_with_journal_as("raise SystemExit('its last words')", small_lab, monkeypatch)
+
+
+def test_a_server_that_never_answers_is_named_with_the_end_of_its_log(small_lab, monkeypatch):
+    monkeypatch.setattr(servers, "READY_TIMEOUT_S", 2)
+    with pytest.raises(ServiceError, match=r"(?s)for journal to answer.*The end of its log"):
+        up_with_journal_as("import signal; signal.pause()", small_lab, monkeypatch)
+
+
+def test_status_shows_a_killed_server_and_up_starts_it_again(small_lab):
+    def journal():
+        return json.loads(small_lab.cli("status", "--json").stdout)["services"]["journal"]
+
+    def dead():
+        if journal()["state"] != "dead":
+            raise NotYet
+
+    small_lab.up()
+    before = journal()
+    os.kill(before["pid"], signal.SIGKILL)
+    wait_for("the journal to die", dead, timeout_s=30)
+    small_lab.cli("verify", exit_code=3)
+    small_lab.up()
+    assert (journal()["state"], journal()["url"]) == ("running", before["url"])
+
+
+def test_a_lab_goes_down_without_its_lab_file(small_lab):
+    small_lab.up()
+    (small_lab.home.parent / "lab.yaml").unlink()
+    small_lab.down()
+    assert json.loads(small_lab.cli("status", "--json").stdout)["services"]["journal"]["state"] == "stopped"
