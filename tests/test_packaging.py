@@ -22,7 +22,7 @@ def test_the_wheel_carries_all_that_a_lab_needs_outside_the_checkout(tmp_path):
         tmp_path,
         ROOT,
     ]
-    subprocess.run(build, check=True, env=uv_environment())
+    subprocess.run(build, check=True, env=uv_environment(tmp_path))
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
         names = wheel.namelist()

@@ -5,6 +5,7 @@ import os
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
+from lab.artifacts.fetching import fetch
 from lab.definition.lab_file import CommandPipeline, ConnectPipeline, FlinkPipeline, Pipeline, is_streaming
 from lab.definition.settings import Settings
 from lab.errors import InputError, ServiceError
@@ -105,6 +106,9 @@ def run_pipelines(settings: Settings, names: Sequence[str], progress: Progress) 
     with _running_session(settings, progress) as session:
         steps = pipeline_steps(session, session.lab.in_order(names), converge=False)
         require_running(session.runtime, session.stack.services)
+        # A pipeline's jars may have changed since `lab up`.
+        fetch(session.runtime.cache, session.stack.artifacts, progress)
+        session.runtime.prepare(progress)
         with ending_clients(session):
             run_steps(steps, lambda: require_running(session.runtime, session.stack.services))
         await_relay(session.context.endpoints.journal)

@@ -23,6 +23,7 @@ from lab.lifecycle.session import Session, open_session, runtime_of, stack_of
 from lab.lifecycle.verify import verify
 from lab.lineage.contract import load_contract
 from lab.lineage.graph import Graph
+from lab.pipelines import connect
 from lab.progress import Progress
 from lab.runtimes.ports import assign_ports
 from lab.services.stack import Stack
@@ -77,6 +78,7 @@ def up(
 
 def _check_inputs(lab: Lab, first_batch: Sequence[str]) -> None:
     """Find now what would otherwise fail only when every server is up."""
+    connect.require_variables(lab)
     if first_batch:
         producing.producer_of(lab)
     if "--input" in first_batch:
