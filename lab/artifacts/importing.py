@@ -61,6 +61,8 @@ def _stage(cache: Cache, source: Path, staging: Path) -> Manifest:
             raise _UnfitError(f"is cut short: it lacks {next(iter(awaited))}", _COPY_AGAIN)
         for name in manifest.files.keys() & _packages(cache).keys():
             _unpack(staging / name)
+    except (FileExistsError, IsADirectoryError, NotADirectoryError):
+        raise _UnfitError("uses a file as a folder, which is no place for another", _COPY_AGAIN) from None
     except (tarfile.TarError, zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError):
         fault = "is cut short or damaged" if manifest else "is damaged, or no export of lineage-lab"
         raise _UnfitError(fault, _COPY_AGAIN) from None

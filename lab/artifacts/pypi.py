@@ -5,7 +5,7 @@ import os
 import sys
 from pathlib import Path
 
-from lab.artifacts.platforms import Platform
+from lab.artifacts.platforms import Platform, host_platform
 from lab.artifacts.repository import without_secrets
 from lab.artifacts.trust import joined_bundle, user_bundles
 from lab.errors import InputError, ServiceError
@@ -69,8 +69,10 @@ def install(lock: Path, folder: Path, platform: Platform, *, python: Path, uv_ca
     """Fill `folder`, which can be moved and is used through PYTHONPATH. `python` runs on this host."""
     from uv import find_uv_bin
 
-    # crcmod has no wheel. With no compiler it builds as pure Python, which suits every platform and machine.
-    environment = uv_environment(uv_cache) | {"CC": "false"}
+    environment = uv_environment(uv_cache)
+    if platform != host_platform():
+        # crcmod has no wheel. With no compiler it builds as pure Python, which suits the other platform.
+        environment["CC"] = "false"
     try:
         run_program(
             [

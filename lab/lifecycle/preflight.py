@@ -19,7 +19,7 @@ _ARTIFACT_MIB = {"flink": 1500, "spark": 1100, "jdk": 900, "python": 300, "postg
 _OTHER_ARTIFACT_MIB = 80
 
 
-def available_memory_mib() -> int:
+def available_memory_mib(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     """What this machine has free, or this container if it has less."""
     available = psutil.virtual_memory().available
     for limit, usage in (
@@ -27,12 +27,12 @@ def available_memory_mib() -> int:
         ("memory/memory.limit_in_bytes", "memory/memory.stat"),
     ):
         try:
-            most = int(Path("/sys/fs/cgroup", limit).read_text())
-            used = dict(line.split() for line in Path("/sys/fs/cgroup", usage).read_text().splitlines())
+            most = int((cgroup / limit).read_text())
+            used = dict(line.split() for line in (cgroup / usage).read_text().splitlines())
         except (OSError, ValueError):
             continue
         available = min(available, most - int(used.get("anon") or used.get("total_rss") or 0))
-    return int(available) // _MIB
+    return max(int(available), 0) // _MIB
 
 
 def check_memory(needed_mib: int, available_mib: int) -> Check:

@@ -1,0 +1,3 @@
+from tests.artifacts.machine import machine, server
+
+__all__ = ["machine", "server"]

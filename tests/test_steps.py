@@ -1,0 +1,55 @@
+import threading
+
+import pytest
+
+from lab.errors import ServiceError
+from lab.steps import Step, run_steps
+
+
+def failing(cause):
+    def fail():
+        raise ServiceError(cause)
+
+    return fail
+
+
+@pytest.fixture
+def blocked():
+    release = threading.Event()
+    yield Step(release.wait)
+    release.set()
+
+
+def test_steps_run_side_by_side_and_after_what_they_need():
+    both, done = threading.Barrier(2, timeout=30), []
+
+    def meet():
+        both.wait()
+        done.append("early")
+
+    run_steps(
+        {"c": Step(lambda: done.append("late"), ["a", "b"]), "a": Step(meet), "b": Step(meet, ["absent"])}
+    )
+    assert done == ["early", "early", "late"]
+
+
+def test_a_failure_waits_for_no_other_step_and_starts_none(blocked):
+    done = []
+    with pytest.raises(ServiceError, match="broken"):
+        run_steps({"slow": blocked, "a": Step(failing("broken")), "b": Step(lambda: done.append("b"), ["a"])})
+    assert done == []
+
+
+def test_the_watch_ends_a_step_that_would_wait_for_ever(blocked):
+    with pytest.raises(ServiceError, match="died"):
+        run_steps({"slow": blocked}, failing("died"))
+
+
+def test_the_watch_explains_a_failed_step():
+    with pytest.raises(ServiceError, match="died"):
+        run_steps({"a": Step(failing("connection refused"))}, failing("died"))
+
+
+def test_a_cycle_is_named():
+    with pytest.raises(ValueError, match=r"\['a', 'b'\]"):
+        run_steps({"a": Step(list, ["b"]), "b": Step(list, ["a"]), "c": Step(list)})
