@@ -3,11 +3,13 @@
 No lineage is written by hand here: the last line derives it from the plan that Flink compiles.
 """
 
+import json
 import os
+from collections.abc import Callable, Mapping
 
 from flink_kafka import consumer_properties
 from lineage_emitters.table import execute_with_lineage
-from orders import FIELDS, Malformed, parse
+from orders import FIELDS, is_order
 from pyflink.common import Configuration
 from pyflink.table import (
     DataTypes,
@@ -24,16 +26,12 @@ from pyflink.table.udf import udf
 JOB = "ingest-orders"
 
 
-def is_order(payload: bytes | None) -> bool:
-    try:
-        parse(payload)
-    except Malformed:
-        return False
-    return True
-
-
 def field(name: str) -> Expression:
     return col("payload").cast(DataTypes.STRING()).json_value(f"$.{name}")
+
+
+def hashed(email: Expression) -> Expression:
+    return email.sha256
 
 
 def as_price(number: Expression) -> Expression:
@@ -64,6 +62,7 @@ def connect() -> TableEnvironment:
         topic.option(f"properties.{key}", value)
     t_env.create_temporary_table("orders", topic.build())
 
+    # No S3 keys here, where they would enter the plan: each Flink process has them in its environment.
     lake = {
         "type": "iceberg",
         "catalog-type": "rest",
@@ -71,18 +70,18 @@ def connect() -> TableEnvironment:
         "io-impl": "org.apache.iceberg.aws.s3.S3FileIO",
         "s3.endpoint": os.environ["AWS_ENDPOINT_URL"],
         "s3.path-style-access": "true",
-        "s3.access-key-id": os.environ["AWS_ACCESS_KEY_ID"],
-        "s3.secret-access-key": os.environ["AWS_SECRET_ACCESS_KEY"],
-        "client.region": os.environ["AWS_REGION"],
+        **json.loads(os.environ.get("ICEBERG_REST_PROPERTIES") or "{}"),
     }
     settings = Configuration()
     for key, value in lake.items():
-        settings.set_string(key, value)
+        settings.set_string(key, str(value))
     t_env.create_catalog("lake", CatalogDescriptor.of("lake", settings))
     return t_env
 
 
-def main() -> None:
+def main(
+    mask: Callable[[Expression], Expression] = hashed, names: Mapping[str, tuple[str, str]] | None = None
+) -> None:
     t_env = connect()
     t_env.create_temporary_system_function("is_order", udf(is_order, result_type=DataTypes.BOOLEAN()))
     orders = (
@@ -90,7 +89,7 @@ def main() -> None:
         .where(call("is_order", col("payload")))
         .select(
             field("order_id").alias("order_id"),
-            field("customer_email").sha256.alias("customer_hash"),
+            mask(field("customer_email")).alias("customer_hash"),
             field("item").alias("item"),
             as_price(field("price")).alias("price"),
             field("supplier").alias("supplier"),
@@ -99,7 +98,12 @@ def main() -> None:
     )
     statements = t_env.create_statement_set().add_insert("lake.shop.orders", orders)
     execute_with_lineage(
-        statements, JOB, owner="team:data-platform", json_fields={"orders.payload": FIELDS}, strict=True
+        statements,
+        JOB,
+        owner="team:data-platform",
+        json_fields={"orders.payload": FIELDS},
+        names=names,
+        strict=True,
     )
 
 

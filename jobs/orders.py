@@ -75,6 +75,14 @@ def parse(value: bytes | None) -> Order:
     return Order(**fields)
 
 
+def is_order(payload: bytes | None) -> bool:
+    try:
+        parse(payload)
+    except Malformed:
+        return False
+    return True
+
+
 def _json_object(value: bytes | None) -> dict[str, Any]:
     if value is None:
         raise Malformed("tombstone")
