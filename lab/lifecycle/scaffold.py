@@ -10,6 +10,9 @@ from lab.errors import InputError
 from lab.lineage.contract import contract_schema
 from lab.resources import JOBS
 
+# The recording is of the demo, and would be wrong about an edited copy.
+_LEFT_OUT = ("__pycache__", "recording.json")
+
 
 def lab_schema() -> dict[str, object]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(LabFile)}
@@ -41,7 +44,7 @@ def _files() -> dict[Path, bytes]:
     files = {
         path: (JOBS / path).read_bytes()
         for path in paths
-        if not any(part.startswith(".") or part == "__pycache__" for part in path.parts)
+        if not any(part.startswith(".") or part in _LEFT_OUT for part in path.parts)
     }
     for document, schema_file, schema in (
         ("lab.yaml", "schemas/lab.json", lab_schema()),

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from lab.definition.endpoints import Endpoints
+from lab.definition.endpoints import Endpoints, S3Access
+from lab.definition.lab import ENVIRONMENT_REFERENCE, Lab
 from lab.definition.lab_file import ConnectPipeline, as_text
 from lab.pipelines.context import Context, Run, Standing
 from lab.pipelines.failures import JobFailedError, own_error
@@ -27,6 +28,16 @@ def _ask(endpoints: Endpoints, method: str, name: str, path: str, body: object =
 
 def consumer_group(name: str) -> str:
     return f"connect-{name}"
+
+
+def require_variables(lab: Lab) -> None:
+    """The worker would hand a connector the text ${env:NAME} itself, for a variable that is not set."""
+    provided = Endpoints("", "", kafka="-", s3=S3Access("-"), catalog="-").environment()
+    for name, pipeline in lab.file.pipelines.items():
+        for key, value in pipeline.config.items() if isinstance(pipeline, ConnectPipeline) else ():
+            for reference in ENVIRONMENT_REFERENCE.finditer(as_text(value)):
+                if reference[1] not in provided:
+                    lab.require_variables(reference[0], ["pipelines", name, "config", key])
 
 
 def _lineage_transforms(pipeline: ConnectPipeline) -> list[str]:

@@ -1,12 +1,20 @@
 """A job's own error, out of all that its engine printed around it."""
 
 import re
+from collections.abc import Iterator
 
 from lab.errors import CheckError
-from lab.programs import telling_lines
 
 _LAUNCHERS_COMPLAINT = re.compile(r"ProgramAbortException|Python process exits with code|ERROR PythonDriver")
+_JAVA_FRAME = re.compile(r"\s+(at (?:[\w.@-]*/)*([\w$.<>-]+)\(|\.\.\. \d+ (more|common frames))")
+# Frames of the engines, of what they are built on, and of the code that they generate, which has no package.
+_ENGINES_CODE = re.compile(
+    r"(org\.(apache|codehaus|sparkproject|eclipse|glassfish)|com\.(sun|google|fasterxml)|io\.(netty|openlineage)"
+    r"|javax?|jdk|sun|scala|py4j|pemja|software\.amazon)\.|\w+\$\d+\."
+)
+_PYTHON_TRACEBACK = "Traceback (most recent call last):"
 _LINES_SHOWN = 30
+_WIDEST_LINE = 500
 
 
 class JobFailedError(CheckError):
@@ -19,5 +27,30 @@ class JobFailedError(CheckError):
 
 
 def own_error(output: str) -> str:
-    lines = [line for line in telling_lines(output) if not _LAUNCHERS_COMPLAINT.search(line)]
-    return "\n".join(lines[-_LINES_SHOWN:])
+    """The end of the output or, if there is a Python traceback, the last one and what follows it."""
+    lines = list(_telling_lines(output))
+    starts = [number for number, line in enumerate(lines) if line.rstrip().endswith(_PYTHON_TRACEBACK)]
+    if not starts:
+        return "\n".join(lines[-_LINES_SHOWN:])
+    lines = lines[starts[-1] :]
+    if len(lines) <= _LINES_SHOWN:
+        return "\n".join(lines)
+    # The exception's line follows the frames, and Spark follows it with a plan of any length.
+    message = next((number for number, line in enumerate(lines) if number and not line[0].isspace()), 0)
+    middle = max(message - _LINES_SHOWN // 3, _LINES_SHOWN // 3)
+    kept = lines[middle : middle + _LINES_SHOWN * 2 // 3]
+    gap = ["  ..."] if middle > _LINES_SHOWN // 3 else []
+    return "\n".join([*lines[: _LINES_SHOWN // 3], *gap, *kept])
+
+
+def _telling_lines(output: str) -> Iterator[str]:
+    """Of each Java stack, only the first frame that is the user's, since it has the file and line."""
+    wants_frame = True
+    for line in output.splitlines():
+        if frame := _JAVA_FRAME.match(line):
+            if wants_frame and frame[2] and not _ENGINES_CODE.match(frame[2]):
+                wants_frame = False
+                yield f"  {line.strip()}"[:_WIDEST_LINE]
+        elif line.strip() and not _LAUNCHERS_COMPLAINT.search(line):
+            wants_frame = True
+            yield line[:_WIDEST_LINE]

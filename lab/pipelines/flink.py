@@ -60,6 +60,8 @@ def submit(context: Context, name: str, pipeline: FlinkPipeline, run: Run) -> in
         if isinstance(pipeline, PyFlinkPipeline):
             modules = ",".join(map(str, local_imports(lab, file)))
             arguments += [*(["--pyFiles", modules] if modules else []), "--python", str(file)]
+            # Flink parses a Python job's arguments twice, and each time would take `-p` for its own.
+            arguments += ["--", "--"]
         else:
             arguments += [*(["--class", pipeline.main_class] if pipeline.main_class else []), str(file)]
         arguments += map(as_text, pipeline.args)
