@@ -73,12 +73,17 @@ def install(lock: Path, folder: Path, platform: Platform, *, python: Path, uv_ca
     if platform != host_platform():
         # crcmod has no wheel. With no compiler it builds as pure Python, which suits the other platform.
         environment["CC"] = "false"
+    # Beam has no wheel for macOS on Arm, and its build imports pkg_resources, which setuptools 82 dropped.
+    build_constraints = uv_cache / "build-constraints.txt"
+    write_atomically(build_constraints, "setuptools<81\n")
     try:
         run_program(
             [
                 *(find_uv_bin(), "pip", "install", "--quiet", "--require-hashes", "--no-deps"),
                 *("--python", python, "--python-platform", platform.wheels, "--cache-dir", uv_cache),
                 *("--target", folder, "--requirement", lock.name),
+                # As a URL, since uv splits this option at spaces.
+                *("--build-constraint", build_constraints.resolve().as_uri()),
             ],
             folder=lock.parent,
             environment=environment,

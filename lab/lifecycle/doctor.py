@@ -9,17 +9,26 @@ from lab.artifacts.exporting import export_downloads
 from lab.artifacts.fetching import fetch
 from lab.artifacts.importing import import_downloads
 from lab.artifacts.inputs import needs_network
+from lab.artifacts.pins import pins
 from lab.artifacts.recipes import Jars, pinned_recipes
 from lab.checks import Check
 from lab.definition.lab import Lab
 from lab.definition.settings import Settings
 from lab.errors import InputError, ServiceError
 from lab.lifecycle import preflight
-from lab.lifecycle.choices import Wishes, choose_lab, choose_state, is_known_unserved, settle_lineage
+from lab.lifecycle.choices import (
+    Wishes,
+    choose_lab,
+    choose_state,
+    is_known_unserved,
+    settle_lineage,
+    settle_marquez_ui,
+)
 from lab.lifecycle.home import Home, State
 from lab.lifecycle.session import runtime_of, stack_of
 from lab.lineage.contract import load_contract
 from lab.progress import Progress
+from lab.runtimes.compose import engine
 
 
 def doctor(settings: Settings, wishes: Wishes) -> list[Check]:
@@ -33,7 +42,9 @@ def doctor(settings: Settings, wishes: Wishes) -> list[Check]:
     runtime = runtime_of(settings, state, stack)
     missing = runtime.cache.missing(stack.artifacts)
     running = {name for name, instance in runtime.instances().items() if instance.alive}
-    if lacking := [name for name in missing if needs_network(runtime.cache, name)]:
+    lacking = [name for name in missing if needs_network(runtime.cache, name)]
+    lacking += _missing_images(settings, state)
+    if lacking:
         detail = f"The lab cannot start offline. `lab fetch` gets: {', '.join(lacking)}"
     else:
         detail = "Every download is in the cache, so the lab can start offline"
@@ -48,7 +59,12 @@ def doctor(settings: Settings, wishes: Wishes) -> list[Check]:
 
 
 def fetch_ahead(settings: Settings, wishes: Wishes, progress: Progress) -> None:
-    _fetch(settings, wishes, progress, ask_again=True)
+    lab, state = _fetch(settings, wishes, progress, ask_again=True)
+    # A builder may keep the base that it pulls to itself, and could then not use it offline.
+    for image in _missing_images(settings, state):
+        progress.say(f"Pulling {image}")
+        engine.docker("pull", "--quiet", "--platform", "linux/amd64", image, timeout_s=900)
+    _prepare(settings, lab, state, progress, pull=True)
 
 
 def export_cache(settings: Settings, wishes: Wishes, target: Path, progress: Progress) -> None:
@@ -56,7 +72,7 @@ def export_cache(settings: Settings, wishes: Wishes, target: Path, progress: Pro
     if not target.parent.is_dir():
         raise InputError(f"There is no folder {target.parent}.", "Export into a folder that exists.")
     # Not asking again lets a machine without a network pass on what it has imported.
-    cache, names = _fetch(settings, wishes, progress, ask_again=False)
+    cache, names = _artifacts(settings, *_fetch(settings, wishes, progress, ask_again=False))
     # What else is at hand goes along, so that the other machine may use other flags.
     pinned = Cache(cache.root, pinned_recipes(), cache.platform, cache.install_root)
     artifacts = [(cache, name) for name in sorted(names)]
@@ -75,25 +91,40 @@ def import_cache(settings: Settings, wishes: Wishes, source: Path, progress: Pro
     preflight.require_passed([preflight.check_cache(settings, cache.missing(names))])
     import_downloads(cache, source, progress)
     fetch(cache, [name for name in names if not needs_network(cache, name)], progress)
-    cache, names = _artifacts(settings, lab, _as_known_offline(settings, wishes, lab, state))
+    state = _as_known_offline(settings, wishes, lab, state)
+    cache, names = _artifacts(settings, lab, state)
     if lacking := cache.missing(names):
         raise ServiceError(
             f"{source} is imported, but this lab also needs: {', '.join(lacking)}.",
             "Use the version, lab file and flags that it was exported with, or `lab fetch` online.",
         )
+    if lacking := _missing_images(settings, state):
+        raise ServiceError(
+            f"{source} is imported, but containers also need the image {lacking[0]}, which no export holds.",
+            "Carry it with `docker save` and `docker load`, or use --runtime native.",
+        )
+    _prepare(settings, lab, state, progress, pull=False)
 
 
-def _fetch(
-    settings: Settings, wishes: Wishes, progress: Progress, *, ask_again: bool
-) -> tuple[Cache, frozenset[str]]:
+def _missing_images(settings: Settings, state: State) -> list[str]:
+    base = settings.base_image or pins().images["base"]
+    return [base] if state.runtime == "compose" and not engine.has_image(base) else []
+
+
+def _prepare(settings: Settings, lab: Lab, state: State, progress: Progress, *, pull: bool) -> None:
+    """Build now what the first `lab up` would: the JVMs' archives and, for containers, the image."""
+    state = settle_marquez_ui(state, progress, pull=pull)
+    runtime_of(settings, state, stack_of(lab, settings, state)).prepare(progress)
+
+
+def _fetch(settings: Settings, wishes: Wishes, progress: Progress, *, ask_again: bool) -> tuple[Lab, State]:
     lab, state = _wished(settings, wishes)
     cache, names = _artifacts(settings, lab, state)
     preflight.require_passed([preflight.check_cache(settings, cache.missing(names))])
     may_fall_back = wishes.lineage == "auto"
     state = settle_lineage(settings, state, progress, may_fall_back=may_fall_back, ask_again=ask_again)
-    cache, names = _artifacts(settings, lab, state)
-    fetch(cache, names, progress)
-    return cache, names
+    fetch(*_artifacts(settings, lab, state), progress)
+    return lab, state
 
 
 def _wished(settings: Settings, wishes: Wishes) -> tuple[Lab, State]:

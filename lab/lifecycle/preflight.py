@@ -14,8 +14,8 @@ from lab.services.stack import Stack
 
 _MIB = 1 << 20
 _HOME_MIB = 500
-# Downloaded and unpacked, roughly. Any other artifact is small.
-_ARTIFACT_MIB = {"flink": 1500, "spark": 1100, "jdk": 900, "python": 300, "postgres": 250, "minio": 150}
+# At the peak of installing, roughly. Any other artifact is small.
+_ARTIFACT_MIB = {"flink": 1900, "spark": 1400, "jdk": 900, "python": 300, "postgres": 250, "minio": 150}
 _OTHER_ARTIFACT_MIB = 80
 
 

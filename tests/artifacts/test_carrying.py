@@ -8,9 +8,15 @@ from pathlib import Path
 
 import pytest
 
+from lab.artifacts.fetching import fetch
 from lab.artifacts.importing import import_downloads
-from lab.errors import InputError
+from lab.artifacts.platforms import LINUX_X86_64, host_platform
+from lab.definition.settings import read_settings
+from lab.errors import InputError, ServiceError
+from lab.lifecycle.choices import Wishes
+from lab.lifecycle.doctor import import_cache
 from lab.progress import Progress
+from lab.runtimes.compose import engine
 from tests.artifacts.machine import JAR
 from tests.artifacts.servers import sha256, tarred, zipped
 
@@ -81,6 +87,16 @@ def test_a_damaged_download_is_not_exported(machine):
     next(machine.cache.folder("downloads").rglob("jdk-*.bz2")).write_bytes(b"damaged")
     carry(machine)
     assert machine.lab("fetch", "--import", str(FILE)).code == 0
+
+
+@pytest.mark.skipif(host_platform() != LINUX_X86_64, reason="only there do both runtimes share downloads")
+def test_containers_need_their_base_image_too(machine, monkeypatch):
+    fetch(machine.cache, ["journal"], Progress())
+    carry(machine, "--lineage", "journal")
+    monkeypatch.setattr(engine, "require_engine", lambda memory_mib: None)
+    monkeypatch.setattr(engine, "has_image", lambda image: False)
+    with pytest.raises(ServiceError, match="docker load"):
+        import_cache(read_settings(), Wishes("compose", "journal"), FILE, Progress())
 
 
 def link(name):

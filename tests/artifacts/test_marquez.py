@@ -85,7 +85,7 @@ def test_fetch_only_warns_and_asks_again(machine):
     assert "marquez, postgres" in machine.offline_check("--lineage", "marquez")["detail"]
     machine.publish_marquez()
     second = machine.lab("fetch")
-    assert (second.code, "warning" in second.text) == (0, False)
+    assert (second.code, "does not serve" in second.text) == (0, False)
     assert settled() == "marquez"
 
 
