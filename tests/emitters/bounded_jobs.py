@@ -15,14 +15,17 @@ folder = Path(sys.argv[1])
 t_env = TableEnvironment.create(EnvironmentSettings.in_streaming_mode())
 t_env.get_config().set("python.execution-mode", "thread").set("parallelism.default", "1")
 t_env.get_config().set("python.executable", sys.executable).set("rest.bind-address", "127.0.0.1")
-for table, columns in {"people.csv": "name STRING, email STRING", "out": "shout STRING, id STRING"}.items():
+for table, columns in {
+    "people.csv": "name STRING, email STRING",
+    "copies": "shout STRING, id STRING",
+}.items():
     options = f"'connector' = 'filesystem', 'format' = 'csv', 'path' = '{folder / table}'"
     t_env.execute_sql(f"CREATE TABLE {Path(table).stem} ({columns}) WITH ({options})")
 people = t_env.from_path("people")
 
 
 def run(name, rows, **options):
-    execute_with_lineage(t_env.create_statement_set().add_insert("out", rows), name, wait=True, **options)
+    execute_with_lineage(t_env.create_statement_set().add_insert("copies", rows), name, wait=True, **options)
 
 
 run(

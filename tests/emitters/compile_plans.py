@@ -1,6 +1,6 @@
 """Compiles every query with the real Flink, and prints the plans as JSON Lines. Needs PyFlink.
 
-To renew the saved plans: PYTHONPATH=.:emitters python tests/emitters/compile_plans.py > tests/emitters/plans.jsonl
+The arguments are folders of connector jars. test_real_flink.py runs this, and checks the saved plans.
 """
 
 import dataclasses
@@ -10,14 +10,13 @@ import tempfile
 from pathlib import Path
 
 from lineage_emitters._plan.reader import read_plan
-from pyflink.table import EnvironmentSettings, TableDescriptor, TableEnvironment
+from pyflink.datastream import StreamExecutionEnvironment
+from pyflink.table import EnvironmentSettings, StreamTableEnvironment, TableDescriptor
 from pyflink.table.udf import udaf, udf, udtf
 
 from tests.emitters.queries import QUERIES, TABLES
 
-CODES = """CREATE TABLE codes (code STRING, active BOOLEAN, `floor` INT, label STRING)
-    WITH ('connector' = 'jdbc', 'url' = 'jdbc:postgresql://db/shop?password=hunter2', 'table-name' = 'codes')"""
-# Parts of Flink's JSON that the helper never reads, and that would make the saved plans several times larger.
+# Parts of Flink's JSON that the helper never reads, and that would make the saved plans far larger.
 UNREAD = {
     "description",
     "inputProperties",
@@ -29,13 +28,14 @@ UNREAD = {
 }
 
 
-def environment(query, folder):
+def environment(query, folder, jars):
     mode = EnvironmentSettings.in_batch_mode() if query.batch else EnvironmentSettings.in_streaming_mode()
-    t_env = TableEnvironment.create(mode)
+    t_env = StreamTableEnvironment.create(StreamExecutionEnvironment.get_execution_environment(), mode)
+    t_env.get_config().set("pipeline.jars", ";".join(jar.as_uri() for jar in jars))
     for key, value in query.config.items():
         t_env.get_config().set(key, value)
     bounded = ", 'scan.bounded.mode' = 'latest-offset'" if query.batch else ""
-    for statement in [*TABLES, CODES]:
+    for statement in TABLES:
         t_env.execute_sql(statement.format(folder=folder, bounded=bounded))
     functions = {
         "glue": udf(lambda a, b: a + b, result_type="STRING"),
@@ -71,20 +71,19 @@ def without(value, keys):
     return [without(inner, keys) for inner in value] if isinstance(value, list) else value
 
 
-def main(names):
+def main(jars):
     with tempfile.TemporaryDirectory() as folder:
         partition = Path(folder, "files", "day=monday")
         partition.mkdir(parents=True)
         (partition / "rows.csv").write_text("a,y,1\n")
         environments = {}
-        for name in names or QUERIES:
-            query = QUERIES[name]
+        for name, query in QUERIES.items():
             settings = (query.batch, *query.config.items())
             if settings not in environments:
-                environments[settings] = environment(query, folder)
+                environments[settings] = environment(query, folder, jars)
             plan = compile_query(query, environments[settings])
             print(json.dumps({"name": name, **plan}, separators=(",", ":")).replace(folder, "/data"))
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    main([jar for folder in sys.argv[1:] for jar in Path(folder).resolve().rglob("*.jar")])

@@ -8,7 +8,7 @@ from tests.emitters.spec import validate
 
 @pytest.fixture
 def sent_events(tmp_path, monkeypatch):
-    """Points OpenLineage's client, here and in child processes, at a file. Call it for the events, validated."""
+    """Points OpenLineage's client, in child processes too, at a file. Call it for the validated events."""
     for name in [name for name in os.environ if name.startswith("OPENLINEAGE")]:
         monkeypatch.delenv(name)
     path = tmp_path / "events.jsonl"

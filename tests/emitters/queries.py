@@ -6,36 +6,36 @@ An expected line is `OUTPUT <- SOURCE USE, ...`, and the output `*` stands for t
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-KAFKA = (
-    """'properties.bootstrap.servers' = 'broker:9092,other:9092', 'properties.ssl.key.password' = 'hunter2'"""
-)
-JSON = f"""'connector' = 'kafka', {KAFKA}, 'format' = 'json', 'scan.startup.mode' = 'earliest-offset' {{bounded}}"""
+KAFKA = "'properties.bootstrap.servers' = 'broker:9092,b:9092', 'properties.ssl.key.password' = 'hunter2'"
+JSON = f"'connector' = 'kafka', {KAFKA}, 'format' = 'json', 'properties.group.id' = 'g' {{bounded}}"
+HADOOP = "'catalog-type' = 'hadoop', 'warehouse' = 'file:{folder}/lake'"
+TIMED = "ts TIMESTAMP(3), WATERMARK FOR ts AS ts"
+PERSON = "id STRING, name STRING, home ROW<city STRING, zip STRING>, age BIGINT, seen TIMESTAMP_LTZ(6)"
 TABLES = [
     f"""CREATE TABLE o (
         id STRING, cust STRING, price DECIMAL(10, 2), tags ARRAY<STRING>, addr ROW<city STRING, zip STRING>,
-        ts TIMESTAMP(3), doubled AS price * 2, part INT METADATA FROM 'partition' VIRTUAL, now AS PROCTIME(),
-        WATERMARK FOR ts AS ts
+        doubled AS price * 2, part INT METADATA FROM 'partition' VIRTUAL, now AS PROCTIME(), {TIMED}
     ) WITH ({JSON}, 'topic' = 'o')""",
-    f"""CREATE TEMPORARY TABLE p (oid STRING, amount INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts)
-        WITH ({JSON}, 'topic' = 'p')""",
-    f"""CREATE TABLE rates (cust STRING PRIMARY KEY NOT ENFORCED, rate INT, ts TIMESTAMP(3), WATERMARK FOR ts AS ts)
-        WITH ('connector' = 'upsert-kafka', {KAFKA}, 'topic' = 'rates', 'key.format' = 'raw', 'value.format' = 'json')""",
+    f"CREATE TEMPORARY TABLE p (oid STRING, amount INT, {TIMED}) WITH ({JSON}, 'topic' = 'p')",
+    f"""CREATE TABLE rates (cust STRING PRIMARY KEY NOT ENFORCED, rate INT, {TIMED}) WITH (
+        'connector' = 'upsert-kafka', {KAFKA}, 'topic' = 'rates', 'key.format' = 'raw',
+        'value.format' = 'json')""",
     f"CREATE TABLE two_topics (v STRING) WITH ({JSON}, 'topic' = 'east;west')",
-    f"""CREATE TABLE blobs (payload BYTES)
-        WITH ('connector' = 'kafka', {KAFKA}, 'topic' = 'blobs', 'format' = 'raw', 'properties.group.id' = 'g')""",
+    f"CREATE TABLE blobs (payload BYTES) WITH ({JSON.replace('json', 'raw')}, 'topic' = 'blobs')",
     f"CREATE TABLE out1 (a STRING, b INT) WITH ({JSON}, 'topic' = 'out1')",
-    f"CREATE TABLE out2 (sent TIMESTAMP_LTZ(3) METADATA FROM 'timestamp', c STRING) WITH ({JSON}, 'topic' = 'out2')",
+    f"""CREATE TABLE out2 (sent TIMESTAMP_LTZ(3) METADATA FROM 'timestamp', c STRING)
+        WITH ({JSON}, 'topic' = 'out2')""",
     """CREATE TABLE files (a STRING, b STRING, c INT, `day` STRING) PARTITIONED BY (`day`)
         WITH ('connector' = 'filesystem', 'path' = '{folder}/files', 'format' = 'csv')""",
-    """CREATE TABLE made (x INT, nest ROW<y INT>, ts TIMESTAMP(3), WATERMARK FOR ts AS ts)
-        WITH ('connector' = 'datagen', 'number-of-rows' = '3')""",
-    """CREATE CATALOG lake WITH ('type' = 'iceberg', 'catalog-type' = 'hadoop', 'warehouse' = 'file:{folder}/lake')""",
+    f"CREATE TABLE made (x INT, nest ROW<y INT>, {TIMED}) WITH ('connector' = 'datagen')",
+    f"CREATE CATALOG lake WITH ('type' = 'iceberg', {HADOOP})",
     "CREATE DATABASE IF NOT EXISTS lake.shop",
-    """CREATE TABLE IF NOT EXISTS lake.shop.people (
-        id STRING, name STRING, home ROW<city STRING, zip STRING>, age BIGINT, seen TIMESTAMP_LTZ(6))""",
-    """CREATE TABLE mapped (id STRING, name STRING, home ROW<city STRING, zip STRING>, age BIGINT, seen TIMESTAMP_LTZ(6))
-        WITH ('connector' = 'iceberg', 'catalog-name' = 'c', 'catalog-type' = 'hadoop', 'warehouse' = 'file:{folder}/lake',
+    f"CREATE TABLE IF NOT EXISTS lake.shop.people ({PERSON})",
+    f"""CREATE TABLE mapped ({PERSON}) WITH ('connector' = 'iceberg', 'catalog-name' = 'c', {HADOOP},
         'catalog-database' = 'shop', 'catalog-table' = 'people')""",
+    """CREATE TABLE codes (code STRING, active BOOLEAN, `floor` INT, label STRING) WITH (
+        'connector' = 'jdbc', 'url' = 'jdbc:postgresql://db/shop?sslmode=require', 'table-name' = 'codes',
+        'username' = 'me', 'password' = 'hunter2')""",
 ]
 BLOB_FIELDS = {"blobs.payload": {"id": "string", "email": "string", "cart": "object"}}
 TWO_PHASES = {
@@ -117,8 +117,8 @@ def equi_join(kind, **options):
 
 def grouped(**options):
     return Query(
-        """SELECT cust, AVG(price) mean, COUNT(*) n, COUNT(DISTINCT id) ids, MAX(price) FILTER (WHERE ts IS NULL) top
-        FROM o GROUP BY cust""",
+        """SELECT cust, AVG(price) mean, COUNT(*) n, COUNT(DISTINCT id) ids,
+        MAX(price) FILTER (WHERE ts IS NULL) top FROM o GROUP BY cust""",
         """cust <- o.cust IDENTITY
         mean <- o.price AGGREGATION
         ids <- o.id COUNT
@@ -264,7 +264,8 @@ QUERIES = {
     "group_by": grouped(),
     "group_by_in_two_phases": grouped(config=TWO_PHASES),
     "grouping_sets": Query(
-        "SELECT cust, id, SUM(price) total FROM o GROUP BY GROUPING SETS ((cust), (id)) HAVING MAX(ts) IS NULL",
+        """SELECT cust, id, SUM(price) total FROM o
+        GROUP BY GROUPING SETS ((cust), (id)) HAVING MAX(ts) IS NULL""",
         """cust <- o.cust IDENTITY
         id <- o.id IDENTITY
         total <- o.price AGGREGATION
@@ -289,7 +290,8 @@ QUERIES = {
     ),
     "count_window": Query(count_window, "m <- o.price AGGREGATION\n* <- o.cust GROUP_BY"),
     "over": Query(
-        "SELECT MAX(price) OVER w top, LAG(id, 1) OVER w previous FROM o WINDOW w AS (PARTITION BY cust ORDER BY ts)",
+        """SELECT MAX(price) OVER w top, LAG(id, 1) OVER w previous FROM o
+        WINDOW w AS (PARTITION BY cust ORDER BY ts)""",
         """top <- o.cust WINDOW, o.price AGGREGATION, o.ts WINDOW
         previous <- o.cust WINDOW, o.id AGGREGATION, o.ts WINDOW""",
     ),
@@ -418,5 +420,6 @@ QUERIES = {
         config={**TWO_PHASES, "table.optimizer.distinct-agg.split.enabled": "true"},
     ),
     "table_aggregate": Query(lambda t_env: python_aggregate(t_env, table_valued=True), None),
+    "from_a_data_stream": Query(lambda t: t.from_data_stream(t.to_data_stream(t.from_path("p"))), None),
     "batch_adaptive_join": Query("SELECT id FROM o JOIN p ON id = oid", None, batch=True),
 }

@@ -1,31 +1,44 @@
-"""Validates events against OpenLineage's own JSON Schemas."""
+"""Validates events against the classes that the official client generates from OpenLineage's JSON Schemas."""
 
-import json
-from pathlib import Path
+import importlib
+import pkgutil
+from enum import Enum
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints
 
-from jsonschema import Draft202012Validator, FormatChecker
-from referencing import Registry, Resource
+import attr
+from openlineage.client import generated
+from openlineage.client.generated.base import RunEvent
 
-_SCHEMAS = [
-    json.loads(path.read_text()) for path in Path(__file__).with_name("openlineage-spec").glob("*.json")
-]
-_REGISTRY = Registry().with_resources((schema["$id"], Resource.from_contents(schema)) for schema in _SCHEMAS)
-# By file name, since a newer client names newer versions of the same schemas.
-_IDS = {schema["$id"].rpartition("/")[2]: schema["$id"] for schema in _SCHEMAS}
+_CLASSES = {
+    name: value
+    for module in pkgutil.iter_modules(generated.__path__)
+    for name, value in vars(importlib.import_module(f"{generated.__name__}.{module.name}")).items()
+    if name.endswith("Facet")
+}
 
 
 def validate(event):
-    """The event's schema checks only what all facets share, so each facet is held to its own as well."""
-    _validate(event, event["schemaURL"])
-    for part in (event["run"], event["job"], *event["inputs"], *event["outputs"]):
-        for group in ("facets", "inputFacets", "outputFacets"):
-            for name, facet in part.get(group, {}).items():
-                if name != "tags":  # The client adds this one itself.
-                    _validate(facet, facet["_schemaURL"])
+    """Required fields, types, enumerations and the client's own checks of ids and times, facets included."""
+    _build(RunEvent, event)
     return event
 
 
-def _validate(value, url):
-    file, _, pointer = url.partition("#")
-    schema = {"$ref": f"{_IDS[file.rpartition('/')[2]]}#{pointer}"}
-    Draft202012Validator(schema, registry=_REGISTRY, format_checker=FormatChecker()).validate(value)
+def _build(kind, value):
+    if isinstance(kind, UnionType):
+        return None if value is None else _build(get_args(kind)[0], value)
+    if get_origin(kind) is list:
+        return [_build(get_args(kind)[0], each) for each in _build(list, value)]
+    if get_origin(kind) is dict:
+        return {key: _build(get_args(kind)[1], each) for key, each in _build(dict, value).items()}
+    if attr.has(kind):
+        if kind.__name__.endswith("Facet"):
+            assert value["_producer"]
+            kind = _CLASSES[value["_schemaURL"].rpartition("/")[2]]
+        hints = get_type_hints(kind)
+        given = [field.name for field in attr.fields(kind) if field.init and field.alias in value]
+        return kind(**{name: _build(hints[name], value[name]) for name in given})
+    if issubclass(kind, Enum):
+        return kind(value)
+    assert kind is Any or isinstance(value, kind), f"{value!r} is no {kind.__name__}"
+    return value

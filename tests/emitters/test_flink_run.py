@@ -1,7 +1,6 @@
 import socket
 
 import pytest
-from jsonschema import ValidationError
 from lineage_emitters._events import as_input, as_output
 from lineage_emitters._flink_run import flink_reporter, listener_run_id
 from lineage_emitters._plan.lineage import derive
@@ -41,7 +40,7 @@ def test_an_event_is_valid_and_carries_what_joins_it_to_the_listeners(sent_event
         {"namespace": "http://catalog:8181", "name": "shop.orders", "type": "TABLE"}
     ]
     del event["outputs"][0]["facets"]["columnLineage"]["fields"]["a"]["inputFields"][0]["field"]
-    with pytest.raises(ValidationError, match="'field' is a required property"):
+    with pytest.raises(TypeError, match=r"missing 1 required .* 'field'"):
         validate(event)
 
 

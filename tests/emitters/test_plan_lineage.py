@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 from lineage_emitters._plan.lineage import derive
-from lineage_emitters._plan.model import Table
+from lineage_emitters._plan.model import Plan, Table
 from lineage_emitters._plan.naming import datasets_of, spark_type
 from lineage_emitters.datasets import Dataset
 from lineage_emitters.table import UnsupportedPlan
@@ -37,6 +37,7 @@ def test_every_source_is_in_an_input_schema_or_marquez_would_drop_it(name):
     [
         ("split_distinct", "unknown plan node IncrementalGroupAggregate", ["o"]),
         ("table_aggregate", "Flink cannot write this plan as JSON", ["p"]),
+        ("from_a_data_stream", "external inline table", ["inline"]),
         ("batch_adaptive_join", "Flink cannot write this plan as JSON", ["o", "p"]),
     ],
 )
@@ -64,6 +65,13 @@ def test_a_changed_plan_layout_never_stops_a_job_that_is_not_strict():
         assert [d.name for d in lineage.inputs] == [d.name for d in lineage_of(name).inputs]
         refused += not found_edges(lineage)
     assert refused > 20
+
+
+def test_a_plan_that_cannot_be_read_at_all_fails_only_if_strict():
+    plan = Plan([], [], "the catalog is down")
+    assert derive(plan, {}, {"orders": ("a", "b")}, strict=False).inputs == []
+    with pytest.raises(UnsupportedPlan, match="the catalog is down"):
+        derive(plan, {}, {"orders": ("a", "b")}, strict=True)
 
 
 def test_a_json_field_that_was_not_declared_is_not_guessed():
@@ -120,6 +128,7 @@ ICEBERG = {"connector": "iceberg", "location": "s3a://warehouse/shop/orders/", "
         ({"connector": "filesystem", "path": "hdfs://nn:8020/a b/"}, Dataset("hdfs://nn:8020", "/a b")),
         ({"connector": "filesystem", "path": "gs://bucket/a/b"}, Dataset("gs://bucket", "a/b")),
         ({"connector": "filesystem", "path": "s3a://key:secret@bucket"}, Dataset("s3://bucket", "/")),
+        ({"connector": "filesystem", "path": "abfss://box@host/a"}, Dataset("abfss://box@host", "a")),
         ({"connector": "filesystem", "path": "file:///data/x"}, Dataset("file", "/data/x")),
         (
             {"connector": "jdbc", "url": "jdbc:mysql://me:secret@a:1,b:2/shop?password=x", "table-name": "t"},

@@ -58,7 +58,7 @@ def _endpoints(
                         documents[column] = json_fields[key]
                         unused.discard(key)
             endpoints[position] = Endpoint(table, named or datasets_of(table), documents)
-    if unused:
+    if unused and plan.nodes:
         tables = sorted({".".join(end.table.path) for end in endpoints.values() if end.table.path})
         raise ValueError(f"{min(unused)!r} matches nothing in this job, whose tables are {', '.join(tables)}")
     return endpoints

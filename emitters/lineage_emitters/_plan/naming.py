@@ -52,13 +52,11 @@ def datasets_of(table: Table) -> list[Dataset]:
 
 def _location(uri: str) -> tuple[str, str]:
     parts = urlsplit(uri, allow_fragments=False)
-    if not parts.netloc:
-        return parts.scheme or "file", parts.path.rstrip("/") or "/"
-    if parts.scheme in ("hdfs", "file"):
-        return f"{parts.scheme}://{parts.netloc}", parts.path.rstrip("/") or "/"
-    if parts.scheme in ("s3", "s3a", "s3n", "s3p"):
-        return f"s3://{parts.netloc.rpartition('@')[2]}", parts.path.strip("/") or "/"
-    return f"{parts.scheme}://{parts.netloc}", parts.path.strip("/") or "/"
+    scheme = "s3" if parts.scheme in ("s3a", "s3n", "s3p") else parts.scheme or "file"
+    host = re.sub(".*:.*@", "", parts.netloc)  # Drops a password, but not Azure's `container@`.
+    is_object_store = host and scheme not in ("hdfs", "file")
+    path = parts.path.strip("/") if is_object_store else parts.path.rstrip("/")
+    return f"{scheme}://{host}" if host else scheme, path or "/"
 
 
 def _iceberg_aliases(options: dict[str, str]) -> tuple[tuple[str, str], ...]:

@@ -21,6 +21,16 @@ _CALL_FIELDS = ("projection", "condition", "invocation", "aggCalls")
 
 
 def read_plan(t_env: Any, compiled: Any) -> Plan:
+    from py4j.protocol import Py4JError
+    from pyflink.util.exceptions import JavaException
+
+    try:
+        return _read(t_env, compiled)
+    except (Py4JError, JavaException) as error:  # Another Flink release, or a catalog that is down.
+        return Plan([], [], f"not even the plan's tables can be read ({' '.join(str(error).split()[:40])})")
+
+
+def _read(t_env: Any, compiled: Any) -> Plan:
     j_nodes: dict[int, Any] = {}
     for root in compiled._j_compiled_plan.unwrap().getExecNodeGraph().getRootNodes():
         _collect(root, j_nodes)
@@ -134,13 +144,13 @@ def _table(t_env: Any, kind: str, j_node: Any) -> Table | None:
 
 def _options(t_env: Any, j_context: Any, path: list[str]) -> dict[str, str]:
     """The table's options; for Iceberg, its catalog's settings and the location that the catalog gives."""
-    from py4j.protocol import Py4JError
     from pyflink.java_gateway import get_gateway
+    from pyflink.util.exceptions import TableException
 
     try:
         options = dict(j_context.getResolvedTable().getOptions())
-    except (Py4JError, RuntimeError):
-        return {}  # Tables made from elements or from a DataStream have none, and say so by throwing.
+    except TableException:
+        return {}  # A table made from a DataStream has none, and says so by throwing.
     apache = get_gateway().jvm.org.apache
     j_catalog = j_context.getCatalog().orElse(None)
     with ExitStack() as cleanup:

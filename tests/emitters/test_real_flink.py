@@ -1,0 +1,84 @@
+"""The Table helper against the lab's own PyFlink."""
+
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from lineage_emitters._plan.lineage import derive
+
+from lab.artifacts.cache import Cache
+from lab.artifacts.fetching import fetch
+from lab.artifacts.platforms import host_platform
+from lab.artifacts.recipes import pinned_recipes, user_jars
+from lab.definition.settings import read_settings
+from lab.progress import Progress
+from tests.emitters.plans import SAVED, expected_edges, found_edges, load
+from tests.emitters.queries import QUERIES
+
+pytestmark = pytest.mark.engines
+HERE = Path(__file__).parent
+ROOT = HERE.parents[1]
+# None of the lab's connectors can do a lookup join.
+JDBC = [f"org.apache.flink:flink-connector-jdbc-{part}:4.0.0-2.0" for part in ("core", "postgres")]
+
+
+@pytest.fixture(scope="module")
+def cache():
+    cache = Cache(read_settings().cache, {**pinned_recipes(), "jdbc": user_jars(JDBC)}, host_platform())
+    fetch(cache, ["jdk", "python", "flink", "flink-connectors", "jdbc"], Progress())
+    return cache
+
+
+@pytest.fixture
+def run_pyflink(cache, tmp_path):
+    variables = {
+        "PYTHONPATH": os.pathsep.join(map(str, [cache.path("flink"), ROOT, ROOT / "emitters"])),
+        "PYTHONHOME": str(cache.path("python")),
+        "JAVA_HOME": str(cache.path("jdk")),
+        "JVM_ARGS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
+        "HADOOP_CLASSPATH": os.pathsep.join(map(str, cache.path("flink-connectors").rglob("hadoop-*.jar"))),
+        "FLINK_LOG_DIR": str(tmp_path),
+    }
+
+    def run(script, *arguments):
+        command = [cache.path("python") / "bin/python", "-B", HERE / script, *arguments]
+        done = subprocess.run(
+            command, env=os.environ | variables, capture_output=True, text=True, timeout=600
+        )
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+    return run
+
+
+def test_every_query_compiled_afresh_gives_its_edges(cache, run_pyflink, tmp_path):
+    text = run_pyflink("compile_plans.py", cache.path("flink-connectors"), cache.path("jdbc"))
+    (tmp_path / "plans.jsonl").write_text(text)
+    assert "hunter2" not in text
+    plans = load(text)
+    found = {n: found_edges(derive(plans[n], q.json_fields, {}, strict=False)) for n, q in QUERIES.items()}
+    assert found == {name: expected_edges(query.edges or "") for name, query in QUERIES.items()}
+    assert plans == SAVED, f"The saved plans are stale: copy {tmp_path / 'plans.jsonl'} to {HERE}."
+
+
+def test_bounded_jobs_run_and_report_how_they_ended(run_pyflink, sent_events, tmp_path):
+    run_pyflink("bounded_jobs.py", tmp_path)
+
+    [written] = (tmp_path / "copies").glob("part-*")
+    assert written.read_text() == 'ADA,"3e3417d7ef77d5932a6734b916515ed5"\n'
+    events = sent_events()
+    assert [(event["job"]["name"], event["eventType"]) for event in events] == [
+        ("completes", "START"),
+        ("completes", "COMPLETE"),
+        ("fails", "START"),
+        ("fails", "FAIL"),
+    ]
+    [output] = events[1]["outputs"]
+    assert (output["namespace"], output["name"]) == ("file", str(tmp_path / "copies"))
+    columns = output["facets"]["columnLineage"]["fields"]
+    assert {name: [source["field"] for source in each["inputFields"]] for name, each in columns.items()} == {
+        "shout": ["name"],
+        "id": ["email"],
+    }
+    assert "NumberFormatException" in events[3]["run"]["facets"]["errorMessage"]["message"]
