@@ -129,7 +129,8 @@ def record(path: Path) -> Recording:
     events = [_without_the_machine(event) for event in running.journal.portable_events()]
     if not events:
         raise InputError("The journal holds no events yet.", "Run the pipelines first, with `lab up`.")
-    recording = Recording(events, running.namespace, running.contract and yaml_text(running.contract))
+    contract_text = yaml_text(running.contract) if running.contract else None
+    recording = Recording(events, running.namespace, contract_text)
     recording.contract()
     write_recording(path, recording)
     return recording

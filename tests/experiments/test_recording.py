@@ -1,0 +1,135 @@
+import json
+import re
+from datetime import UTC, datetime, timedelta
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lab.errors import InputError
+from lab.experiments import recording as recordings
+from lab.experiments.playing import LONGEST_GAP_S, cues, moved_to_the_present
+from lab.experiments.recording import SHIPPED, Recording, read_recording, write_recording
+from lab.journal.documents import time_of
+from lab.resources import JOBS
+
+NOW = datetime(2031, 5, 6, 12, tzinfo=UTC)
+quickly = settings(max_examples=40, derandomize=True, deadline=None, database=None)
+
+
+def event(at_s=0.0, kind="START", name="job", **more):
+    time = datetime(2020, 1, 1, tzinfo=UTC) + timedelta(seconds=at_s)
+    job = {"namespace": "lab", "name": name}
+    return {"eventTime": time.isoformat(), "eventType": kind, "run": {"runId": name}, "job": job, **more}
+
+
+@pytest.fixture(scope="module")
+def path(tmp_path_factory):
+    return tmp_path_factory.mktemp("recordings") / "talk.json"
+
+
+def test_the_shipped_recording_has_the_demos_contract_and_nothing_of_its_machine():
+    recording = read_recording(SHIPPED)
+    assert recording.contract_text == (JOBS / "lineage.yaml").read_text(), "Renew it: make recording"
+    leaks = (
+        r"""127\.0\.0\.1|localhost|userName|driverHost|file:|[\s"'=]/(home|Users|root|tmp|var|work|opt)\b"""
+    )
+    assert not re.search(leaks, SHIPPED.read_text())
+
+
+@quickly
+@given(st.lists(st.text(), min_size=1, max_size=3), st.none() | st.text())
+def test_any_names_and_contract_come_back_as_written(path, names, contract):
+    recording = Recording([event(name=name) for name in names], "shop", contract)
+    write_recording(path, recording)
+    assert read_recording(path) == recording
+
+
+@quickly
+@given(st.integers(1, len(SHIPPED.read_bytes().rstrip()) - 1))
+def test_a_recording_cut_anywhere_is_refused_as_truncated(path, length):
+    path.write_bytes(SHIPPED.read_bytes()[:length])
+    with pytest.raises(InputError, match="is truncated"):
+        read_recording(path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_a_recording_that_an_editor_saved_again_is_the_same(path, encoding):
+    text = json.dumps(json.loads(SHIPPED.read_bytes()), indent=2, sort_keys=True)
+    path.write_text(text, encoding=encoding, newline="\r\n")
+    assert read_recording(path) == read_recording(SHIPPED)
+
+
+def document(**changes):
+    return json.dumps(
+        {"format": "lineage-lab recording", "version": 1, "namespace": "lab", "events": [event()]} | changes
+    )
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("", "is empty"),
+        ("version: 1\n", "is not a recording"),
+        (json.dumps(event()), "is not a recording"),
+        (f"{json.dumps(event())}\n{json.dumps(event())}\n", "is not a recording"),
+        (document(version=2, events={"changed": "entirely"}), "version 2, newer than"),
+        (document(version="one"), "unknown version 'one'"),
+        (document(events=[]), "damaged recording"),
+        (document(namespace="a, b"), "damaged recording"),
+        (document(events=[event(), {"job": 3}]), "event 2: "),
+        (document(events=[event() | {"eventTime": "noon"}]), "event 1: .*not ISO 8601"),
+        (document().replace('"START"', "[" * 100_000 + "]" * 100_000), "damaged recording"),
+        (document(contract="version: 1\njobs: {}\n"), "The recording's contract.*lists no jobs"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_a_bad_recording_is_refused_with_its_cause(path, text, cause):
+    path.write_text(text)
+    with pytest.raises(InputError, match=cause):
+        read_recording(path).contract()
+
+
+def test_a_recording_beyond_the_limit_is_neither_read_nor_written(path, monkeypatch):
+    recording = read_recording(SHIPPED)
+    monkeypatch.setattr(recordings, "MAX_BYTES", 1000)
+    with pytest.raises(InputError, match="limit"):
+        read_recording(SHIPPED)
+    with pytest.raises(InputError, match="limit"):
+        write_recording(path, recording)
+
+
+def test_pauses_are_never_negative_or_long_and_repeats_are_no_news():
+    reads = [{"namespace": "kafka://kafka:9092", "name": "orders"}]
+    events = [
+        event(10),
+        event(12, "RUNNING", inputs=reads),
+        event(11, "RUNNING", inputs=reads),
+        event(13, "RUNNING"),
+        event(90_000, "COMPLETE"),
+    ]
+    assert [(cue.pause_s, cue.news and cue.news.split()) for cue in cues(events)] == [
+        (0, ["START", "job"]),
+        (2, ["RUNNING", "job"]),
+        (0, None),
+        (1, None),
+        (LONGEST_GAP_S, ["COMPLETE", "job"]),
+    ]
+
+
+@quickly
+@given(st.lists(st.integers(0, 200), min_size=1, max_size=8), st.sampled_from([0.5, 1, 5, float("inf")]))
+def test_moved_times_keep_their_distances_and_are_never_ahead_of_the_replay(times_s, speed):
+    events = [event(at_s) for at_s in times_s]
+    moved = moved_to_the_present(events, speed, NOW)
+    assert len({time_of(new) - time_of(old) for new, old in zip(moved, events, strict=True)}) == 1
+    assert max(map(time_of, moved)) >= NOW
+    played_s = 0
+    for cue in cues(moved):
+        played_s += cue.pause_s / speed
+        assert time_of(cue.event) <= NOW + timedelta(seconds=played_s + 0.001)
+
+
+def test_times_that_cannot_be_moved_are_refused():
+    with pytest.raises(InputError, match="thousands of years"):
+        moved_to_the_present([event(), event() | {"eventTime": "9999-01-01T00:00:00Z"}], 1, NOW)
