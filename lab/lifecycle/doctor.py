@@ -114,7 +114,7 @@ def _missing_images(settings: Settings, state: State) -> list[str]:
 def _prepare(settings: Settings, lab: Lab, state: State, progress: Progress, *, pull: bool) -> None:
     """Build now what the first `lab up` would: the JVMs' archives and, for containers, the image."""
     state = settle_marquez_ui(state, progress, pull=pull)
-    runtime_of(settings, state, stack_of(lab, settings, state)).prepare(progress)
+    runtime_of(settings, state, stack_of(lab, settings, state)).quicken(progress)
 
 
 def _fetch(settings: Settings, wishes: Wishes, progress: Progress, *, ask_again: bool) -> tuple[Lab, State]:

@@ -1,6 +1,6 @@
 """Class-data-sharing archives, which nearly halve the CPU time of a JVM's start.
 
-They are made once for each cache, from the lists of classes in stacks/classes/. A JVM ignores an archive
+`lab fetch` makes them once for each cache, from the lists of classes in stacks/classes/. A JVM ignores an archive
 that is missing or does not fit, so nothing but speed depends on them.
 """
 
@@ -58,9 +58,7 @@ class Archives:
         ]
         if not missing:
             return
-        progress.say(
-            f"Preparing quicker starts for {', '.join(sorted(each.name for each in missing))} (once)"
-        )
+        progress.say(f"Preparing quicker starts for {', '.join(sorted(each.name for each in missing))}, once")
         slots = threading.Semaphore(min(_AT_ONCE, os.cpu_count() or 1))
         run_steps(
             {each.name: Step(functools.partial(self._make, each, dump, slots, progress)) for each in missing}

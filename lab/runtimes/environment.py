@@ -1,6 +1,7 @@
 """The part of the user's environment that the lab's processes inherit."""
 
 import os
+import sys
 
 # These would point an engine at the user's own installation, account or lineage backend.
 _WITHHELD = (
@@ -23,7 +24,7 @@ def inherited_environment() -> dict[str, str]:
     kept = {name: value for name, value in os.environ.items() if not name.startswith(_WITHHELD)}
     ours = {
         # A JVM in the C locale cannot open a path with other letters than ASCII's.
-        "LANG": "C.UTF-8",
+        "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
         "PYTHONUNBUFFERED": "1",
         "PYTHONNOUSERSITE": "1",
         "AWS_EC2_METADATA_DISABLED": "true",

@@ -40,6 +40,9 @@ class NativeRuntime:
         self._archives = Archives(self.cache)
 
     def prepare(self, progress: Progress) -> None:
+        """Fetched artifacts run as they are."""
+
+    def quicken(self, progress: Progress) -> None:
         site = self._site(self._home, {})
 
         def dump(class_path: ClassPath, class_list: Path, archive: Path) -> None:

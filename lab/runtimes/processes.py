@@ -8,11 +8,12 @@ import sys
 import threading
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from typing import Literal
 
 import msgspec
 import psutil
 
-from lab.errors import ServiceError
+from lab.errors import InputError, ServiceError
 from lab.files import write_atomically
 from lab.waiting import DeadlineError, NotYet, wait_for
 
@@ -22,7 +23,7 @@ _GATE = ("/bin/sh", "-c", 'read -r go && exec "$@" </dev/null', "sh")
 
 
 class Record(msgspec.Struct, frozen=True):
-    version: int
+    version: Literal[1]
     pid: int
     # A pid is reused; together with the moment of its start it is not.
     birth: str
@@ -64,8 +65,15 @@ class Processes:
     def records(self) -> dict[str, Record]:
         found = {}
         for path in sorted(self._folder.glob("*.json")):
-            with contextlib.suppress(FileNotFoundError):
+            try:
                 found[path.stem] = msgspec.json.decode(path.read_bytes(), type=Record)
+            except FileNotFoundError:
+                continue
+            except msgspec.DecodeError:
+                raise InputError(
+                    f"{path} is damaged, or was written by a newer lineage-lab.",
+                    "Upgrade; or stop that process yourself, and delete the file.",
+                ) from None
         return found
 
     def spawn(

@@ -34,6 +34,9 @@ class Runtime(Protocol):
     def prepare(self, progress: Progress) -> None:
         """Do whatever lies between fetched artifacts and a start."""
 
+    def quicken(self, progress: Progress) -> None:
+        """Make the JVMs' start-up archives. That takes longer than it saves in one run, so `lab fetch` does it."""
+
     def start(self, name: str) -> None:
         """Start a server without waiting for it. A live one is kept, unless its launch has changed."""
 
@@ -69,4 +72,5 @@ class Runtime(Protocol):
 
 def launch_digest(launch: Launch) -> str:
     """Changes with anything that a running server would have to be restarted for."""
-    return digest_of(launch.command, dict(launch.environment), dict(launch.files))
+    command = [word for word in launch.command if not word.startswith("-XX:SharedArchiveFile=")]
+    return digest_of(command, dict(launch.environment), dict(launch.files))

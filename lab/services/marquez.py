@@ -43,7 +43,8 @@ def _launch_postgres(site: Site) -> Launch:
                 f"{site.config}/password",
             ),
         ),
-        environment={"TZ": "UTC"},
+        # On macOS it dies without a valid locale.
+        environment={"TZ": "UTC", "LC_ALL": "C"},
         files={"password": f"{OWN_CREDENTIAL}\n", "pg_hba.conf": "host all all all scram-sha-256\n"},
     )
 

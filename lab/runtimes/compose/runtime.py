@@ -71,6 +71,10 @@ class ComposeRuntime:
 
     def prepare(self, progress: Progress) -> None:
         image.ensure_image(self.cache, self._base, self._stack.artifacts, progress)
+        self.cache.folder("archives").mkdir(exist_ok=True)
+
+    def quicken(self, progress: Progress) -> None:
+        self.prepare(progress)
         self._archives.make(self._stack.class_paths, self._dump, progress)
 
     def render(self, folder: Path) -> None:
