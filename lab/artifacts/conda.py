@@ -50,7 +50,8 @@ def _channel_url(settings: _Settings) -> str:
 
 
 def _condarc() -> _Settings:
-    from ruamel.yaml import YAML, YAMLError
+    from ruamel.yaml import YAML
+    from ruamel.yaml.error import YAMLError
 
     home = Path.home()
     folders = (Path("/etc/conda"), home / ".config/conda", home / ".conda")
