@@ -1,7 +1,7 @@
 .PHONY: notebooks recording
 
 notebooks: .venv/installed-test
-	$(BIN)/jupyter lab --ip=127.0.0.1 notebooks
+	$(BIN)/jupyter lab --ip=127.0.0.1 --allow-root notebooks
 
 # A lab of its own, so that the recording holds one clean run and nothing else.
 recording: install

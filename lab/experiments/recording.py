@@ -14,10 +14,9 @@ from lab.files import write_atomically
 from lab.journal.documents import Document, object_at
 from lab.journal.parsing import MalformedEvent, parse_event
 from lab.lineage.contract import Contract, load_contract
+from lab.lineage.event_files import RECORDING_FORMAT, RECORDING_VERSION
 from lab.resources import JOBS
 
-FORMAT = "lineage-lab recording"
-VERSION = 1
 MAX_BYTES = 256 * MIB
 SHIPPED = JOBS / "recording.json"
 
@@ -76,10 +75,10 @@ def read_recording(path: Path) -> Recording:
 
 
 def _require_known(path: Path, head: _Head) -> None:
-    if head.format != FORMAT:
+    if head.format != RECORDING_FORMAT:
         raise _no_recording(path)
-    if head.version != VERSION:
-        if isinstance(head.version, int) and head.version > VERSION:
+    if head.version != RECORDING_VERSION:
+        if isinstance(head.version, int) and head.version > RECORDING_VERSION:
             raise InputError(
                 f"{path} is a recording of version {head.version}, newer than this lineage-lab can play.",
                 "Upgrade lineage-lab.",
@@ -98,15 +97,15 @@ def _unreadable(path: Path, text: str, error: Exception) -> InputError:
         return InputError(f"{path} is empty.", _RECORD_AGAIN)
     if "truncated" in str(error):
         return InputError(f"{path} is truncated: it ends in the middle of its JSON.", _RECORD_AGAIN)
-    if FORMAT not in text:
+    if RECORDING_FORMAT not in text:
         return _no_recording(path)
     return InputError(f"{path} is a damaged recording: {error}.", _RECORD_AGAIN)
 
 
 def write_recording(path: Path, recording: Recording) -> None:
     head = {
-        "format": FORMAT,
-        "version": VERSION,
+        "format": RECORDING_FORMAT,
+        "version": RECORDING_VERSION,
         "namespace": recording.namespace,
         "contract": recording.contract_text,
     }
@@ -140,7 +139,7 @@ def _require_replaceable(path: Path) -> None:
     if path.is_file():
         with path.open(encoding="utf-8", errors="replace") as stream:
             head = stream.read(_HEAD_CHARACTERS)
-        if not head or FORMAT in head:
+        if not head or RECORDING_FORMAT in head:
             return
     if path.exists():
         raise InputError(f"{path} exists, and is not a recording.", "Name another file, or delete that one.")

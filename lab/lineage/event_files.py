@@ -21,6 +21,8 @@ from lab.lineage.graph import GRAPH_VERSION, Graph
 from lab.lineage.scanning import MAX_EVENT_BYTES, BrokenJsonError, Scanner
 
 MAX_GRAPH_BYTES = 256 * MIB
+RECORDING_FORMAT = "lineage-lab recording"
+RECORDING_VERSION = 1
 
 _CHUNK_BYTES = MIB
 _SNIFFED_CHARACTERS = 64 * 1024
@@ -114,6 +116,9 @@ def _documents(scanner: Scanner, limit_bytes: int, *, among_others: bool = False
             if "version" in value and not value.keys().isdisjoint(("jobs", "edges")):
                 yield _saved_graph(value, scanner)
                 continue
+            if value.get("format") == RECORDING_FORMAT and value.get("version") != RECORDING_VERSION:
+                cause = f"a recording of version {value.get('version')!r:.40}, which cannot be read."
+                raise scanner.value_error(cause, "Upgrade lineage-lab.")
             if isinstance(value.get("events"), list):
                 yield from (_checked(event, scanner) for event in value["events"])
                 continue

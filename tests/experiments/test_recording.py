@@ -11,6 +11,7 @@ from lab.experiments import recording as recordings
 from lab.experiments.playing import LONGEST_GAP_S, cues, moved_to_the_present
 from lab.experiments.recording import SHIPPED, Recording, read_recording, write_recording
 from lab.journal.documents import time_of
+from lab.lineage.reading import read_lineage
 from lab.resources import JOBS
 
 NOW = datetime(2031, 5, 6, 12, tzinfo=UTC)
@@ -88,6 +89,12 @@ def test_a_bad_recording_is_refused_with_its_cause(path, text, cause):
     path.write_text(text)
     with pytest.raises(InputError, match=cause):
         read_recording(path).contract()
+
+
+def test_a_newer_recording_is_refused_as_a_source_too(path):
+    path.write_text(document(version=2))
+    with pytest.raises(InputError, match="recording of version 2"):
+        read_lineage([str(path)])
 
 
 def test_a_recording_beyond_the_limit_is_neither_read_nor_written(path, monkeypatch):
