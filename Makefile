@@ -1,8 +1,11 @@
 # Needs Python 3.11 or later, and nothing else. Paths are relative, so this folder's name may hold spaces.
 PYTHON ?= python3
 BIN := .venv/bin
+SLOW := engines or stack or compose or marquez or browser
 
-.PHONY: install lab-up lab-down test lint test-java test-quick test-stack lock connectors
+.PHONY: install lab-up lab-down notebooks
+.PHONY: test lint test-quick test-stack test-compose test-extended
+.PHONY: bench recovery connectors lock class-lists recording
 
 install: .venv/installed
 
@@ -18,7 +21,10 @@ lab-up: install
 lab-down: install
 	@$(BIN)/lab down $(ARGS)
 
-test: lint test-java test-quick test-stack
+notebooks: .venv/installed-test
+	$(BIN)/jupyter lab --ip=127.0.0.1 notebooks
+
+test: lint test-quick test-stack test-compose
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .
@@ -26,17 +32,37 @@ lint: .venv/installed-test
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-test-java: .venv/installed-test
-	$(BIN)/python -m tools.mvn --quiet --file connectors/pom.xml verify
-
 test-quick: .venv/installed-test
-	$(BIN)/pytest -m "not (engines or stack or compose or marquez or browser)" $(ARGS)
+	$(BIN)/pytest -q -m "not ($(SLOW) or extended)" $(ARGS)
 
 test-stack: .venv/installed-test
-	$(BIN)/pytest -m "engines or stack or compose or marquez or browser" --durations=10 $(ARGS)
+	$(BIN)/pytest -q -m "($(SLOW)) and not (compose or extended)" --durations=15 $(ARGS)
+
+# IN_ENGINE is a command that runs another where the Docker engine's published ports are.
+test-compose: .venv/installed-test
+	$(IN_ENGINE) $(BIN)/pytest -q -m "compose and not extended" --durations=5 $(ARGS)
+
+test-extended: .venv/installed-test
+	$(BIN)/pytest -q -m "extended and not compose" $(ARGS)
+	$(IN_ENGINE) $(BIN)/pytest -q -m "extended and compose" $(ARGS)
+
+bench: install
+	@$(BIN)/python -m benchmarks.startup $(ARGS)
+
+recovery: install
+	@$(BIN)/python -m benchmarks.recovery $(ARGS)
 
 connectors: install
 	$(BIN)/python -m tools.mvn --file connectors/pom.xml -DskipTests package
 
 lock: install
 	$(BIN)/python -m tools.lock
+
+class-lists: install
+	$(BIN)/python -m tools.class_lists
+
+# A lab of its own, so that the recording holds one clean run and nothing else.
+recording: install
+	folder=$$(mktemp -d) && export LAB_HOME="$$folder/home" && \
+	trap '$(BIN)/lab down --purge; rmdir "$$folder"' EXIT && trap 'exit 130' INT TERM && \
+	$(BIN)/lab up --file jobs/lab.yaml --lineage journal $(ARGS) && $(BIN)/lab record jobs/recording.json

@@ -46,10 +46,13 @@ def up(wishes: "Wishes", batch: list[str], no_run: bool, as_json: bool) -> int:
 def down(purge: bool) -> None:
     """Stop the jobs, then the servers. Data is kept."""
     from lab.lifecycle.down import down as take_down
+    from lab.lifecycle.home import Home
 
     settings = read_settings()
     if not take_down(settings, TerminalProgress(), purge=purge):
         say(f"There is no lab in {settings.home}.")
+    elif not purge and Home(settings.home).read() is None:
+        say("The replay has ended.")
     else:
         say(
             "The lab is down and deleted."

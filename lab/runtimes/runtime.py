@@ -35,7 +35,7 @@ class Runtime(Protocol):
         """Do whatever lies between fetched artifacts and a start."""
 
     def quicken(self, progress: Progress) -> None:
-        """Make the JVMs' start-up archives. That takes longer than it saves in one run, so `lab fetch` does it."""
+        """Make the JVMs' start-up archives, which takes longer than they save in one run."""
 
     def start(self, name: str) -> None:
         """Start a server without waiting for it. A live one is kept, unless its launch has changed."""

@@ -8,6 +8,8 @@ from xml.etree import ElementTree
 
 import pytest
 
+from tools.mvn import maven_command
+
 pytestmark = pytest.mark.engines
 
 CONNECTORS = Path(__file__).parents[2] / "connectors"
@@ -23,13 +25,10 @@ PLUGINS = {
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    maven = shutil.which("mvn")
-    if maven is None:
-        pytest.skip("Maven is not on the PATH")
     folder = tmp_path_factory.mktemp("maven") / "connectors"
     shutil.copytree(CONNECTORS, folder, ignore=shutil.ignore_patterns("target"))
     build = subprocess.run(
-        [maven, "-B", "-q", "verify"], cwd=folder, capture_output=True, text=True, timeout=900
+        [*maven_command(), "--quiet", "verify"], cwd=folder, capture_output=True, text=True, timeout=900
     )
     assert build.returncode == 0, build.stdout + build.stderr
     return folder

@@ -1,6 +1,7 @@
 """The graph page in Chromium, at a projector's 1280x720."""
 
 import json
+import os
 from itertools import combinations
 
 import httpx
@@ -12,7 +13,7 @@ from lab.lineage.sources import lineage_of
 from lab.report.page import page_frame, page_html
 from lab.web.server import Server, Settings
 from tests.report import graphs
-from tests.report.browser import Screen, chromium
+from tests.report.browser import Screen, chromium, chromium_path
 
 pytestmark = pytest.mark.browser
 expect.set_options(timeout=30_000)
@@ -22,6 +23,8 @@ REVENUE_PATH = ["price", "transformation", "price", "aggregation", "revenue"]
 
 @pytest.fixture(scope="module")
 def browser():
+    if not chromium_path() and not os.environ.get("LAB_TEST_REQUIRE_ALL"):
+        pytest.skip("Chromium is not on the PATH")
     with chromium() as browser:
         yield browser
 
