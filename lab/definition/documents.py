@@ -140,7 +140,9 @@ class _Reader:
         elif models := [each for each in options if _is_struct(each)]:
             value = self._struct(node, node.value, models, keys)
         elif mapping := _container(options, _MAPPINGS):
-            item = (get_args(mapping) or (Any,))[-1]
+            key_type, item = get_args(mapping) or (Any, Any)
+            for key, child in node.value.items():
+                self._check_key(key, child, key_type, keys)
             value = {key: self.read(child, item, (*keys, key)) for key, child in node.value.items()}
         else:
             raise self._error(node, f"{_place(keys)} must be {_wanted(options)}, not a mapping.")
@@ -148,6 +150,15 @@ class _Reader:
             return msgspec.convert(value, annotation, str_keys=True)
         except msgspec.ValidationError as error:
             raise self._error(node, f"{_place(keys)}: {error}") from None
+
+    def _check_key(self, key: str, child: "Node", annotation: Any, keys: Keys) -> None:
+        if child.value == "" and key.count(")") > key.count("("):
+            remedy = 'Inside { }, a value with a comma must be quoted, as in "decimal(10,2)".'
+            raise self._error(child, f"a comma cuts a value in two, before '{key[:80]}'.", remedy)
+        for meta in get_args(annotation)[1:] if get_origin(annotation) is Annotated else ():
+            if meta.pattern and not re.search(meta.pattern, key):
+                cause = f"'{key[:80]}' cannot be a name in {_place(keys)}."
+                raise self._error(child, cause, f"A name must match {meta.pattern}")
 
     def _scalar(self, node: "Node", text: str, annotation: Any, keys: Keys) -> Any:
         complaint = ""

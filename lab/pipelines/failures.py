@@ -5,7 +5,12 @@ from collections.abc import Iterator
 
 from lab.errors import CheckError
 
-_LAUNCHERS_COMPLAINT = re.compile(r"ProgramAbortException|Python process exits with code|ERROR PythonDriver")
+_LAUNCHERS_COMPLAINT = re.compile(
+    r"ProgramAbortException|Python process exits with code|ERROR (PythonDriver|CliFrontend)"
+    r"|Recovery is suppressed by"
+)
+# Flink's client says its error again below this, without the warnings of its start.
+_CLIENTS_HEADING = "The program finished with the following exception:"
 _JAVA_FRAME = re.compile(r"\s+(at (?:[\w.@-]*/)*([\w$.<>-]+)\(|\.\.\. \d+ (more|common frames))")
 # Frames of the engines, of what they are built on, and of the code that they generate, which has no package.
 _ENGINES_CODE = re.compile(
@@ -31,6 +36,7 @@ def own_error(output: str) -> str:
     lines = list(_telling_lines(output))
     starts = [number for number, line in enumerate(lines) if line.rstrip().endswith(_PYTHON_TRACEBACK)]
     if not starts:
+        lines = list(_telling_lines(output.rpartition(_CLIENTS_HEADING)[2])) or lines
         return "\n".join(lines[-_LINES_SHOWN:])
     lines = lines[starts[-1] :]
     if len(lines) <= _LINES_SHOWN:

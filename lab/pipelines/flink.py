@@ -20,7 +20,13 @@ _FINAL_STATES: dict[str, RunState] = {"FINISHED": "COMPLETED", "FAILED": "FAILED
 
 
 def _ask(endpoints: Endpoints, method: str, path: str, body: object = None) -> Any:
-    return request("Flink", method, f"{endpoints.flink}{path}", body)
+    try:
+        return request("Flink", method, f"{endpoints.flink}{path}", body)
+    except RefusedError as refusal:
+        # Some of its routes answer 500 in place of 404.
+        if "FlinkJobNotFoundException" in refusal.cause:
+            return None
+        raise
 
 
 def consumer_group(name: str) -> str:
@@ -75,6 +81,11 @@ def standing(endpoints: Endpoints, name: str, run: Run) -> Standing:
     if status is None:
         return Standing("UNKNOWN")
     state = _FINAL_STATES.get(status["status"], "RUNNING")
+    if state == "FAILED":
+        # The history below is cached for some seconds, and may lack a failure that has just happened.
+        result = _ask(endpoints, "GET", f"/jobs/{run.id}/execution-result") or {}
+        if cause := result.get("job-execution-result", {}).get("failure-cause"):
+            return Standing(state, own_error(cause["stack-trace"]))
     history = _ask(endpoints, "GET", f"/jobs/{run.id}/exceptions") or {}
     failures = history.get("exceptionHistory", {}).get("entries", [])
     return Standing(state, own_error(failures[0]["stacktrace"]) if failures else None, len(failures))

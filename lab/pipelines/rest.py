@@ -6,6 +6,7 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from lab.errors import ServiceError
+from lab.programs import telling_lines
 
 
 class RefusedError(ServiceError):
@@ -44,6 +45,8 @@ def request(server: str, method: str, url: str, body: object = None, *, timeout_
 
 def _message(content: bytes) -> str:
     try:
-        return str(json.loads(content)["message"])[:2000]
-    except (ValueError, LookupError, TypeError):
+        answer = json.loads(content)
+        # Connect's form, or else Flink's.
+        return "\n".join(telling_lines(answer.get("message") or "\n".join(answer["errors"])))[:2000]
+    except (ValueError, LookupError, TypeError, AttributeError):
         return content.decode("utf-8", "replace")[:2000]

@@ -1,5 +1,6 @@
 """What a test expects, held against a graph. Each function returns a diff, or nothing if they agree."""
 
+import contextlib
 import re
 from collections.abc import Iterable, Sequence
 
@@ -7,7 +8,7 @@ from lab.checks import Check
 from lab.errors import InputError
 from lab.lineage.graph import Column, Name
 from lab.lineage.index import Index
-from lab.lineage.nodes import Kind, find_node
+from lab.lineage.nodes import Kind, Node, find_node
 from lab.report.text import joined
 
 _LEGEND = "(- expected but not found, + found but not expected)"
@@ -24,7 +25,7 @@ def edge_differences(index: Index, job: str, inputs: Sequence[str], outputs: Seq
 
 
 def column_differences(index: Index, column: str, sources: Sequence[str], masked: bool | None) -> str:
-    target = find_node(index, column, ("column",)).column
+    target = _node(index, column, "column").column
     is_masked: dict[Column, bool] = {}
     for edge in index.column_edges_into[target.dataset]:
         if edge.direct and edge.target == target:
@@ -55,9 +56,19 @@ def _sign(problem: str) -> str:
     return {"missing": "-", "extra": "+"}.get(problem.partition(" ")[0], "!")
 
 
+def _node(index: Index, text: str, kind: Kind) -> Node:
+    """A job may well be named after the dataset that it writes."""
+    with contextlib.suppress(InputError):
+        return find_node(index, f"{kind}:{text}", (kind,))
+    node = find_node(index, text, (kind,))
+    if node.kind != kind:
+        raise InputError(f"'{text}' is a {node.kind}, not a {kind}.")
+    return node
+
+
 def _job(index: Index, text: str) -> Name:
     if "*" not in text:
-        return find_node(index, text, ("job",)).id
+        return _node(index, text, "job").id
     pattern = re.compile(".*".join(map(re.escape, text.split("*"))), re.DOTALL)
     found = [job for job in index.jobs if pattern.fullmatch(job.name) or pattern.fullmatch(str(job))]
     if len(found) != 1:
@@ -73,7 +84,7 @@ def _labels(index: Index, texts: Sequence[str], kind: Kind) -> tuple[set[str], l
     labels, notes = set(), []
     for text in texts:
         try:
-            labels.add(find_node(index, text, (kind,)).label(index))
+            labels.add(_node(index, text, kind).label(index))
         except InputError as error:
             labels.add(text)
             notes += str(error).splitlines()

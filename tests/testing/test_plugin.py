@@ -78,6 +78,13 @@ def test_a_name_that_matches_nothing_or_too_much_fails(lineage):
         lineage.assert_edges("export-again", inputs="crm.people")
 
 
+def test_a_name_is_taken_only_as_the_kind_that_is_asked_for(lineage):
+    export_contacts("crm.contacts")
+    lineage.assert_edges("crm.contacts", inputs=["crm.people"], outputs=["crm.contacts"])
+    assert "crm.people" in failure(lineage.assert_edges, "crm.people")[0]
+    assert "crm.people" in failure(lineage.assert_column, "crm.people", [])[0]
+
+
 def test_columns(lineage):
     export_contacts()
     lineage.assert_column("crm.contacts.contact", ["crm.people.email"], masked=True)
