@@ -15,7 +15,7 @@ from lab.lifecycle.lineage import await_relay
 from lab.lifecycle.servers import require_running
 from lab.lifecycle.session import Session, open_session
 from lab.pipelines import batches, command, streams
-from lab.pipelines.catching_up import await_caught_up
+from lab.pipelines.catching_up import await_caught_up, await_sinks
 from lab.progress import Progress
 from lab.steps import Step, run_steps
 
@@ -62,6 +62,8 @@ def _run(session: Session, name: str, converge: bool, first_batch: Sequence[str]
     elif isinstance(pipeline, ConnectPipeline | FlinkPipeline) and is_streaming(pipeline):
         streams.ensure_running(context, name, pipeline, runs.get(name))
     elif not converge or batches.why_due(context, name, runs):
+        for before in runs.keys() & pipeline.after:
+            await_sinks(context, before, runs[before])
         batches.run_batch(context, name, runs)
 
 

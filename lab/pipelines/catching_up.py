@@ -37,11 +37,14 @@ def await_caught_up(context: Context, name: str, pipeline: Pipeline, run: Run) -
     watch = _Watch(context, name, run)
     if run.engine == "flink" and not input_topics(context, name, pipeline, run):
         watch.await_checkpoints(_CHECKPOINTS_WITHOUT_OFFSETS)
-    topics = input_topics(context, name, pipeline, run)
-    was_behind = watch.await_offsets(topics) if topics else False
-    if run.engine == "flink" and was_behind:
-        # Sources and sinks both commit when a checkpoint completes; by the next one the sinks are done.
-        watch.await_checkpoints(1)
+    if topics := input_topics(context, name, pipeline, run):
+        watch.await_offsets(topics)
+
+
+def await_sinks(context: Context, name: str, run: Run) -> None:
+    """Flink's sources and sinks both commit at a checkpoint's end; by the next one the sinks are done."""
+    if run.engine == "flink" and run.state == "RUNNING":
+        _Watch(context, name, run).await_checkpoints(1)
 
 
 class _Watch:
@@ -50,12 +53,11 @@ class _Watch:
         self._progress_at = time.monotonic()
         self._restarts_at_progress = streams.standing(context.endpoints, name, run).restarts
 
-    def await_offsets(self, topics: list[str]) -> bool:
-        """Return whether there was anything to wait for."""
+    def await_offsets(self, topics: list[str]) -> None:
         store = self._context.datasets.topics
         group = streams.ENGINES[self._run.engine].consumer_group(self._name)
         first, end = store.bounds(topics)
-        lags: list[int] = []
+        lags: set[int] = set()
 
         def caught_up() -> None:
             reached = first | {
@@ -63,7 +65,7 @@ class _Watch:
             }
             lag = sum(max(end[each] - reached[each], 0) for each in end)
             if lag not in lags:
-                lags.append(lag)
+                lags.add(lag)
                 self._progress_at = time.monotonic()
             elif time.monotonic() - self._progress_at > _PEEK_AFTER_S:
                 # What is left may be transaction markers, which no consumer commits past.
@@ -73,7 +75,6 @@ class _Watch:
                 raise NotYet(f"its consumer group, {group}, is {lag:,} records behind")
 
         self._wait(caught_up)
-        return lags != [0]
 
     def await_checkpoints(self, count: int) -> None:
         begun, _ = flink.checkpoint_numbers(self._context.endpoints, self._run)
