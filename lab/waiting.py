@@ -27,7 +27,7 @@ def wait_for(
 ) -> T:
     """Return the first result of `attempt`, which is retried on NotYet and `transient` errors only."""
     deadline = time.monotonic() + timeout_s
-    retried = (NotYet, *transient)
+    retried: tuple[type[Exception], ...] = (NotYet, *transient)
     while True:
         try:
             return attempt()

@@ -64,7 +64,7 @@ def down(purge: bool) -> None:
 @click.command()
 def reset() -> None:
     """Empty the data and the lineage, and keep the servers up."""
-    from lab.lifecycle.down import reset as empty
+    from lab.lifecycle.resetting import reset as empty
 
     empty(read_settings(), TerminalProgress())
     say("The lab is empty. `lab up` runs it again.")

@@ -5,6 +5,7 @@ import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
+from urllib.parse import urlsplit
 
 import msgspec
 
@@ -80,6 +81,16 @@ def with_marquez_settings(state: State, settings: Settings, lab: Lab) -> State:
         return state
     named = lab.outside_services().marquez
     url = settings.marquez_url or (named.url.rstrip("/") if named else state.marquez_url)
+    if url and "@" in urlsplit(url).netloc:
+        raise InputError(
+            "Marquez's URL holds a user or password, which would end up in the lab's files.",
+            "Take it out, and set OPENLINEAGE_API_KEY instead.",
+        )
+    if url and "marquez" in state.urls:
+        raise InputError(
+            f"The lab in {settings.home} keeps its lineage in a Marquez of its own, not in {url}.",
+            "Unset LAB_MARQUEZ_URL or services.marquez; or delete the lab with `lab down --purge`.",
+        )
     jar = str(settings.marquez_jar) if settings.marquez_jar else state.marquez_jar
     if jar and not url and not zipfile.is_zipfile(jar):
         raise InputError(

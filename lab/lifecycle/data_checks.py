@@ -31,7 +31,7 @@ def load_data_checks(lab: Lab) -> dict[str, DataCheck]:
     sys.modules[module.__name__] = module
     try:
         exec(compile(path.read_bytes(), path, "exec"), module.__dict__)
-    except Exception as error:  # noqa: BLE001 - the user's own code
+    except (Exception, SystemExit) as error:  # noqa: BLE001 - the user's own code
         raise InputError(_described(error, path), "Mend the lab's checks file.") from None
     checks: dict[str, DataCheck] = {
         f"data.{name.removeprefix(_PREFIX)}": value
@@ -50,16 +50,20 @@ def run_data_check(name: str, check: DataCheck, data: Data) -> Check:
         detail = check(data)
     except LabError:
         raise
-    except Exception as error:  # noqa: BLE001 - the user's own code
+    except (Exception, SystemExit) as error:  # noqa: BLE001 - the user's own code
         said = str(error) if isinstance(error, AssertionError) else ""
         return Check(name, "failed", said or _described(error, Path(check.__code__.co_filename)))
-    # `return total == 7` is an easy mistake, and must not pass.
-    if detail is False:
-        return Check(name, "failed", "It returned False.")
+    # `return total == 7`, `yield` and `async def` are easy mistakes, and none of them may pass.
+    if not (detail is None or detail is True or isinstance(detail, str)):
+        if inspect.iscoroutine(detail):
+            detail.close()
+        return Check(
+            name, "failed", f"It returned {detail!r:.80}. A check that passes returns a text or nothing."
+        )
     return Check(name, "passed", detail if isinstance(detail, str) else "")
 
 
-def _described(error: Exception, path: Path) -> str:
+def _described(error: BaseException, path: Path) -> str:
     lines = [
         frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)
     ]

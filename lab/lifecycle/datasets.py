@@ -53,5 +53,6 @@ def delete_datasets(session: Session) -> None:
             datasets.delete(name)
         else:
             session.context.progress.warn(
-                f"{name} is kept: it is on an outside server, and the lab did not create it."
+                f"{name} is kept: it is on an outside server, and the lab did not create it. "
+                "If a job writes to it, empty it yourself, or the next run adds the same records again."
             )

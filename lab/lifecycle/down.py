@@ -1,23 +1,19 @@
-"""`lab down` and `lab reset`."""
+"""`lab down`."""
 
 import contextlib
 
 from lab.definition.settings import Settings
 from lab.errors import ServiceError
-from lab.lifecycle import producing
-from lab.lifecycle.datasets import creation_steps, delete_datasets
 from lab.lifecycle.home import Home, replay_settings
 from lab.lifecycle.lineage import await_relay
-from lab.lifecycle.pipelines import stop_jobs, stop_jobs_if_possible
-from lab.lifecycle.servers import Supervisor, require_running, stop_servers
-from lab.lifecycle.session import open_session, runtime_of
-from lab.pipelines import connect, streams
+from lab.lifecycle.pipelines import stop_jobs_if_possible
+from lab.lifecycle.servers import stop_servers
+from lab.lifecycle.session import runtime_of
+from lab.pipelines import streams
 from lab.pipelines.command import commands_of
 from lab.progress import Progress
 from lab.runtimes.runtime import Runtime
-from lab.steps import run_steps
 
-_LINEAGE_SERVERS = ("journal", "marquez", "postgres")
 _RELAY_PATIENCE_S = 2
 
 
@@ -30,7 +26,7 @@ def down(settings: Settings, progress: Progress, *, purge: bool) -> bool:
     with home.locked(progress):
         state = home.state
         runtime = runtime_of(settings, state)
-        _end_clients(home, runtime)
+        end_clients(home, runtime)
         instances = runtime.instances()
         alive = {name for name, instance in instances.items() if instance.alive}
         # A stopped server's port may be someone else's by now, so only live ones are spoken to.
@@ -58,35 +54,7 @@ def end_replay(settings: Settings, progress: Progress) -> bool:
     return Home(replay.home).read() is not None and down(replay, progress, purge=True)
 
 
-def reset(settings: Settings, progress: Progress) -> None:
-    """Empty the data and the lineage. Only the servers that hold lineage are restarted."""
-    home = Home(settings.home)
-    home.state  # noqa: B018 - fails, before a lock makes the folder, if there is no lab
-    with home.locked(progress), open_session(settings, progress) as session:
-        runtime, state = session.runtime, home.state
-        require_running(runtime, session.stack.services)
-        end_replay(settings, progress)
-        _end_clients(home, runtime)
-        stop_jobs(home, state.runs, progress)
-        for name, run in state.runs.items():
-            if run.engine == "connect":
-                connect.delete(state.own_endpoints, name)
-        with home.locked(progress, producing.LOCK_FILE):
-            runtime.delete_checkpoints()
-            home.update(runs={}, drill=None)
-            producing.forget_batches(home)
-            delete_datasets(session)
-        if state.marquez_url:
-            progress.warn("The outside Marquez keeps its lineage: the lab deletes only what is its own.")
-        lineage_servers = [name for name in _LINEAGE_SERVERS if name in session.stack.services]
-        stop_servers(runtime, lineage_servers)
-        for name in lineage_servers:
-            runtime.wipe(name)
-        supervisor = Supervisor(session)
-        run_steps(supervisor.steps(lineage_servers) | creation_steps(session), supervisor.watch)
-
-
-def _end_clients(home: Home, runtime: Runtime) -> None:
+def end_clients(home: Home, runtime: Runtime) -> None:
     runtime.stop_clients()
     commands = commands_of(home.path)
     commands.stop(commands.records(), grace_s=2)

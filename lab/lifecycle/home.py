@@ -1,5 +1,6 @@
 """A lab's home: what it remembers, and the lock that lets one command at a time change it."""
 
+import re
 import shutil
 import threading
 from collections.abc import Iterator
@@ -50,6 +51,7 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     # The topics, folders and tables that this lab made, which alone it may delete.
     created: tuple[str, ...] = ()
     runs: dict[str, Run] = {}
+    resetting: bool = False
     # The drill whose files the pipelines run in place of their own.
     drill: str | None = None
 
@@ -97,6 +99,19 @@ def shown_settings() -> Settings:
     return replay if (replay.home / _STATE_FILE).exists() else settings
 
 
+def _holds_only_ours(folder: Path) -> bool:
+    """Whether it is a home, or has no more than a first command leaves before it writes the state."""
+
+    def is_ours(entry: Path) -> bool:
+        if entry.name == _REPLAY_FOLDER:
+            return entry.is_dir() and (_holds_only_ours(entry) or (entry / _REPLAY_FOLDER).is_dir())
+        if entry.name == ".gitignore":
+            return entry.read_bytes() == b"*\n"
+        return entry.name in (_LOCK_FILE, ".DS_Store") or bool(re.fullmatch(r"\..+\.\w{8}\.part", entry.name))
+
+    return Home(folder).read() is not None or all(map(is_ours, folder.iterdir()))
+
+
 class Home:
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -136,13 +151,10 @@ class Home:
         """A purge deletes the whole home, so a folder with other things in it must not become one."""
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"LAB_HOME is {self.path}, which is a file.", "Name a new or empty folder.")
-        if self.path.is_dir() and self.read() is None:
-            ours = {_LOCK_FILE, _REPLAY_FOLDER, ".gitignore", ".DS_Store"}
-            if any(entry.name not in ours and entry.suffix != ".part" for entry in self.path.iterdir()):
-                raise InputError(
-                    f"{self.path} is not empty, and is no lab's home.",
-                    "Set LAB_HOME to a new or empty folder.",
-                )
+        if self.path.is_dir() and not _holds_only_ours(self.path):
+            raise InputError(
+                f"{self.path} is not empty, and is no lab's home.", "Set LAB_HOME to a new or empty folder."
+            )
 
     @contextmanager
     def locked(self, progress: Progress, name: str = _LOCK_FILE) -> Iterator[None]:

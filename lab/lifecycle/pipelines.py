@@ -12,7 +12,7 @@ from lab.errors import InputError, ServiceError
 from lab.lifecycle import producing
 from lab.lifecycle.home import Home
 from lab.lifecycle.lineage import await_relay
-from lab.lifecycle.servers import require_running
+from lab.lifecycle.servers import Supervisor, require_running
 from lab.lifecycle.session import Session, open_session
 from lab.pipelines import batches, command, streams
 from lab.pipelines.catching_up import await_caught_up, await_sinks
@@ -28,11 +28,14 @@ def pipeline_steps(
     With `converge` a batch runs only if it is due, and every streaming job is awaited.
     """
     pipelines = session.lab.file.pipelines
-    feeders = [
-        f"run:{name}"
-        for name, each in pipelines.items()
-        if isinstance(each, CommandPipeline) and not each.after
-    ]
+
+    def waits_for_a_stream(name: str) -> bool:
+        return any(
+            is_streaming(pipelines[each]) or waits_for_a_stream(each) for each in pipelines[name].after
+        )
+
+    commands = (name for name, each in pipelines.items() if isinstance(each, CommandPipeline))
+    feeders = [f"run:{name}" for name in commands if not waits_for_a_stream(name)]
     steps = {}
     for name in names:
         pipeline = pipelines[name]
@@ -61,17 +64,22 @@ def _run(session: Session, name: str, converge: bool, first_batch: Sequence[str]
         producing.produce(session, first_batch, only_first=converge)
     elif isinstance(pipeline, ConnectPipeline | FlinkPipeline) and is_streaming(pipeline):
         streams.ensure_running(context, name, pipeline, runs.get(name))
-    elif not converge or batches.why_due(context, name, runs):
-        for before in runs.keys() & pipeline.after:
-            await_sinks(context, before, runs[before])
-        batches.run_batch(context, name, runs)
+    else:
+        if name in runs and runs[name].state == "RUNNING":
+            # A Flink job may have completed after the command that ran it was interrupted.
+            runs[name] = batches.abandon(context.endpoints, name, runs[name])
+            context.remember(name, runs[name])
+        if not converge or batches.why_due(context, name, runs):
+            for before in runs.keys() & pipeline.after:
+                await_sinks(context, before, runs[before])
+            batches.run_batch(context, name, runs)
 
 
 def _settle(session: Session, name: str) -> None:
     run = session.home.state.runs.get(name)
     if run and run.state == "RUNNING":
         await_caught_up(session.context, name, session.lab.file.pipelines[name], run)
-    else:
+    elif not run or run.state != "COMPLETED":
         session.context.progress.warn(
             f"{name} is not running, so its output may lag. `lab run {name}` starts it."
         )
@@ -105,19 +113,20 @@ def ending_clients(session: Session) -> Iterator[None]:
 
 
 def run_pipelines(settings: Settings, names: Sequence[str], progress: Progress) -> None:
-    with _running_session(settings, progress) as session:
+    with running_session(settings, progress) as session:
         steps = pipeline_steps(session, session.lab.in_order(names), converge=False)
         require_running(session.runtime, session.stack.services)
-        # A pipeline's jars may have changed since `lab up`.
+        # A pipeline's jars may have changed since `lab up`, and a server that loads them is then restarted.
         fetch(session.runtime.cache, session.stack.artifacts, progress)
         session.runtime.prepare(progress)
         with ending_clients(session):
-            run_steps(steps, lambda: require_running(session.runtime, session.stack.services))
+            supervisor = Supervisor(session)
+            run_steps(supervisor.steps() | steps, supervisor.watch)
         await_relay(session.context.endpoints.journal)
 
 
 def stop_pipelines(settings: Settings, names: Sequence[str], progress: Progress) -> None:
-    with _running_session(settings, progress) as session:
+    with running_session(settings, progress) as session:
         ordered = session.lab.in_order(names)
         for name in ordered:
             if not is_streaming(session.lab.file.pipelines[name]):
@@ -148,7 +157,7 @@ def produce_more(settings: Settings, arguments: Sequence[str], progress: Progres
 
 
 @contextmanager
-def _running_session(settings: Settings, progress: Progress) -> Iterator[Session]:
+def running_session(settings: Settings, progress: Progress) -> Iterator[Session]:
     home = Home(settings.home)
     home.state  # noqa: B018 - fails, before a lock makes the folder, if there is no lab
     with home.locked(progress), open_session(settings, progress) as session:

@@ -123,9 +123,12 @@ def _send(session: Session, batch: Batch, *, resumed: bool) -> None:
         for line in said.splitlines()[-10:]:
             context.progress.say(line)
         return
-    if exit_code == _BAD_INPUT:
+    failure = _failure(name, exit_code, said)
+    if resumed and isinstance(failure, JobFailedError):
+        context.progress.warn(f"This batch of {name} has failed twice, and is given up.")
+    if exit_code == _BAD_INPUT or (resumed and isinstance(failure, JobFailedError)):
         _note(session.home, pending=None)
-    raise _failure(name, exit_code, said)
+    raise failure
 
 
 def _failure(name: str, exit_code: int, said: str) -> Exception:

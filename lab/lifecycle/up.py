@@ -17,9 +17,11 @@ from lab.lifecycle.down import end_replay
 from lab.lifecycle.home import Home
 from lab.lifecycle.lineage import await_relay, lineage_in
 from lab.lifecycle.outside import check_outside_servers
-from lab.lifecycle.pipelines import ending_clients, pipeline_steps, stop_jobs_if_possible
-from lab.lifecycle.servers import Supervisor, stop_servers
-from lab.lifecycle.session import Session, open_session, runtime_of, stack_of
+from lab.lifecycle.pipelines import ending_clients, pipeline_steps
+from lab.lifecycle.resetting import finish_reset
+from lab.lifecycle.retiring import removed_pipelines, retire_pipelines, retire_servers
+from lab.lifecycle.servers import Supervisor
+from lab.lifecycle.session import Session, host_endpoints, open_session, runtime_of, stack_of
 from lab.lifecycle.verify import verify
 from lab.lineage.contract import load_contract
 from lab.lineage.graph import Graph
@@ -53,9 +55,8 @@ def up(
         end_replay(settings, progress)
         _prepare(settings, home, wishes, lab, first_batch, progress)
         with open_session(settings, progress, lab) as session, ending_clients(session):
-            check_outside_servers(lab, session.stack.outside, session.context.endpoints, settings.api_key)
             session.runtime.prepare(progress)
-            _retire(session)
+            _finish_earlier_business(session)
             supervisor = Supervisor(session)
             steps = supervisor.steps() | creation_steps(session)
             if run:
@@ -74,6 +75,17 @@ def up(
             if run:
                 run_steps({"verify": Step(check)}, supervisor.watch)
             return outcomes[-1]
+
+
+def _finish_earlier_business(session: Session) -> None:
+    retire_servers(session)
+    if removed_pipelines(session) or session.home.state.resetting:
+        supervisor = Supervisor(session)
+        run_steps(supervisor.steps(), supervisor.watch)
+        retire_pipelines(session)
+    if session.home.state.resetting:
+        session.context.progress.say("Finishing the reset that was interrupted")
+        finish_reset(session)
 
 
 def _check_inputs(lab: Lab, first_batch: Sequence[str]) -> None:
@@ -120,7 +132,9 @@ def _prepare(
         "namespace": lab.file.namespace,
         "contract": contract,
     }
-    home.write(msgspec.structs.replace(state, **changes))
+    state = msgspec.structs.replace(state, **changes)
+    check_outside_servers(lab, stack.outside, host_endpoints(stack, state), settings.api_key)
+    home.write(state)
 
 
 def _urls(stack: Stack, ports: dict[str, int]) -> dict[str, str]:
@@ -128,13 +142,3 @@ def _urls(stack: Stack, ports: dict[str, int]) -> dict[str, str]:
     return {
         name: f"{each.scheme}://127.0.0.1:{ports[each.probe.port]}" for name, each in stack.services.items()
     }
-
-
-def _retire(session: Session) -> None:
-    """Stop the jobs and servers that the lab file no longer has."""
-    home, progress = session.home, session.context.progress
-    gone = home.state.runs.keys() - session.lab.file.pipelines.keys()
-    if gone:
-        stop_jobs_if_possible(home, gone, progress)
-        home.update(runs={name: run for name, run in home.state.runs.items() if name not in gone})
-    stop_servers(session.runtime, session.runtime.instances().keys() - session.stack.services.keys())

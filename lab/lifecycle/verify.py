@@ -119,6 +119,8 @@ def _problem(session: Session, name: str) -> str | None:
         return f"{name} {due}. {remedy}" if due else None
     if name not in runs or runs[name].engine not in streams.ENGINES:
         return f"{name} has not been started. {remedy}"
+    if runs[name].state == "COMPLETED":
+        return None
     standing = streams.standing(context.endpoints, name, runs[name])
     if standing.state not in ("RUNNING", "COMPLETED"):
         state = standing.state if runs[name].state == "RUNNING" else runs[name].state

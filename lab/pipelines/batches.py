@@ -29,7 +29,12 @@ def inputs_digest(context: Context, pipeline: Pipeline, runs: Mapping[str, Run])
         if not is_streaming(before):
             versions.append(run.id if run else None)
         elif topics := input_topics(context, name, before, run):
-            versions.append(sorted(context.datasets.topics.bounds(topics)[1].items()))
+            store = context.datasets.topics
+            versions.append(sorted(store.bounds(topics)[1].items()))
+            if run and run.engine in streams.ENGINES:
+                # A batch that ran while the stream was stopped has not seen all of the topic.
+                committed = store.committed(streams.ENGINES[run.engine].consumer_group(name))
+                versions.append(sorted(each for each in committed.items() if each[1]))
     return digest_of(versions)
 
 
@@ -48,9 +53,8 @@ def why_due(context: Context, name: str, runs: Mapping[str, Run]) -> str | None:
 
 
 def run_batch(context: Context, name: str, runs: Mapping[str, Run]) -> None:
+    """Its last run must have ended."""
     pipeline = context.lab.file.pipelines[name]
-    if (last := runs.get(name)) and last.state == "RUNNING":
-        abandon(context.endpoints, name, last)
     engine: Engine = "flink" if isinstance(pipeline, FlinkPipeline) else "command"
     engine = "spark" if isinstance(pipeline, PySparkPipeline) else engine
     run_id = uuid.uuid4().hex if engine == "flink" else str(uuid.uuid4())

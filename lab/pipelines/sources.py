@@ -43,15 +43,23 @@ def _imported_names(script: Path) -> Iterator[str]:
             yield node.module.partition(".")[0]
 
 
+def _program_files(lab: Lab, words: list[str]) -> list[Path]:
+    """The program and its script or module; not its other arguments, which may name files that it writes."""
+    script = next((word for word in words[1:] if not word.startswith("-")), "")
+    names = [words[0], script]
+    if script and words[words.index(script, 1) - 1] == "-m":
+        package = script.partition(".")[0]
+        return [path for path in (lab.folder / f"{package}.py", lab.folder / package) if path.exists()]
+    return [lab.folder / name for name in names if len(name) < 256 and (lab.folder / name).is_file()]
+
+
 def definition_digest(lab: Lab, pipeline: Pipeline, *surroundings: object) -> str:
     """Changes with the pipeline's settings, code and jars."""
     files = [jar for jar in lab.jars(pipeline) if isinstance(jar, Path)]
     if isinstance(pipeline, FilePipeline):
         files.append(lab.folder / pipeline.file)
     elif isinstance(pipeline, CommandPipeline):
-        # Not its other arguments, which may name files that it writes.
-        files += [lab.folder / str(word) for word in pipeline.run[:2] if len(str(word)) < 256]
-        files = [path for path in files if path.is_file()]
+        files += _program_files(lab, list(map(str, pipeline.run)))
     imported = [each for path in files if path.suffix == ".py" for each in local_imports(lab, path)]
     contents = [content_digest(path) for path in (*files, *imported)]
     return digest_of(

@@ -60,13 +60,19 @@ def ensure_running(
     engine: Engine = "connect" if isinstance(pipeline, ConnectPipeline) else "flink"
     definition = definition_digest(context.lab, pipeline, endpoints.environment())
     host = context.runtime.instances()[SERVERS[engine]].incarnation
+    if last and last.state == "COMPLETED" and last.definition == definition:
+        return
     if last and last.engine in ENGINES:
         if last.state == "RUNNING" and last.host != host:
             error = f"{SERVERS[last.engine]} died, and the job with it."
             close_open_runs(
                 endpoints.journal, name, last, "FAILED", reason="The lab found the job gone.", error=error
             )
-        elif last.definition == definition and standing(endpoints, name, last).state == "RUNNING":
+        # A job whose sources are bounded completes, and would write everything again if it were rerun.
+        elif last.definition == definition and standing(endpoints, name, last).state in (
+            "RUNNING",
+            "COMPLETED",
+        ):
             return
         stop(endpoints, name, last)
     context.progress.say(f"Starting {name}")

@@ -22,11 +22,12 @@ def proxy_exemptions() -> dict[str, str]:
 
 def inherited_environment() -> dict[str, str]:
     kept = {name: value for name, value in os.environ.items() if not name.startswith(_WITHHELD)}
+    # The lab's own Python may have been installed with `pip install --user`.
+    kept |= {name: os.environ[name] for name in ("PYTHONUSERBASE",) if name in os.environ}
     ours = {
         # A JVM in the C locale cannot open a path with other letters than ASCII's.
         "LANG": "en_US.UTF-8" if sys.platform == "darwin" else "C.UTF-8",
         "PYTHONUNBUFFERED": "1",
-        "PYTHONNOUSERSITE": "1",
         "AWS_EC2_METADATA_DISABLED": "true",
         # glibc would keep an arena of freed memory for nearly every thread.
         "MALLOC_ARENA_MAX": "2",

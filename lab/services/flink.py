@@ -76,6 +76,7 @@ def _flink(
             "FLINK_OPT_DIR": f"{home}/opt",
             "FLINK_PLUGINS_DIR": f"{site.config}/no-plugins",
             "PYTHONPATH": f"{site.artifact('flink')}:{site.emitters_code}",
+            "PYTHONNOUSERSITE": "1",
             "PYTHONHOME": site.artifact("python"),
         },
         files={

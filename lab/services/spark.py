@@ -49,6 +49,7 @@ def launch_driver(
         ),
         environment={
             **endpoints.environment(),
+            "PYTHONNOUSERSITE": "1",
             "SPARK_HOME": home,
             "PYSPARK_DRIVER_PYTHON": python,
             "PYTHONPATH": f"{site.artifact('spark')}:{site.emitters_code}",

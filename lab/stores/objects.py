@@ -79,4 +79,6 @@ class Objects:
         keys = iter([key for key, _ in self.listing(bucket, prefix)])
         with self._asking():
             while batch := list(itertools.islice(keys, _MOST_KEYS_PER_DELETE)):
-                self._s3.delete_objects(Bucket=bucket, Delete={"Objects": [{"Key": key} for key in batch]})
+                doomed = {"Objects": [{"Key": key} for key in batch]}
+                for error in self._s3.delete_objects(Bucket=bucket, Delete=doomed).get("Errors", ()):
+                    raise ServiceError(f"Could not delete s3://{bucket}/{error['Key']}: {error['Message']}")

@@ -1,5 +1,6 @@
 """Iceberg tables, through pyiceberg."""
 
+import functools
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any
@@ -12,8 +13,23 @@ from pyiceberg.table import Table
 from lab.definition.endpoints import Endpoints
 from lab.errors import ServiceError
 
-# The errors of `requests` and of pyarrow's file systems are OSErrors.
-_FAILURES = (OSError, exceptions.RESTError, exceptions.NoSuchTableError, exceptions.NoSuchNamespaceError)
+# The errors of `requests` and pyarrow are OSErrors; an answer of HTML is a ValueError.
+_FAILURES = (
+    OSError,
+    ValueError,
+    exceptions.RESTError,
+    exceptions.NoSuchTableError,
+    exceptions.NoSuchNamespaceError,
+)
+
+
+class _Catalog(RestCatalog):
+    """pyiceberg would wait for ever for a server that accepts a connection and then says nothing."""
+
+    def _create_session(self) -> Any:
+        session: Any = super()._create_session()
+        session.request = functools.partial(session.request, timeout=(10, 60))
+        return session
 
 
 class Tables:
@@ -29,7 +45,7 @@ class Tables:
             "py-io-impl": "pyiceberg.io.pyarrow.PyArrowFileIO",
         }
         with self._asking():
-            self.catalog = RestCatalog("lake", **properties | dict(endpoints.catalog_properties))
+            self.catalog = _Catalog("lake", **properties | dict(endpoints.catalog_properties))
 
     @contextmanager
     def _asking(self) -> Iterator[None]:

@@ -19,6 +19,9 @@ def results_of(tmp_path, source):
         ("assert 1 == 2, 'a row is missing'", "failed", "a row is missing"),
         ("assert 1 == 2", "failed", "checks.py:2: AssertionError"),
         ("return 1 == 2", "failed", "It returned False."),
+        ("return 0", "failed", "It returned 0."),
+        ("yield 1", "failed", "It returned <generator"),
+        ("raise SystemExit(0)", "failed", "checks.py:2: SystemExit"),
         ("return {}['price']", "failed", "checks.py:2: KeyError: 'price'"),
     ],
 )

@@ -4,15 +4,20 @@ import json
 import os
 import signal
 import sys
+import uuid
 from dataclasses import replace
 
 import pytest
 
 from lab.definition.settings import read_settings
 from lab.errors import ServiceError
+from lab.journal.client import JournalClient
+from lab.journal.own_events import run_started
 from lab.lifecycle import servers
 from lab.lifecycle.choices import Wishes
+from lab.lifecycle.home import Home
 from lab.lifecycle.up import up
+from lab.lineage.graph import Name
 from lab.progress import Progress
 from lab.services import stack
 from lab.services.declaration import Launch
@@ -70,3 +75,44 @@ def test_a_lab_goes_down_without_its_lab_file(small_lab):
     (small_lab.home.parent / "lab.yaml").unlink()
     small_lab.down()
     assert json.loads(small_lab.cli("status", "--json").stdout)["services"]["journal"]["state"] == "stopped"
+
+
+def test_up_finishes_a_reset_that_was_interrupted(small_lab):
+    small_lab.up()
+    url = small_lab.env()["OPENLINEAGE_URL"]
+    JournalClient(url).post(run_started(Name("lab", "job"), str(uuid.uuid4()), integration="TEST"))
+    Home(small_lab.home).update(resetting=True)
+    small_lab.down()
+    small_lab.up()
+    assert small_lab.events() == []
+    assert not Home(small_lab.home).state.resetting
+
+
+@pytest.mark.parametrize("run", ["[python, job.py]", "[python, -u, job.py]", "[python, -m, job]"])
+def test_a_command_runs_again_only_when_its_code_has_changed(small_lab, run):
+    folder = small_lab.home.parent
+    (folder / "lab.yaml").write_text(f"version: 1\npipelines:\n  job: {{engine: command, run: {run}}}\n")
+    for letter in "aab":
+        (folder / "job.py").write_text(f"open('ran', 'a').write('{letter}')")
+        small_lab.up()
+    assert (folder / "ran").read_text() == "ab"
+
+
+def test_a_batch_that_crashes_the_producer_twice_is_given_up(small_lab):
+    folder = small_lab.home.parent
+    lab_file = "version: 1\nproducer: make\npipelines:\n  make: {engine: command, run: [python, make.py]}\n"
+    (folder / "lab.yaml").write_text(lab_file)
+    (folder / "make.py").write_text("import sys; assert '13' not in sys.argv")
+    small_lab.up()
+    small_lab.cli("produce", "--orders", "13", exit_code=1)
+    assert "given up" in small_lab.cli("up", exit_code=1).stderr
+    small_lab.up()
+
+
+@pytest.mark.parametrize("name", ["replay/talk.mp4", "video.part", ".gitignore"])
+def test_a_folder_with_the_users_files_does_not_become_a_home(small_lab, name):
+    (small_lab.home / name).parent.mkdir(parents=True)
+    (small_lab.home / name).write_text("mine")
+    assert "is no lab's home" in small_lab.cli("up", exit_code=2).stderr
+    small_lab.down(purge=True)
+    assert (small_lab.home / name).read_text() == "mine"

@@ -122,4 +122,4 @@ def test_an_unreachable_server_is_named_and_nothing_starts(tmp_path, server):
         lineage = "marquez" if server == "marquez" else "journal"
         said = lab.cli("up", "--file", tmp_path / "lab.yaml", "--lineage", lineage, exit_code=3).stderr
         assert f"The outside server `{server}` is unreachable" in said
-        assert {each["state"] for each in services_of(lab).values()} == {"stopped"}
+        assert services_of(lab) == {}

@@ -11,6 +11,7 @@ from lab.runtimes.compose import engine
 from lab.runtimes.compose.image import USER_ID
 from lab.runtimes.compose.project import CONFIG, Project
 from lab.runtimes.processes import Processes
+from lab.runtimes.unprivileged import open_to_all
 from lab.services.declaration import Client
 
 _MEMORY_LIMIT = "2g"
@@ -29,9 +30,13 @@ class Clients:
         project, folder = self._project, self._folder / client.name
         launch = client.launch(project.site(data="/tmp"))
         user, group = (os.getuid(), os.getgid()) if os.getuid() else (USER_ID, USER_ID)
+        # The files may hold secrets. This folder guards them, since a rootless engine's user is not ours.
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         for name, content in launch.files.items():
-            write_atomically(folder / "config" / name, content, 0o600)
+            write_atomically(folder / "config" / name, content)
         write_atomically(folder / "passwd", f"lab:x:{user}:{group}::/tmp:/bin/bash\n")
+        open_to_all(folder / "config")
+        open_to_all(folder / "passwd")
         own = {
             path: _readable(path, folder / str(number))
             for number, path in enumerate(dict.fromkeys(launch.host_paths))

@@ -11,6 +11,7 @@ from lab.artifacts.recipes import Packages, Program
 from lab.programs import run_program
 from lab.progress import Progress
 from lab.runtimes.compose import engine
+from lab.runtimes.unprivileged import open_to_all
 from lab.services.templates import render
 
 INSTALL_ROOT = "/opt/lab"
@@ -70,6 +71,8 @@ def write_context(cache: Cache, base: str, names: Iterable[str], folder: Path) -
         shutil.copytree(
             cache.path(name), folder / name, symlinks=True, ignore=_NOT_NEEDED, copy_function=_link
         )
+        # Clients run as the user, not as the files' owner.
+        open_to_all(folder / name)
 
 
 def _link(source: str, target: str) -> None:

@@ -1,0 +1,51 @@
+"""`lab reset`: empty the data and the lineage. Only the servers that hold lineage are restarted."""
+
+from lab.definition.settings import Settings
+from lab.lifecycle import producing
+from lab.lifecycle.datasets import creation_steps, delete_datasets
+from lab.lifecycle.down import end_clients, end_replay
+from lab.lifecycle.pipelines import running_session, stop_jobs
+from lab.lifecycle.servers import Supervisor, require_running, stop_servers
+from lab.lifecycle.session import Session
+from lab.pipelines import connect, streams
+from lab.progress import Progress
+from lab.steps import run_steps
+
+_LINEAGE_SERVERS = ("journal", "marquez", "postgres")
+
+
+def reset(settings: Settings, progress: Progress) -> None:
+    with running_session(settings, progress) as session:
+        require_running(session.runtime, session.stack.services)
+        end_replay(settings, progress)
+        # Half a reset would let jobs without checkpoints write everything again, so `lab up` finishes it.
+        session.home.update(resetting=True)
+        finish_reset(session)
+
+
+def finish_reset(session: Session) -> None:
+    """Every server must be running."""
+    home, runtime, progress = session.home, session.runtime, session.context.progress
+    state = home.state
+    end_clients(home, runtime)
+    stop_jobs(home, state.runs, progress)
+    for name, run in state.runs.items():
+        if run.engine == "connect":
+            connect.delete(state.own_endpoints, name)
+        if run.engine in streams.ENGINES and session.context.endpoints.kafka:
+            # A topic that is kept keeps its offsets, and the next run would seem to have caught up.
+            session.context.datasets.topics.delete_group(streams.ENGINES[run.engine].consumer_group(name))
+    with home.locked(progress, producing.LOCK_FILE):
+        runtime.delete_checkpoints()
+        home.update(runs={}, drill=None)
+        producing.forget_batches(home)
+        delete_datasets(session)
+    if state.marquez_url:
+        progress.warn("The outside Marquez keeps its lineage: the lab deletes only what is its own.")
+    lineage_servers = [name for name in _LINEAGE_SERVERS if name in session.stack.services]
+    stop_servers(runtime, lineage_servers)
+    for name in lineage_servers:
+        runtime.wipe(name)
+    supervisor = Supervisor(session)
+    run_steps(supervisor.steps(lineage_servers) | creation_steps(session), supervisor.watch)
+    home.update(resetting=False)
