@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import groupby, pairwise
+from itertools import dropwhile, groupby, pairwise
 from statistics import median
 from typing import Literal
 
@@ -134,6 +134,14 @@ def sql_difference(before: str, after: str) -> list[str]:
     return lines
 
 
+def _error_lines(error: str) -> list[str]:
+    """Without the frames of a Python traceback if they would push its exception out of the evidence."""
+    lines = [line for line in error.splitlines() if line.strip()]
+    if len(lines) > _EVIDENCE_LINES and lines[0].endswith("Traceback (most recent call last):"):
+        lines = list(dropwhile(lambda line: line[0].isspace(), lines[1:])) or lines
+    return [line.strip() for line in lines]
+
+
 def _clipped(lines: Sequence[str]) -> tuple[str, ...]:
     more = [f"and {count(len(lines) - _EVIDENCE_LINES, 'more line')}"] if len(lines) > _EVIDENCE_LINES else []
     return (*lines[:_EVIDENCE_LINES], *more)
@@ -172,7 +180,7 @@ class _Examiner:
 
     def _run_findings(self, node: Node, run: Run) -> Iterator[Finding]:
         label = node.label(self._index)
-        error = [line.strip() for line in run.error[1].splitlines() if line.strip()] if run.error else []
+        error = _error_lines(self._timeline.error(run))
         if run.final and run.state != "COMPLETED":
             failed = run.state == "FAILED"
             evidence = (f"run {run.id} ended {run.state} at {moment(run.final[0])}", *_clipped(error))

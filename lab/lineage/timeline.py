@@ -67,6 +67,12 @@ class Timeline:
     def runs(self, job: Name) -> list[Run]:
         return [run for run in self._runs[job] if run.id]
 
+    def error(self, run: Run) -> str:
+        """Its own or, if it failed without one as Spark's actions do, its parent run's."""
+        if run.error is None and run.parent and run.state == "FAILED":
+            run = next((each for runs in self._runs.values() for each in runs if each.id == run.parent), run)
+        return run.error[1] if run.error else ""
+
     def executions(self, job: Name) -> list[list[Run]]:
         return executions(self.runs(job))
 

@@ -123,6 +123,7 @@ def emails_in_the_warehouse(lab):
 
 
 @pytest.mark.disruptive
+@pytest.mark.extended
 def test_a_leak_that_was_killed_midway_leaves_no_email_and_loses_no_order(lab):
     orders = sorted(row["order_id"] for row in lab.data.rows("lake"))
     try:

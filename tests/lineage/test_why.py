@@ -191,3 +191,14 @@ def test_the_history_of_a_column_has_only_its_own_schema_changes(save, cli):
         "schema of orders: price removed, amount added"
     ]
     assert cli("history", "orders.email", "--from", events, "--json").json["changes"] == []
+
+
+def test_a_failure_without_a_message_shows_the_exception_of_its_parent_run():
+    frames = '  File "job.py", line 1, in main\n    write()\n' * 8
+    error = f"Traceback (most recent call last):\n{frames}ValueError: no number"
+    events = [
+        event("application", "FAIL", 2, run="application-1", error=error),
+        event("write", "FAIL", 1, outputs=["summary"], parent="application-1"),
+    ]
+    (finding,) = diagnose(lineage(events), Node("dataset", "db", "summary")).findings
+    assert finding.evidence[1:] == ("ValueError: no number",)
