@@ -53,8 +53,9 @@ class Replay:
         up(own_only, replace(wishes, file=self._write_lab_file()), (), self._progress, run=False)
 
     def _write_lab_file(self) -> Path:
-        # A replay has no replay of its own, so that folder is free, may exist first, and goes with the home.
-        folder = replay_settings(self._settings).home
+        # These files must come before the home's state and go with the home. The one place where a home
+        # may hold anything that early is its replay's own `replay` folder, which a replay never uses.
+        folder = replay_settings(replay_settings(self._settings)).home
         lab_file = {"version": 1, "namespace": self._recording.namespace, "pipelines": {}}
         if self._recording.contract_text is not None:
             write_atomically(folder / "lineage.yaml", self._recording.contract_text)
