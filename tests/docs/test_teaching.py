@@ -52,7 +52,7 @@ def test_a_drill_is_diagnosed_and_undone(drill, lab, tmp_path):
 def test_the_commands_that_install_and_stop_exist_with_their_options(page, tmp_path, monkeypatch):
     """These are in `sh` blocks, and are parsed but not run."""
     monkeypatch.chdir(tmp_path)
-    targets = re.findall(r"^([\w-]+):", "".join(path.read_text() for path in makefiles()), re.MULTILINE)
+    targets = re.findall(r"^([\w-]+):", (ROOT / "Makefile").read_text(), re.MULTILINE)
     lines = "".join(blocks((ROOT / "docs" / page).read_text(), "sh")).splitlines()
     assert lines
     for program, name, *arguments in (shlex.split(line, comments=True) for line in lines):
@@ -63,10 +63,6 @@ def test_the_commands_that_install_and_stop_exist_with_their_options(page, tmp_p
                 if "." in word:
                     (tmp_path / word).touch()
             cli.get_command(click.Context(cli), name).make_context(name, arguments)
-
-
-def makefiles():
-    return [ROOT / "Makefile", *ROOT.glob("*.mk")]
 
 
 @pytest.mark.parametrize(

@@ -48,12 +48,14 @@ def test_every_notebook_is_tested_and_stores_no_output():
         assert not any(cell.get("outputs") for cell in json.loads(path.read_bytes())["cells"]), path
 
 
+@pytest.mark.stack
 @pytest.mark.parametrize("name", [FOUR_WAYS, QUESTIONS, TESTING])
 def test_without_a_lab(name, no_lab, monkeypatch):
     text = executed(name, no_lab.home, monkeypatch)
     assert ("Reading a replay" in text) == (name != TESTING)
 
 
+@pytest.mark.stack
 def test_the_tour_says_that_it_needs_a_lab(no_lab, monkeypatch):
     with pytest.raises(CellExecutionError, match="make lab-up"):
         executed(TOUR, no_lab.home, monkeypatch)
