@@ -68,10 +68,9 @@ def ensure_running(
             close_open_runs(
                 endpoints.journal, name, last, "FAILED", reason="The lab found the job gone.", error=error
             )
-        # A job whose sources are bounded completes, and would write everything again if it were rerun.
-        elif last.definition == definition and standing(endpoints, name, last).state in (
-            "RUNNING",
-            "COMPLETED",
+        # A worker that has just started may call a stopped connector running, so the home's word comes first.
+        elif (
+            last.state == "RUNNING" and last.definition == definition and _is_on_course(endpoints, name, last)
         ):
             return
         stop(endpoints, name, last)
@@ -93,6 +92,11 @@ def ensure_running(
             raise
     else:
         submit_to_flink(context, name, pipeline, run)
+
+
+def _is_on_course(endpoints: Endpoints, name: str, run: Run) -> bool:
+    # A job whose sources are bounded completes, and would write everything again if it were rerun.
+    return standing(endpoints, name, run).state in ("RUNNING", "COMPLETED")
 
 
 def submit_to_flink(context: Context, name: str, pipeline: FlinkPipeline, run: Run) -> None:

@@ -5,12 +5,14 @@ from lab.services.declaration import Launch, Service, Site
 from lab.services.jvm import jars_of, java, simple_logging, trust_files
 from lab.services.probes import HttpProbe
 
+# It logs every "no such table" as an error with a stack trace, which its client gets anyway.
+_SERVLET = "org.apache.iceberg.rest.RESTCatalogServlet"
 _CLASS_PATH = jars_of("catalog", "catalog-launcher", "catalog")
 
 
 def _launch(site: Site) -> Launch:
     # SQLite's driver unpacks a library at each start, and leaves it behind when it is killed.
-    options = [*simple_logging(info="org.eclipse.jetty.server"), "-Dorg.sqlite.tmpdir=."]
+    options = [*simple_logging(info="org.eclipse.jetty.server", off=_SERVLET), "-Dorg.sqlite.tmpdir=."]
     return Launch(
         command=(
             *java(site, _CLASS_PATH, heap_mib=160, options=options),

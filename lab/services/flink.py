@@ -23,6 +23,9 @@ _CLASS_PATH = ClassPath(
         ("flink", "pyflink/opt"),
     ),
 )
+_EMPTY_JAR = b"PK\x05\x06" + bytes(18)
+# All that lasts is in checkpoints, and stopped together the servers wait 5 s for each other.
+_STOP_SIGNAL = "SIGKILL"
 _FRAMEWORK_HEAP_MIB = 128
 _MODULE_ACCESS = [
     *opened("java.lang", "java.lang.reflect", "java.net", "java.io", "java.nio", "java.text", "java.time"),
@@ -73,7 +76,7 @@ def _flink(
             "FLINK_HOME": home,
             "FLINK_CONF_DIR": site.config,
             "FLINK_LIB_DIR": f"{home}/lib",
-            "FLINK_OPT_DIR": f"{home}/opt",
+            "FLINK_OPT_DIR": site.config,
             "FLINK_PLUGINS_DIR": f"{site.config}/no-plugins",
             "PYTHONPATH": f"{site.artifact('flink')}:{site.emitters_code}",
             "PYTHONNOUSERSITE": "1",
@@ -82,6 +85,9 @@ def _flink(
         files={
             "config.yaml": config,
             "log4j.properties": render("config/flink-log4j.properties"),
+            # The client uploads the jar of this name in FLINK_OPT_DIR with every job: 40 MB that the
+            # cluster has on its class path already.
+            "flink-python-none.jar": _EMPTY_JAR,
             **trust_files(site),
         },
         host_paths=(*host_paths, *kafka_key_files(site.endpoints)),
@@ -114,6 +120,7 @@ JOBMANAGER = Service(
     artifacts=ARTIFACTS,
     memory_limit_mib=896,
     memory_usual_mib=300,
+    stop_signal=_STOP_SIGNAL,
     ports={"flink": 8081, "flink-rpc": 6123, "flink-blob": 6124},
     inner_ports=("flink-rpc", "flink-blob"),
     class_path=_CLASS_PATH,
@@ -129,4 +136,5 @@ def taskmanager(number: int) -> Service:
         artifacts=ARTIFACTS,
         memory_limit_mib=2304,
         memory_usual_mib=550,
+        stop_signal=_STOP_SIGNAL,
     )
