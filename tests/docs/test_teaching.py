@@ -37,7 +37,9 @@ def test_the_workshop_has_every_drill():
 
 
 @pytest.mark.disruptive
-@pytest.mark.parametrize("drill", DRILLS)
+@pytest.mark.parametrize(
+    "drill", [pytest.param(name, marks=[pytest.mark.extended] * (name == "schema-change")) for name in DRILLS]
+)
 def test_a_drill_is_diagnosed_and_undone(drill, lab, tmp_path):
     """The shared lab verifies at the start, and the undo exits 0 only if it does again."""
     assert "$ lab verify   # exits 1" in DRILLS[drill] and "$ lab drill --undo" in DRILLS[drill]
