@@ -22,7 +22,7 @@ lab-down: install
 	@$(BIN)/lab down $(ARGS)
 
 notebooks: .venv/installed-test
-	$(BIN)/jupyter lab --ip=127.0.0.1 notebooks
+	$(BIN)/jupyter lab --ip=127.0.0.1 --allow-root notebooks
 
 test: lint test-quick test-stack test-compose
 
