@@ -81,9 +81,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Lab(Path(folder, "home"), runtime=options.runtime) as lab:
         lab.up()
         names = list(_services(lab))
-        print(
-            "| Killed | In flight | Seconds until verified | Records lost or doubled | Events lost |"
-        )
+        print("| Killed | In flight | Seconds until verified | Records lost or doubled | Events lost |")
         print("|---|---|---|---|---|", flush=True)
         for fault in options.faults or [*names, "all"]:
             found = strike(lab, names if fault == "all" else [fault])
