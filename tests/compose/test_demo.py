@@ -16,7 +16,7 @@ pytestmark = pytest.mark.compose
 @pytest.fixture(scope="module")
 def containers_lab(docker, tmp_path_factory):
     with Lab(tmp_path_factory.mktemp("compose") / "a $home", runtime="compose") as lab:
-        lab.cli("up", "--runtime", "compose", "--workers", "2")
+        assert json.loads(lab.cli("up", "--runtime", "compose", "--workers", "2", "--json").stdout)["ok"]
         yield lab
 
 

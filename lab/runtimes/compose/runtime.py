@@ -7,7 +7,7 @@ import time
 import uuid
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
@@ -89,7 +89,8 @@ class ComposeRuntime:
             if not self._created:
                 # Compose fills the secrets in from the environment, and replaces what has changed.
                 os.environ.update(self._project.write(self._image))
-                with self._whales() as docker:
+                # python-on-whales prints this command, and standard output is for results.
+                with self._whales() as docker, redirect_stdout(None):
                     list(docker.compose.create(no_build=True, stream_logs=True))
                 self._created = True
         container = self._containers()[name]
