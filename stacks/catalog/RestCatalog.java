@@ -1,4 +1,3 @@
-import java.net.InetSocketAddress;
 import java.util.Map;
 import org.apache.iceberg.jdbc.JdbcCatalog;
 import org.apache.iceberg.rest.RESTCatalogAdapter;
@@ -6,6 +5,7 @@ import org.apache.iceberg.rest.RESTCatalogServlet;
 import org.eclipse.jetty.ee10.servlet.ServletContextHandler;
 import org.eclipse.jetty.ee10.servlet.ServletHolder;
 import org.eclipse.jetty.server.Server;
+import org.eclipse.jetty.server.ServerConnector;
 
 /** Iceberg's own REST catalog on one address; its ready-made server listens on every interface. */
 public final class RestCatalog {
@@ -29,7 +29,12 @@ public final class RestCatalog {
 
     ServletContextHandler routes = new ServletContextHandler();
     routes.addServlet(new ServletHolder(new RESTCatalogServlet(new RESTCatalogAdapter(tables))), "/*");
-    Server server = new Server(new InetSocketAddress(arguments[0], Integer.parseInt(arguments[1])));
+    // Not `new Server(address)`, which asks DNS for the address's name and waits 10 s where there is none.
+    Server server = new Server();
+    ServerConnector connector = new ServerConnector(server);
+    connector.setHost(arguments[0]);
+    connector.setPort(Integer.parseInt(arguments[1]));
+    server.addConnector(connector);
     server.setHandler(routes);
     server.start();
     server.join();
