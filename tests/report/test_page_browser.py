@@ -11,7 +11,9 @@ from playwright.sync_api import expect
 from lab.lineage.contract import load_contract
 from lab.lineage.sources import lineage_of
 from lab.report.page import page_frame, page_html
+from lab.testing import Lab
 from lab.web.server import Server, Settings
+from tests.experiments.commands import await_line, running
 from tests.report import graphs
 from tests.report.browser import Screen, chromium, chromium_path
 
@@ -236,3 +238,20 @@ def test_the_live_page_follows_events_and_keeps_the_view(screen, tmp_path):
         expect(page.locator(".row[aria-pressed=true]")).to_be_focused()
     expect(page.locator("#connection")).to_have_text("○ Not connected")
     assert all(url.startswith(server.url) for url in screen.requests)
+
+
+def test_the_live_page_follows_a_replay(screen, tmp_path):
+    page = screen.page
+    with (
+        Lab(tmp_path / "home") as lab,
+        running(lab.home, "replay", "--lineage", "journal", "--step") as replay,
+    ):
+        url = await_line(replay, "The page is at").split()[-1]
+        screen.open(url)
+        expect(page.locator("#empty")).to_have_text("Waiting for the first event…")
+        replay.communicate(timeout=60)
+        expect(page.locator("#verdict")).to_have_text("✓ Contract holds")
+        screen.settle()
+        screen.find("supplier_summary.revenue")
+        assert screen.lit_rows() == REVENUE_PATH
+    assert all(each.startswith(url) for each in screen.requests)
