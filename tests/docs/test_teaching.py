@@ -36,9 +36,12 @@ def test_the_workshop_has_every_drill():
     assert DRILLS.keys() == load_lab(JOBS / "lab.yaml").file.drills.keys()
 
 
+_SHORT = ("split-node", "failed-batch")
+
+
 @pytest.mark.disruptive
 @pytest.mark.parametrize(
-    "drill", [pytest.param(name, marks=[pytest.mark.extended] * (name == "schema-change")) for name in DRILLS]
+    "drill", [pytest.param(name, marks=[pytest.mark.extended] * (name not in _SHORT)) for name in DRILLS]
 )
 def test_a_drill_is_diagnosed_and_undone(drill, lab, tmp_path):
     """The shared lab verifies at the start, and the undo exits 0 only if it does again."""

@@ -40,15 +40,18 @@ def environment(tmp_path):
     cache = Cache(read_settings().cache, pinned_recipes(), host_platform())
     fetch(cache, ["jdk", "python", "spark", "openlineage-spark"], Progress())
     (tmp_path / "spark-defaults.conf").write_text(SPARK_DEFAULTS)
-    spark = cache.path("spark") / "pyspark"
-    programs = [Path(sys.executable).parent, spark / "bin", cache.path("jdk") / "bin", os.environ["PATH"]]
+    # Spark's scripts and the workflow's own variable split paths at spaces, which the cache's may hold.
+    for name in ("jdk", "python", "spark", "openlineage-spark"):
+        (tmp_path / name).symlink_to(cache.path(name))
+    spark = tmp_path / "spark" / "pyspark"
+    programs = [Path(sys.executable).parent, spark / "bin", tmp_path / "jdk" / "bin", os.environ["PATH"]]
     return {name: value for name, value in os.environ.items() if name != "JAVA_HOME"} | {
         "PATH": os.pathsep.join(map(str, programs)),
         "SPARK_HOME": str(spark),
         "SPARK_CONF_DIR": str(tmp_path),
         "SPARK_LOCAL_IP": "127.0.0.1",
-        "PYSPARK_PYTHON": str(cache.path("python") / "bin" / "python"),
-        "LISTENER": f"--jars {next(cache.path('openlineage-spark').rglob('*.jar'))}",
+        "PYSPARK_PYTHON": str(tmp_path / "python" / "bin" / "python"),
+        "LISTENER": f"--jars {next(tmp_path.glob('openlineage-spark/jars/*.jar'))}",
     }
 
 
