@@ -36,7 +36,7 @@ def test_the_workshop_has_every_drill():
     assert DRILLS.keys() == load_lab(JOBS / "lab.yaml").file.drills.keys()
 
 
-_SHORT = ("split-node", "failed-batch")
+_SHORT = ("failed-batch",)
 
 
 @pytest.mark.disruptive

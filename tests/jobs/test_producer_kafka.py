@@ -147,6 +147,7 @@ def test_a_file_is_finished_once_and_its_ids_are_then_refused(broker, tmp_path):
     assert sent == sorted((1714953600000, b"own-%d" % n) for n in range(2000))
 
 
+@pytest.mark.extended
 def test_a_batch_is_finished_exactly_after_the_broker_died(broker):
     start = broker.size()
     with broker.in_mid_batch("--orders", "20000", "--rate", "1000", LAB_BATCH="outage") as process:
