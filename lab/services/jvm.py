@@ -39,6 +39,8 @@ def java(
         "-Djava.awt.headless=true",
         "-Dfile.encoding=UTF-8",
         "-Duser.timezone=UTC",
+        # Engines make folders of fixed names in /tmp, which belong to whichever user came first.
+        *([] if site.in_container else [f"-Djava.io.tmpdir={site.data}/tmp"]),
         *(trust if site.trust_store else []),
         *options,
         # An archive holds as long as its own class path comes first.

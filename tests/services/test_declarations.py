@@ -3,6 +3,7 @@
 import json
 import subprocess
 from collections import defaultdict
+from dataclasses import replace
 
 import pytest
 from hypothesis import given, settings
@@ -118,3 +119,12 @@ def test_java_client_properties_become_kafka_pythons():
     }
     with pytest.raises(InputError, match="must be a PEM file"):
         kafka_python_options({"ssl.truststore.location": "trust.jks"})
+
+
+def test_no_local_jvm_shares_the_systems_temporary_folder(tmp_path):
+    stack = stack_for(tmp_path, with_marquez=True)
+    site = Project("lab-test", tmp_path, stack, defaultdict(int), None).site("/own")
+    commands = [each.launch(replace(site, in_container=False)).command for each in stack.services.values()]
+    jvms = [command for command in commands if command[0].endswith("/java")]
+    assert len(jvms) == 6
+    assert all("-Djava.io.tmpdir=/own/tmp" in command for command in jvms)
