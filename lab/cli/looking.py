@@ -1,13 +1,12 @@
 """The commands that look at a lab's servers."""
 
 import os
-import shlex
 import sys
 from typing import TYPE_CHECKING
 
 import click
 
-from lab.cli.output import json_option, print_json
+from lab.cli.output import json_option, print_json, shell_exports
 
 if TYPE_CHECKING:
     from lab.lifecycle.home import State
@@ -82,7 +81,7 @@ def env(as_json: bool) -> None:
     if as_json:
         print_json({"variables": variables})
     else:
-        click.echo("\n".join(f"export {name}={shlex.quote(value)}" for name, value in variables.items()))
+        click.echo(shell_exports(variables), nl=False)
 
 
 @click.command()

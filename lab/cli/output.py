@@ -1,6 +1,7 @@
 """What every command prints in the same way: results on stdout, everything else on stderr."""
 
 import json
+import shlex
 from collections.abc import Mapping
 
 import click
@@ -10,6 +11,10 @@ json_option = click.option("--json", "as_json", is_flag=True, help="Print one JS
 
 def print_json(document: Mapping[str, object]) -> None:
     click.echo(json.dumps({"version": 1, **document}, indent=2, ensure_ascii=False))
+
+
+def shell_exports(variables: Mapping[str, str]) -> str:
+    return "".join(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
 
 
 def say(message: str) -> None:

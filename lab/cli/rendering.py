@@ -1,13 +1,12 @@
 """`lab render`."""
 
-import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from lab.cli.options import wish_options
-from lab.cli.output import say
+from lab.cli.output import say, shell_exports
 from lab.cli.progress import TerminalProgress
 from lab.definition.settings import read_settings
 
@@ -25,7 +24,5 @@ def render(folder: Path, wishes: "Wishes") -> None:
     if wishes.runtime == "native":
         raise click.UsageError("A rendered project is always a compose one.")
     variables = render_project(read_settings(), wishes, folder.resolve(), TerminalProgress())
-    (folder / "env.sh").write_text(
-        "".join(f"export {name}={shlex.quote(value)}\n" for name, value in variables.items())
-    )
+    (folder / "env.sh").write_text(shell_exports(variables))
     say(f"In {folder}, run `docker compose up --wait`. env.sh has the servers' addresses.")
