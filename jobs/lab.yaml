@@ -76,6 +76,26 @@ pipelines:
 producer: produce-orders
 checks: checks.py
 
+# `lab prove` runs the pipelines once for each of these changes, and compares their outputs by key.
+prove:
+  input: orders
+  produce: [--orders, 1000]
+  changes:
+    order_id: {append: -b}
+    # Fewer customers than before, or their count could not show it.
+    customer_email: {values: [ann@example.com, bo@example.com]}
+    item: {append: " (blue)"}
+    price: {add: 1.25}
+    supplier: {append: " Ltd"}
+    bid_time: {add_seconds: 604800}
+  keys:
+    archive: [_kafka.partition, _kafka.offset]
+    stats: [window_start, window_end, supplier]
+    rejected: [reason]
+    lake: [order_id]
+    summary: [supplier, bid_date]
+  last_counts: [stats]
+
 drills:
   split-node:
     about: The Table job names its table differently from Spark.

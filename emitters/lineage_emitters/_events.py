@@ -19,6 +19,7 @@ from openlineage.client.facet_v2 import (
     symlinks_dataset,
 )
 
+from lineage_emitters import _unsent
 from lineage_emitters.datasets import Dataset, Output, Source, Use
 
 PRODUCER = "urn:lineage-lab:emitters"
@@ -53,12 +54,16 @@ class Reporter:
             outputs=list(outputs),
             producer=PRODUCER,
         )
+        # Behind events that are waiting already, so that their order holds.
+        if _unsent.are_waiting() and _unsent.keep(event):
+            return
         try:
             client = OpenLineageClient()
             client.emit(event)
             client.close(timeout=30)  # An asynchronous transport has not sent anything until now.
         except Exception as error:  # noqa: BLE001 - transports raise anything, and the data matters more
-            log.warning("Lineage event %s of %s was not sent: %s", state.value, self.job_name, error)
+            fate = "is kept for the next `lab up`" if _unsent.keep(event) else "was not sent"
+            log.warning("Lineage event %s of %s %s: %s", state.value, self.job_name, fate, error)
 
     def _job(self) -> Job:
         facets: dict[str, Any] = {

@@ -1,4 +1,4 @@
-"""`lab record`, `lab replay` and `lab drill`."""
+"""`lab record`, `lab replay`, `lab drill` and `lab prove`."""
 
 import math
 import os
@@ -9,6 +9,7 @@ from typing import Any
 
 import click
 
+from lab.cli.options import file_option
 from lab.cli.output import json_option, print_json, say
 from lab.cli.progress import TerminalProgress
 from lab.definition.settings import Settings, read_settings
@@ -121,3 +122,30 @@ def _filled(command: str, settings: Settings) -> str:
     path = graph_before(settings)
     shown = os.path.relpath(path) if path.is_relative_to(Path.cwd()) else str(path)
     return command.replace("{before}", shlex.quote(shown))
+
+
+@click.command()
+@file_option
+@click.option(
+    "--runtime",
+    type=click.Choice(["native", "compose"]),
+    help="Where the scratch lab runs. Default: the lab's own runtime, else as `lab up` would choose.",
+)
+@json_option
+def prove(file: Path | None, runtime: Any, as_json: bool) -> int:
+    """Test column lineage by changing one input column at a time.
+
+    The real pipelines run in a scratch lab, once for each column and twice unchanged. That takes minutes.
+    """
+    progress = TerminalProgress()
+    import msgspec
+
+    from lab.experiments.proving.proving import prove_lab
+    from lab.report.matrix import proof_text
+
+    proof, graph = prove_lab(read_settings(), file, runtime, progress)
+    if as_json:
+        print_json(msgspec.to_builtins(proof))
+    else:
+        click.echo("\n" + proof_text(proof, graph))
+    return 0 if proof.ok else 1

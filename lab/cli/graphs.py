@@ -72,7 +72,7 @@ def _page(source: Source, contract_path: Path | None) -> "tuple[Lineage, str]":
 
     contract, events = load_contract(contract_path) if contract_path else None, RawEvents()
     lineage = source.read(contract, watch=events.add)
-    return lineage, page_html(lineage, contract, events=events)
+    return lineage, page_html(lineage, contract, events=events, proof=source.proof())
 
 
 def _rendered(graph: "Graph", form: str, level: "Level") -> str:

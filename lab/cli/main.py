@@ -22,7 +22,7 @@ _MODULES = {
     "contracts": ("snapshot", "diff"),
     "questions": ("impact", "trace", "why", "history"),
     "journals": ("capture", "journal"),
-    "experiments": ("record", "replay", "drill"),
+    "experiments": ("record", "replay", "drill", "prove"),
 }
 
 

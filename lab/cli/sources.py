@@ -69,6 +69,15 @@ class Source(NamedTuple):
 
         return running_lineage().contract
 
+    def proof(self) -> Path | None:
+        """Where the running lab keeps what `lab prove` found."""
+        if self.locations:
+            return None
+        from lab.lifecycle.home import shown_settings
+        from lab.lineage.proof import PROOF_FILE
+
+        return shown_settings().home / PROOF_FILE
+
 
 def reading_options(command: Command) -> Command:
     """Add --all-runs, --at and --rename, which reach the command as one argument, `source`."""

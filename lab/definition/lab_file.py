@@ -6,6 +6,7 @@ import msgspec
 from msgspec import Meta, field
 
 from lab.definition.drills import Drill
+from lab.definition.proving import Experiment
 
 # Names become file names, consumer groups and parts of URLs.
 Identifier = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,62}$")]
@@ -134,6 +135,7 @@ class LabFile(_Model, frozen=True, kw_only=True):
     producer: str | None = None
     checks: Text | None = None
     drills: dict[Identifier, Drill] = field(default_factory=dict)
+    prove: Experiment | None = None
 
 
 def as_text(value: Scalar) -> str:

@@ -77,9 +77,13 @@ def report_quality(
     """`check_lake` and `check_lake__prices` are about the dataset `lake`."""
     for name, spec in lab.file.datasets.items():
         results = [check for check in checks if check.name.partition("__")[0] == f"data.{name}"]
-        dataset = next((each for each in graph.datasets if _is(each, spec)), None)
+        dataset = dataset_in(graph, spec)
         if results and dataset:
             journal.post(quality_report(dataset, results, row_counts.get(name)))
+
+
+def dataset_in(graph: Graph, spec: DatasetSpec) -> Dataset | None:
+    return next((each for each in graph.datasets if _is(each, spec)), None)
 
 
 def _is(dataset: Dataset, spec: DatasetSpec) -> bool:

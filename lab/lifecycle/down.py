@@ -4,7 +4,7 @@ import contextlib
 
 from lab.definition.settings import Settings
 from lab.errors import ServiceError
-from lab.lifecycle.home import Home, replay_settings
+from lab.lifecycle.home import Home, replay_settings, scratch_settings
 from lab.lifecycle.lineage import await_relay
 from lab.lifecycle.pipelines import stop_jobs_if_possible
 from lab.lifecycle.servers import stop_servers
@@ -21,6 +21,7 @@ def down(settings: Settings, progress: Progress, *, purge: bool) -> bool:
     """Return whether there was a lab. Needs no lab file."""
     home = Home(settings.home)
     had_replay = end_replay(settings, progress)
+    _end(scratch_settings(settings), progress)
     if home.read() is None:
         return had_replay
     with home.locked(progress):
@@ -50,8 +51,11 @@ def down(settings: Settings, progress: Progress, *, purge: bool) -> bool:
 
 def end_replay(settings: Settings, progress: Progress) -> bool:
     """Return whether there was one."""
-    replay = replay_settings(settings)
-    return Home(replay.home).read() is not None and down(replay, progress, purge=True)
+    return _end(replay_settings(settings), progress)
+
+
+def _end(inner: Settings, progress: Progress) -> bool:
+    return Home(inner.home).read() is not None and down(inner, progress, purge=True)
 
 
 def end_clients(home: Home, runtime: Runtime) -> None:

@@ -15,6 +15,7 @@ from lab.definition.endpoints import Endpoints
 from lab.definition.settings import Settings, read_settings
 from lab.errors import InputError, ServiceError
 from lab.files import write_atomically
+from lab.lineage.proof import PROOF_FILE
 from lab.pipelines.context import Run
 from lab.progress import Progress
 from lab.runtimes.runtime import RuntimeName
@@ -24,7 +25,9 @@ LineageMode = Literal["marquez", "journal"]
 FORMAT_VERSION = 1
 _STATE_FILE = "state.json"
 _LOCK_FILE = "lab.lock"
+PROOF_LOCK_FILE = "prove.lock"
 _REPLAY_FOLDER = "replay"
+_SCRATCH_FOLDER = "prove"
 
 
 class State(msgspec.Struct, frozen=True, kw_only=True):
@@ -92,6 +95,11 @@ def replay_settings(settings: Settings) -> Settings:
     return replace(settings, home=settings.home / _REPLAY_FOLDER)
 
 
+def scratch_settings(settings: Settings) -> Settings:
+    """The home in which `lab prove` runs the pipelines."""
+    return replace(settings, home=settings.home / _SCRATCH_FOLDER)
+
+
 def shown_settings() -> Settings:
     """For the commands that only read: the replay's while there is one, else the lab's."""
     settings = read_settings()
@@ -103,11 +111,13 @@ def _holds_only_ours(folder: Path) -> bool:
     """Whether it is a home, or has no more than a first command leaves before it writes the state."""
 
     def is_ours(entry: Path) -> bool:
-        if entry.name == _REPLAY_FOLDER:
+        if entry.name in (_REPLAY_FOLDER, _SCRATCH_FOLDER):
             return entry.is_dir() and (_holds_only_ours(entry) or (entry / _REPLAY_FOLDER).is_dir())
         if entry.name == ".gitignore":
             return entry.read_bytes() == b"*\n"
-        return entry.name in (_LOCK_FILE, ".DS_Store") or bool(re.fullmatch(r"\..+\.\w{8}\.part", entry.name))
+        return entry.name in (_LOCK_FILE, PROOF_LOCK_FILE, PROOF_FILE, ".DS_Store") or bool(
+            re.fullmatch(r"\..+\.\w{8}\.part", entry.name)
+        )
 
     return Home(folder).read() is not None or all(map(is_ours, folder.iterdir()))
 

@@ -16,6 +16,7 @@ from lab.lifecycle.servers import Supervisor, require_running
 from lab.lifecycle.session import Session, open_session
 from lab.pipelines import batches, command, streams
 from lab.pipelines.catching_up import await_caught_up, await_sinks
+from lab.pipelines.failures import JobFailedError
 from lab.progress import Progress
 from lab.steps import Step, run_steps
 
@@ -78,7 +79,11 @@ def _run(session: Session, name: str, converge: bool, first_batch: Sequence[str]
 def _settle(session: Session, name: str) -> None:
     run = session.home.state.runs.get(name)
     if run and run.state == "RUNNING":
-        await_caught_up(session.context, name, session.lab.file.pipelines[name], run)
+        try:
+            await_caught_up(session.context, name, session.lab.file.pipelines[name], run)
+        except JobFailedError as failure:
+            streams.give_up(session.context, name, run, failure.error)
+            raise
     elif not run or run.state != "COMPLETED":
         session.context.progress.warn(
             f"{name} is not running, so its output may lag. `lab run {name}` starts it."

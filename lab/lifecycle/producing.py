@@ -1,5 +1,6 @@
 """Batches of the lab's producer: each is finished exactly once, however it was interrupted."""
 
+import shutil
 import subprocess
 import uuid
 from collections.abc import Sequence
@@ -11,11 +12,13 @@ from lab.artifacts.recipes import content_digest
 from lab.definition.lab import Lab
 from lab.definition.lab_file import CommandPipeline
 from lab.errors import InputError, ServiceError
+from lab.journal.client import JournalClient
 from lab.lifecycle.home import FORMAT_VERSION, Home, read_versioned, write_versioned
 from lab.lifecycle.session import Session
-from lab.pipelines import batches, command
+from lab.pipelines import batches, command, unsent
 from lab.pipelines.context import Run
 from lab.pipelines.failures import JobFailedError, own_error
+from lab.pipelines.run_states import close_open_runs
 from lab.runtimes.logs import log_size, read_tail
 
 # Apart from the home's state and lock, so that `lab up` can mend servers while records flow.
@@ -43,6 +46,7 @@ def read_ledger(home: Home) -> Ledger:
 
 def forget_batches(home: Home) -> None:
     (home.path / _LEDGER_FILE).unlink(missing_ok=True)
+    shutil.rmtree(unsent.folder_in(home.path), ignore_errors=True)
 
 
 def runs_with_producer(session: Session) -> dict[str, Run]:
@@ -84,6 +88,7 @@ def produce(session: Session, arguments: Sequence[str], *, only_first: bool = Fa
     home, progress = session.home, session.context.progress
     with home.locked(progress, LOCK_FILE):
         ledger = read_ledger(home)
+        _mend_lineage(session)
         if ledger.pending:
             _resume(session, ledger.pending)
         if only_first and read_ledger(home).last_finished:
@@ -93,6 +98,29 @@ def produce(session: Session, arguments: Sequence[str], *, only_first: bool = Fa
                 )
             return
         _send(session, Batch(uuid.uuid4().hex, tuple(arguments), _input_digest(arguments)), resumed=False)
+
+
+def _mend_lineage(session: Session) -> None:
+    """Records flow while the journal is down, so a batch's events may be missing. This needs the lock."""
+    if not _journal_is_alive(session):
+        return
+    context, ledger, name = session.context, read_ledger(session.home), producer_of(session.lab)[0]
+    unsent.deliver(context.home, context.endpoints.journal)
+    if ledger.last_finished and not ledger.pending:
+        run, reason = Run("command", ledger.last_finished, ""), "The producer ended without an error."
+        close_open_runs(context.endpoints.journal, name, run, "COMPLETED", reason=reason)
+
+
+def _journal_is_alive(session: Session) -> bool:
+    # A dead journal's port may be another lab's by now.
+    instance = session.runtime.instances().get("journal")
+    if not (instance and instance.alive):
+        return False
+    try:
+        JournalClient(session.context.endpoints.journal).status()
+    except ServiceError:
+        return False
+    return True
 
 
 def _resume(session: Session, batch: Batch) -> None:
@@ -116,10 +144,12 @@ def _send(session: Session, batch: Batch, *, resumed: bool) -> None:
     _note(session.home, pending=batch)
     start = log_size(context.log(name))
     variables = {"LAB_BATCH": batch.token, **({"LAB_BATCH_RESUMED": "1"} if resumed else {})}
+    variables[unsent.VARIABLE] = str(unsent.folder_in(context.home))
     exit_code = command.run(context, name, pipeline, batch.arguments, variables)
     said = read_tail(context.log(name), start)
     if exit_code == 0:
         _note(session.home, pending=None, last_finished=batch.token)
+        _mend_lineage(session)
         for line in said.splitlines()[-10:]:
             context.progress.say(line)
         return

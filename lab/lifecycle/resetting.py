@@ -25,6 +25,23 @@ def reset(settings: Settings, progress: Progress) -> None:
 
 def finish_reset(session: Session) -> None:
     """Every server must be running."""
+    home, runtime = session.home, session.runtime
+    delete_data(session)
+    if home.state.marquez_url:
+        session.context.progress.warn(
+            "The outside Marquez keeps its lineage: the lab deletes only what is its own."
+        )
+    lineage_servers = [name for name in _LINEAGE_SERVERS if name in session.stack.services]
+    stop_servers(runtime, lineage_servers)
+    for name in lineage_servers:
+        runtime.wipe(name)
+    supervisor = Supervisor(session)
+    run_steps(supervisor.steps(lineage_servers) | creation_steps(session), supervisor.watch)
+    home.update(resetting=False)
+
+
+def delete_data(session: Session) -> None:
+    """Stop the jobs, and delete their state and the datasets."""
     home, runtime, progress = session.home, session.runtime, session.context.progress
     state = home.state
     end_clients(home, runtime)
@@ -40,12 +57,3 @@ def finish_reset(session: Session) -> None:
         home.update(runs={}, drill=None)
         producing.forget_batches(home)
         delete_datasets(session)
-    if state.marquez_url:
-        progress.warn("The outside Marquez keeps its lineage: the lab deletes only what is its own.")
-    lineage_servers = [name for name in _LINEAGE_SERVERS if name in session.stack.services]
-    stop_servers(runtime, lineage_servers)
-    for name in lineage_servers:
-        runtime.wipe(name)
-    supervisor = Supervisor(session)
-    run_steps(supervisor.steps(lineage_servers) | creation_steps(session), supervisor.watch)
-    home.update(resetting=False)

@@ -55,6 +55,13 @@ class Supervisor:
             session.context.progress.say(f"{name} is ready")
 
 
+def stop_orphans(session: Session) -> None:
+    """Stop the servers whose master has died, so that they start afresh with it."""
+    alive = {name for name, instance in session.runtime.instances().items() if instance.alive}
+    services = session.stack.services
+    session.runtime.stop([name for name in alive if services[name].master not in (None, *alive)])
+
+
 def _failure(runtime: Runtime, name: str, cause: str) -> ServiceError:
     tail = last_lines(runtime.log(name)) or "  | (it is empty)"
     return ServiceError(

@@ -18,9 +18,10 @@ from lab.lifecycle.home import Home
 from lab.lifecycle.lineage import await_relay, lineage_in
 from lab.lifecycle.outside import check_outside_servers
 from lab.lifecycle.pipelines import ending_clients, pipeline_steps
+from lab.lifecycle.proofs import show_proof
 from lab.lifecycle.resetting import finish_reset
 from lab.lifecycle.retiring import removed_pipelines, retire_pipelines, retire_servers
-from lab.lifecycle.servers import Supervisor
+from lab.lifecycle.servers import Supervisor, stop_orphans
 from lab.lifecycle.session import Session, host_endpoints, open_session, runtime_of, stack_of
 from lab.lifecycle.verify import verify
 from lab.lineage.contract import load_contract
@@ -46,7 +47,19 @@ def up(
 ) -> Outcome:
     home = Home(settings.home)
     home.require_usable()
-    lab = choose_lab(wishes, home.read())
+    return _up(settings, wishes, choose_lab(wishes, home.read()), first_batch, progress, run=run)
+
+
+def start_servers(settings: Settings, wishes: Wishes, lab: Lab, progress: Progress) -> None:
+    """For a lab that need not be as its file says."""
+    Home(settings.home).require_usable()
+    _up(settings, wishes, lab, (), progress, run=False)
+
+
+def _up(
+    settings: Settings, wishes: Wishes, lab: Lab, first_batch: Sequence[str], progress: Progress, *, run: bool
+) -> Outcome:
+    home = Home(settings.home)
     contract = load_contract(lab.contract) if lab.contract else None
     data_checks = load_data_checks(lab)
     _check_inputs(lab, first_batch)
@@ -56,6 +69,7 @@ def up(
         _prepare(settings, home, wishes, lab, first_batch, progress)
         with open_session(settings, progress, lab) as session, ending_clients(session):
             session.runtime.prepare(progress)
+            show_proof(settings)
             _finish_earlier_business(session)
             supervisor = Supervisor(session)
             steps = supervisor.steps() | creation_steps(session)
@@ -79,6 +93,7 @@ def up(
 
 def _finish_earlier_business(session: Session) -> None:
     retire_servers(session)
+    stop_orphans(session)
     if removed_pipelines(session) or session.home.state.resetting:
         supervisor = Supervisor(session)
         run_steps(supervisor.steps(), supervisor.watch)

@@ -30,6 +30,8 @@ class Run(msgspec.Struct, frozen=True):
     host: str = ""
     # What the lab last knew. For a streaming job the engine knows better.
     state: RunState = "RUNNING"
+    # False until a Flink client has ended with the journal up: it reports the job's columns only once.
+    reported: bool = True
 
 
 @dataclass(frozen=True)

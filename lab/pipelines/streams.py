@@ -7,6 +7,7 @@ import msgspec
 
 from lab.definition.endpoints import Endpoints
 from lab.definition.lab_file import ConnectPipeline, FlinkPipeline
+from lab.journal.client import JournalClient
 from lab.pipelines import connect, flink
 from lab.pipelines.context import Context, Engine, Run, Standing
 from lab.pipelines.failures import JobFailedError, own_error
@@ -42,7 +43,7 @@ def stop(endpoints: Endpoints, name: str, run: Run) -> Run:
         ENGINES[run.engine].stop(endpoints, name, run)
     if state == "RUNNING":
         state, error, reason = "ABORTED", None, "The lab stopped the job."
-    elif state == "UNKNOWN" and run.state != "RUNNING":
+    elif run.state == "FAILED" or (state == "UNKNOWN" and run.state != "RUNNING"):
         state = run.state
     elif state == "UNKNOWN":
         state, error = "FAILED", f"{SERVERS[run.engine]} no longer knows the job: it died with that server."
@@ -76,7 +77,7 @@ def ensure_running(
         stop(endpoints, name, last)
     context.progress.say(f"Starting {name}")
     run = Run(engine, str(uuid.uuid4()) if engine == "connect" else uuid.uuid4().hex, definition, host=host)
-    context.remember(name, run)
+    context.remember(name, msgspec.structs.replace(run, reported=engine == "connect"))
     if isinstance(pipeline, ConnectPipeline):
         try:
             connect.start(context, name, pipeline, run)
@@ -92,11 +93,28 @@ def ensure_running(
             raise
     else:
         submit_to_flink(context, name, pipeline, run)
+        # Fails if the journal has died meanwhile. Only a later command starts it again.
+        JournalClient(endpoints.journal).status()
+        context.remember(name, run)
+
+
+def give_up(context: Context, name: str, run: Run, error: str) -> None:
+    """End a job that has failed, or that its engine would restart for ever."""
+    endpoints = context.endpoints
+    if standing(endpoints, name, run).state == "RUNNING":
+        # Before the cancellation, which a listener reports as an abort.
+        reason = "The lab stopped the job, which failed at every restart."
+        close_open_runs(endpoints.journal, name, run, "FAILED", reason=reason, error=error)
+        run = msgspec.structs.replace(stop(endpoints, name, run), state="FAILED")
+    else:
+        run = stop(endpoints, name, run)
+    context.remember(name, run)
 
 
 def _is_on_course(endpoints: Endpoints, name: str, run: Run) -> bool:
     # A job whose sources are bounded completes, and would write everything again if it were rerun.
-    return standing(endpoints, name, run).state in ("RUNNING", "COMPLETED")
+    state = standing(endpoints, name, run).state
+    return state == "COMPLETED" or (state == "RUNNING" and run.reported)
 
 
 def submit_to_flink(context: Context, name: str, pipeline: FlinkPipeline, run: Run) -> None:

@@ -8,12 +8,11 @@ from functools import cache
 from pathlib import Path
 
 import jinja2
-import msgspec
 
 from lab.lineage.contract import Contract
 from lab.lineage.events import Event
 from lab.lineage.sources import Lineage
-from lab.report.page_model import ProvenEdge, page_model
+from lab.report.page_model import page_model
 from lab.report.raw_events import RawEvents
 
 _ASSETS = Path(__file__).parent / "assets"
@@ -26,15 +25,14 @@ def page_html(
     contract: Contract | None = None,
     *,
     events: Iterable[Event] | RawEvents = (),
-    proof: Iterable[object] = (),
+    proof: Path | None = None,
 ) -> str:
-    """`events` are shown raw, and tell each job's engine. Each of `proof` has `from`, `to` and `verdict`."""
+    """`events` are shown raw, and tell each job's engine. `proof` is where `lab prove` keeps its result."""
     if not isinstance(events, RawEvents):
         stream, events = events, RawEvents()
         for event in stream:
             events.add(event)
-    edges = msgspec.convert(msgspec.to_builtins(list(proof)), list[ProvenEdge])
-    return page_around(page_model(lineage, contract, events, edges))
+    return page_around(page_model(lineage, contract, events, proof))
 
 
 def page_frame(page: str, height_px: int = 640) -> str:

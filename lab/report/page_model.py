@@ -4,7 +4,8 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, zip_longest
-from typing import Any, Literal
+from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -12,6 +13,7 @@ from lab.errors import InputError
 from lab.lineage.contract import Contract
 from lab.lineage.events import text
 from lab.lineage.graph import Column, Name
+from lab.lineage.proof import Pair, graph_digest, read_proof
 from lab.lineage.renames import renamed
 from lab.lineage.sources import Lineage
 from lab.lineage.wording import moment, span
@@ -25,20 +27,16 @@ EVENT_CHARACTERS = 4_000_000
 Document = dict[str, Any]
 
 
-class ProvenEdge(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}):
-    source: Column
-    target: Column
-    verdict: Literal["confirmed", "unconfirmed", "missing"]
-
-
 def page_model(
     lineage: Lineage,
     contract: Contract | None,
     raw: RawEvents,
-    proof: Sequence[ProvenEdge] = (),
+    proof_path: Path | None = None,
     notices: Sequence[str] = (),
 ) -> str:
     """JSON in ASCII, with no `<`, so that it can stand inside a script element."""
+    proof, proof_notices = _proof_of(lineage, proof_path)
+    notices = [*notices, *proof_notices]
     lineage, findings = lineage.with_renames(contract.rename if contract else ()), Findings()
     if contract:
         try:
@@ -49,10 +47,18 @@ def page_model(
     return json.dumps(document, separators=(",", ":")).replace("<", "\\u003c")
 
 
+def _proof_of(lineage: Lineage, path: Path | None) -> tuple[Sequence[Pair], list[str]]:
+    try:
+        proof = read_proof(path) if path and lineage.graph.column_edges else None
+    except InputError as error:
+        return (), [f"{error.cause} {error.remedy}"]
+    if proof and proof.graph_digest != graph_digest(lineage.graph):
+        return proof.pairs, ["The proof is of other column lineage than this. `lab prove` tests it again."]
+    return proof.pairs if proof else (), []
+
+
 class _Model:
-    def __init__(
-        self, lineage: Lineage, findings: Findings, raw: RawEvents, proof: Sequence[ProvenEdge]
-    ) -> None:
+    def __init__(self, lineage: Lineage, findings: Findings, raw: RawEvents, proof: Sequence[Pair]) -> None:
         self._lineage, self._findings, self._raw, self._proof = lineage, findings, raw, proof
         # Before `raw` is read: a server's events are fetched, and so watched, only now.
         self._timeline = lineage.timeline

@@ -66,6 +66,8 @@ class NativeRuntime:
         needs_setup = bool(launch.setup) and not (data / _SET_UP_MARK).exists()
         if needs_setup:
             shutil.rmtree(data, ignore_errors=True)
+        for leftover in launch.leftovers:
+            (data / leftover).unlink(missing_ok=True)
         _lay_out(site, launch, mode=0o644)
         if account:
             unprivileged.open_to_all(Path(site.config))
@@ -109,6 +111,9 @@ class NativeRuntime:
         for folder in (self._home / "servers").glob("*"):
             if folder.is_symlink():
                 unprivileged.remove_outpost(folder)
+
+    def config_folder(self, name: str) -> Path:
+        return self._folder(name) / "config"
 
     def log(self, name: str) -> str:
         return read_tail(self._log(name))

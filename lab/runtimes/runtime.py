@@ -51,6 +51,9 @@ class Runtime(Protocol):
     def purge(self) -> None:
         """Delete all that the stopped lab has outside its home."""
 
+    def config_folder(self, name: str) -> Path:
+        """The folder on this machine that a server sees as its site's `config`."""
+
     def log(self, name: str) -> str:
         """The end of a server's log."""
 

@@ -21,6 +21,8 @@ class Launch:
     copies: Mapping[str, Path] = field(default_factory=dict)
     # Run first, in an emptied data folder, until it has succeeded once.
     setup: tuple[str, ...] = ()
+    # Files in the data folder that a killed server leaves, and that would keep the next from starting.
+    leftovers: tuple[str, ...] = ()
     # The user's own files and folders, which must be readable under these same paths.
     host_paths: tuple[Path, ...] = ()
     # A server works in its data folder; a job's client works here.
@@ -87,6 +89,8 @@ class Service:
     inner_ports: tuple[str, ...] = ()
     scheme: str = "http"
     needs: tuple[str, ...] = ()
+    # A server whose successor this one would be slow to find, so that it is restarted with it.
+    master: str | None = None
     stop_signal: str = "SIGTERM"
     refuses_root: bool = False
     class_path: ClassPath | None = None

@@ -136,5 +136,7 @@ def taskmanager(number: int) -> Service:
         artifacts=ARTIFACTS,
         memory_limit_mib=2304,
         memory_usual_mib=550,
+        # It would hold on to the dead one's jobs until their heartbeat timed out.
+        master=JOBMANAGER.name,
         stop_signal=_STOP_SIGNAL,
     )

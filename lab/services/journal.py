@@ -4,6 +4,7 @@ import functools
 import sys
 from pathlib import Path
 
+from lab.lineage.proof import PROOF_FILE
 from lab.services.declaration import Launch, Service, Site
 from lab.services.probes import HttpProbe
 
@@ -14,7 +15,7 @@ _NAMES_IN_LINEAGE = {"kafka": "kafka:9092", "catalog": "catalog:8181"}
 def _launch(own_servers: frozenset[str], contract: Path | None, api_key: str | None, site: Site) -> Launch:
     python = f"{site.artifact('python')}/bin/python" if site.in_container else sys.executable
     command = [python, "-m", "lab.web", "--host", site.bind, "--port", str(site.port("journal"))]
-    command += ["--store", "journal.sqlite"]
+    command += ["--store", "journal.sqlite", "--proof", f"{site.config}/{PROOF_FILE}"]
     for server, name in _NAMES_IN_LINEAGE.items():
         if server in own_servers:
             for host in ("127.0.0.1", "localhost"):

@@ -43,6 +43,8 @@ def _launch_postgres(site: Site) -> Launch:
                 f"{site.config}/password",
             ),
         ),
+        # It takes a zombie, or another process with the old pid, for a server that still runs.
+        leftovers=("database/postmaster.pid",),
         # On macOS it dies without a valid locale.
         environment={"TZ": "UTC", "LC_ALL": "C"},
         files={"password": f"{OWN_CREDENTIAL}\n", "pg_hba.conf": "host all all all scram-sha-256\n"},

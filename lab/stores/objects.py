@@ -71,9 +71,17 @@ class Objects:
                 yield from ((each["Key"], each["ETag"]) for each in page.get("Contents", ()))
 
     def lines(self, bucket: str, prefix: str) -> Iterator[bytes]:
+        return (line for _, line in self.keyed_lines(bucket, prefix))
+
+    def keyed_lines(self, bucket: str, prefix: str) -> Iterator[tuple[str, bytes]]:
         for key, _ in self.listing(bucket, prefix):
             with self._asking():
-                yield from self._s3.get_object(Bucket=bucket, Key=key)["Body"].iter_lines(1 << 20)
+                body = self._s3.get_object(Bucket=bucket, Key=key)["Body"]
+                yield from ((key, line) for line in body.iter_lines(1 << 20))
+
+    def put(self, bucket: str, key: str, content: bytes) -> None:
+        with self._asking():
+            self._s3.put_object(Bucket=bucket, Key=key, Body=content)
 
     def empty(self, bucket: str, prefix: str) -> None:
         keys = iter([key for key, _ in self.listing(bucket, prefix)])

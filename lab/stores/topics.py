@@ -2,12 +2,12 @@
 
 import logging
 import time
-from collections.abc import Collection, Generator, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Collection, Generator, Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from kafka import KafkaAdminClient, KafkaConsumer, TopicPartition
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.admin import OffsetSpec
 from kafka.errors import GroupIdNotFoundError, KafkaError, TopicAlreadyExistsError
 
@@ -118,6 +118,22 @@ class Topics:
     def delete_group(self, group: str) -> None:
         with self._asking():
             self._admin.delete_groups([group])
+
+    def append(self, topic: str, records: Iterable[Record]) -> None:
+        """Each with its own partition, timestamp and key."""
+        with self._asking(), closing(KafkaProducer(**self._options, linger_ms=20)) as producer:
+            sent = [
+                producer.send(
+                    topic,
+                    value=each.value,
+                    key=each.key,
+                    partition=each.partition,
+                    timestamp_ms=each.timestamp,
+                )
+                for each in records
+            ]
+            for each in sent:
+                each.get(_TIMEOUT_S)
 
     def records(self, topic: str) -> Iterator[Record]:
         return self.between(*self.bounds([topic]))

@@ -25,6 +25,7 @@ def main() -> int:
     parser.add_argument("--forward", metavar="MARQUEZ_URL")
     parser.add_argument("--address", type=_address, action="append", default=[], metavar="FROM=TO")
     parser.add_argument("--contract", type=Path, metavar="FILE")
+    parser.add_argument("--proof", type=Path, metavar="FILE")
     parser.add_argument("--allow-host", action="append", default=[], metavar="NAME")
     options = parser.parse_args()
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
@@ -37,6 +38,7 @@ def main() -> int:
         addresses=dict(options.address),
         allowed_hosts=tuple(options.allow_host),
         contract=options.contract,
+        proof=options.proof,
     )
     try:
         server = Server(settings)

@@ -121,7 +121,10 @@ async def _health(request: Request) -> Response:
 
 
 def create_app(
-    journal: Journal, allowed_hosts: Iterable[str] = (), contract: Path | None = None
+    journal: Journal,
+    allowed_hosts: Iterable[str] = (),
+    contract: Path | None = None,
+    proof: Path | None = None,
 ) -> Starlette:
     return Starlette(
         routes=[
@@ -132,7 +135,7 @@ def create_app(
             Route("/internal/events/received", journal.get_received),
             Route("/internal/events/portable", journal.get_portable),
             Route("/internal/events/repaired", journal.get_repaired),
-            *page_routes(journal.store, contract),
+            *page_routes(journal.store, contract, proof),
         ],
         middleware=[Middleware(SameSiteOnly, allowed_hosts=allowed_hosts)],
         lifespan=journal.lifespan,

@@ -22,8 +22,8 @@ _HELD_BACK_SHOWN = 5
 class LiveModel:
     """Safe to share between threads."""
 
-    def __init__(self, store: Store, contract_path: Path | None) -> None:
-        self._store, self._contract_path = store, contract_path
+    def __init__(self, store: Store, contract_path: Path | None, proof_path: Path | None = None) -> None:
+        self._store, self._contract_path, self._proof_path = store, contract_path, proof_path
         self._lock = threading.Lock()
         self._contract: Contract | None = None
         self._contract_problems: list[str] = []
@@ -82,4 +82,4 @@ class LiveModel:
         notices = self._contract_problems + self._held_back[-_HELD_BACK_SHOWN:]
         # Before the first event everything is missing, and saying so would help nobody.
         contract = self._contract if self._history.event_count else None
-        return page_model(lineage, contract, self._raw, notices=notices)
+        return page_model(lineage, contract, self._raw, self._proof_path, notices)

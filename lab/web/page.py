@@ -17,12 +17,12 @@ if TYPE_CHECKING:
 _UPDATES_PATH = "internal/page"
 
 
-def page_routes(store: Store, contract: Path | None) -> list[Route]:
+def page_routes(store: Store, contract: Path | None, proof: Path | None) -> list[Route]:
     @cache
     def live() -> "LiveModel":
         from lab.web.live_model import LiveModel
 
-        return LiveModel(store, contract)
+        return LiveModel(store, contract, proof)
 
     def page(request: Request) -> Response:
         from lab.report.page import page_around

@@ -29,6 +29,7 @@ class Settings:
     addresses: Mapping[str, str] = field(default_factory=dict)
     allowed_hosts: tuple[str, ...] = ()
     contract: Path | None = None
+    proof: Path | None = None
 
 
 class Server:
@@ -41,7 +42,7 @@ class Server:
             store = Store(settings.store, settings.addresses)
             on_failure.callback(store.close)
             self.journal = Journal(store, Relay(store, marquez) if marquez else None)
-            app = create_app(self.journal, settings.allowed_hosts, settings.contract)
+            app = create_app(self.journal, settings.allowed_hosts, settings.contract, settings.proof)
             on_failure.pop_all()
         self.url = f"http://{settings.host}:{self._socket.getsockname()[1]}"
         config = uvicorn.Config(

@@ -59,6 +59,9 @@ class Project:
     def file(self) -> Path:
         return self.folder / "compose.yaml"
 
+    def config_folder(self, name: str) -> Path:
+        return self.folder / "config" / name
+
     def site(self, data: str = "/data") -> Site:
         stack = self.stack
 
@@ -162,10 +165,11 @@ class Project:
         script = render(
             "compose/start.sh",
             setup=list(map(shlex.quote, launch.setup)),
+            leftovers=list(map(shlex.quote, launch.leftovers)),
             command=list(map(shlex.quote, launch.command)),
         )
         copies = {file: source.read_bytes() for file, source in launch.copies.items()}
-        folder = self.folder / "config" / name
+        folder = self.config_folder(name)
         for file, content in {**launch.files, **copies, "start.sh": script}.items():
             write_atomically(folder / file, content)
         open_to_all(folder)

@@ -138,6 +138,9 @@ class ComposeRuntime:
             if ids := engine.docker(kind, "ls", "--quiet", "--filter", f"label={label}").split():
                 engine.docker(kind, "rm", *ids)
 
+    def config_folder(self, name: str) -> Path:
+        return self._project.config_folder(name)
+
     def log(self, name: str) -> str:
         container = self._containers().get(name)
         return read_tail(self._log(name)) + (_container_log(container.name) if container else "")

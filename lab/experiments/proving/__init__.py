@@ -1,0 +1,1 @@
+"""`lab prove`: test column lineage by running the pipelines on changed input."""

@@ -1,0 +1,79 @@
+"""How one dataset differs between two runs, with its rows matched by key."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+
+# Each value as text, by column. A null is left out, and the members of an object are `outer.inner`.
+Row = Mapping[str, str]
+
+
+@dataclass(frozen=True)
+class Effect:
+    # Columns whose values differ in rows that both runs have.
+    values: frozenset[str] = frozenset()
+    rows_came_or_went: bool = False
+    # Key columns that gained or lost a value.
+    keys: frozenset[str] = frozenset()
+    # Key columns in which the same rows came back under new values, as no filter would have it.
+    rewritten_keys: frozenset[str] = frozenset()
+
+
+def flattened(document: Mapping[str, object], prefix: str = "") -> dict[str, str]:
+    row: dict[str, str] = {}
+    for name, value in document.items():
+        if isinstance(value, dict) and value:
+            row |= flattened(value, f"{prefix}{name}.")
+        elif value is not None:
+            row[f"{prefix}{name}"] = repr(value)
+    return row
+
+
+def columns_of(rows: Iterable[Row]) -> set[str]:
+    return {column for row in rows for column in row}
+
+
+def last_of_each_key(rows: Iterable[Row], key: Sequence[str]) -> list[Row]:
+    return list({_cells(row, key): row for row in rows}.values())
+
+
+def compare(
+    before: Sequence[Row], after: Sequence[Row], key: Sequence[str], input_values: Collection[str] = ()
+) -> Effect:
+    """Rows that share a key are compared column by column, in any order, if their number has stayed."""
+    groups: dict[tuple[str | None, ...], tuple[list[Row], list[Row]]] = defaultdict(lambda: ([], []))
+    for side, rows in enumerate((before, after)):
+        for row in rows:
+            groups[_cells(row, key)][side].append(row)
+    matched = [(old, new) for old, new in groups.values() if len(old) == len(new)]
+    columns = columns_of([*before, *after])
+    values = frozenset(
+        column
+        for column in columns
+        if any(_counted(old, [column]) != _counted(new, [column]) for old, new in matched)
+    )
+    if len(matched) == len(groups):
+        return Effect(values)
+    seen = {
+        column: ({row.get(column) for row in before}, {row.get(column) for row in after}) for column in key
+    }
+    # Rows that a filter let in bring keys that the baseline's input had already.
+    replaced = {
+        column for column, (old, new) in seen.items() if new and new.isdisjoint({*old, *input_values})
+    }
+    others = sorted(columns - replaced)
+    returned = (_counted(before, others) & _counted(after, others)).total() if others else 0
+    return Effect(
+        values,
+        rows_came_or_went=True,
+        keys=frozenset(column for column, (old, new) in seen.items() if old != new),
+        rewritten_keys=frozenset(replaced if 2 * returned > max(len(before), len(after)) else ()),
+    )
+
+
+def _cells(row: Row, columns: Sequence[str]) -> tuple[str | None, ...]:
+    return tuple(row.get(column) for column in columns)
+
+
+def _counted(rows: Iterable[Row], columns: Sequence[str]) -> Counter[tuple[str | None, ...]]:
+    return Counter(_cells(row, columns) for row in rows)

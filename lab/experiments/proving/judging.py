@@ -1,0 +1,52 @@
+"""Set what a change did to a dataset against what the graph claims. docs/prove.md gives the rules."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+
+from lab.experiments.proving.claims import Claims
+from lab.experiments.proving.effects import Effect
+from lab.lineage.graph import Column, Name
+from lab.lineage.privacy import overlaps
+from lab.lineage.proof import Kind, Pair, Verdict
+
+
+def judge(
+    source: Column, dataset: Name, key: Sequence[str], claims: Claims, effect: Effect, noise: Effect
+) -> Iterator[Pair]:
+    """`noise` is how two baselines differ, which no change can be blamed or credited for."""
+    values = effect.values - noise.values
+    rows = effect.rows_came_or_went and not noise.rows_came_or_went
+    # Where values have only traded places, nothing tells the key columns apart.
+    keys = (effect.keys or frozenset(key)) if rows else frozenset()
+
+    def pair(field: str | None, kind: Kind, verdict: Verdict) -> Pair:
+        return Pair(source, Column(dataset.namespace, dataset.name, field), verdict, kind)
+
+    def seen(field: str) -> Verdict:
+        return "confirmed" if _among(field, values | keys) else "unconfirmed"
+
+    yield from (pair(field, "direct", seen(field)) for field in claims.direct)
+    yield from (pair(field, "indirect", seen(field)) for field in claims.indirect)
+
+    def unclaimed(fields: Iterable[str]) -> set[str]:
+        return {field for field in fields if not _among(field, claims.direct | claims.indirect)}
+
+    through_rows = unclaimed(values) if _rows_can_change_values(claims, values, rows) else set()
+    missing = (unclaimed(values) - through_rows) | unclaimed(effect.rewritten_keys if rows else ())
+    yield from (pair(field, "direct", "missing") for field in missing)
+    if claims.rows:
+        yield pair(None, "indirect", "confirmed" if rows or through_rows else "unconfirmed")
+    elif rows and not missing & keys and unclaimed(keys) == keys:
+        yield pair(None, "indirect", "missing")
+
+
+def _rows_can_change_values(claims: Claims, values: Collection[str], rows_came_or_went: bool) -> bool:
+    """A job that validates its input filters on every column, and that must not excuse every effect."""
+    if "steers" in claims.rows:
+        return True
+    if "filters" not in claims.rows or not claims.combines_rows:
+        return False
+    return rows_came_or_went or not claims.counts or any(_among(count, values) for count in claims.counts)
+
+
+def _among(field: str, others: Iterable[str]) -> bool:
+    return any(overlaps(field, other) for other in others)

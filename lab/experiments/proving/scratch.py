@@ -1,0 +1,113 @@
+"""A second lab, in which the real pipelines run on one sample after another."""
+
+import functools
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from msgspec.structs import replace
+
+from lab.definition.lab import Lab
+from lab.definition.lab_file import OutsideServices, as_text, is_streaming
+from lab.definition.proving import Experiment
+from lab.definition.settings import Settings
+from lab.experiments.proving.effects import Row, last_of_each_key
+from lab.experiments.proving.samples import Sample, feed, rows_in, sample_in_dataset
+from lab.lifecycle import producing
+from lab.lifecycle.choices import Wishes
+from lab.lifecycle.datasets import creation_steps
+from lab.lifecycle.down import down
+from lab.lifecycle.home import Home, scratch_settings
+from lab.lifecycle.lineage import lineage_in
+from lab.lifecycle.pipelines import ending_clients, pipeline_steps
+from lab.lifecycle.resetting import delete_data
+from lab.lifecycle.servers import require_running
+from lab.lifecycle.session import Session, open_session
+from lab.lifecycle.up import start_servers
+from lab.lineage.graph import Graph
+from lab.lineage.sources import lineage_of
+from lab.pipelines.catching_up import await_caught_up, await_sinks, input_topics
+from lab.progress import Progress
+from lab.runtimes.runtime import RuntimeName
+from lab.steps import Step, run_steps
+
+Outputs = dict[str, list[Row]]
+
+
+class _OnlyTrouble(Progress):
+    """Eight runs would bury the experiment's own steps under those of their pipelines."""
+
+    def __init__(self, shown: Progress) -> None:
+        self._shown = shown
+
+    def warn(self, message: str) -> None:
+        self._shown.warn(message)
+
+    def downloading(self, *, expected_bytes: int = 0, received_bytes: int = 0) -> None:
+        self._shown.downloading(expected_bytes=expected_bytes, received_bytes=received_bytes)
+
+
+class Scratch:
+    def __init__(self, session: Session, experiment: Experiment) -> None:
+        self._session, self._experiment = session, experiment
+        self._datasets = session.context.datasets
+
+    def produced_sample(self) -> Sample:
+        producing.produce(self._session, [as_text(word) for word in self._experiment.produce])
+        return sample_in_dataset(self._datasets, self._experiment.input)
+
+    def run(self, sample: Sample) -> Outputs:
+        """Every pipeline but the producer, from empty datasets and with no state."""
+        session, experiment, file = self._session, self._experiment, self._session.lab.file
+        delete_data(session)
+        self._perform(creation_steps(session))
+        feed(self._datasets, experiment.input, sample)
+        self._perform(pipeline_steps(session, file.pipelines.keys() - {file.producer}, converge=True))
+        self._await_streams()
+        outputs = {name: rows_in(self._datasets, name) for name in experiment.keys}
+        for name in experiment.last_counts:
+            outputs[name] = last_of_each_key(outputs[name], experiment.keys[name])
+        return outputs
+
+    def graph(self) -> Graph:
+        running = lineage_in(self._session.settings, self._session.home.state)
+        return lineage_of(running.events(), store=running.store).graph
+
+    def _await_streams(self) -> None:
+        context, runs = self._session.context, self._session.home.state.runs
+        streams = {name: each for name, each in context.lab.file.pipelines.items() if is_streaming(each)}
+        fed = {self._datasets.specs[self._experiment.input].topic}
+        # A job that reads another's topic has caught up only when that one has, and each pass is one hop.
+        chained = sum(
+            not fed.issuperset(input_topics(context, n, each, runs[n])) for n, each in streams.items()
+        )
+
+        def settle(name: str) -> None:
+            await_caught_up(context, name, streams[name], runs[name])
+            await_sinks(context, name, runs[name])
+
+        for _ in range(1 + chained):
+            self._perform({name: Step(functools.partial(settle, name)) for name in streams})
+
+    def _perform(self, steps: dict[str, Step]) -> None:
+        run_steps(steps, lambda: require_running(self._session.runtime, self._session.stack.services))
+
+
+@contextmanager
+def scratch_lab(
+    settings: Settings, lab: Lab, experiment: Experiment, runtime: RuntimeName | None, progress: Progress
+) -> Iterator[Scratch]:
+    """It starts servers of its own in place of outside ones, and has no contract to hold it back."""
+    own = Lab(lab.path, replace(lab.file, services=OutsideServices(), contract=None))
+    settings, quiet = scratch_settings(settings), _OnlyTrouble(progress)
+    # One that a killed command left behind.
+    down(settings, quiet, purge=True)
+    try:
+        start_servers(settings, Wishes(runtime or "auto", "journal"), own, quiet)
+        with (
+            Home(settings.home).locked(progress),
+            open_session(settings, quiet, own) as session,
+            ending_clients(session),
+        ):
+            yield Scratch(session, experiment)
+    finally:
+        down(settings, Progress(), purge=True)
