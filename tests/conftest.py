@@ -21,6 +21,8 @@ def pytest_configure(config):
     # DOCKER_CONTEXT would win over DOCKER_HOST.
     for name in ("DOCKER_CONTEXT", "LAB_HOME", "LAB_MARQUEZ_URL", "LAB_MARQUEZ_UI_URL"):
         os.environ.pop(name, None)
+    # Start-up archives for a test's own cache or jars would take longer than the test.
+    os.environ["CI"] = "true"
     config.option.lab_runtime = config.option.lab_runtime or "native"
 
 

@@ -1,6 +1,7 @@
 """The `lab` command. Command modules import their logic late, so that `lab --help` stays quick."""
 
 import errno
+import gc
 import importlib
 import os
 import sys
@@ -72,6 +73,8 @@ def _run() -> int:
 
 
 def main() -> None:
+    # At Python's default of 700, importing the stores' clients spends a fifth of its time collecting.
+    gc.set_threshold(100_000)
     # A Windows pipe would otherwise take the system's code page, and fail on names in other scripts.
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
@@ -81,4 +84,6 @@ def main() -> None:
         # Worker threads may be deep in a download or a wait, and Python would join them.
         sys.stdout.flush()
         os._exit(exit_code)
+    # Spares the collection at exit a walk through every object.
+    gc.freeze()
     sys.exit(exit_code)

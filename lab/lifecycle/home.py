@@ -57,6 +57,8 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     resetting: bool = False
     # The drill whose files the pipelines run in place of their own.
     drill: str | None = None
+    # A digest of the data checks' results that lineage has already.
+    reported_quality: str | None = None
 
     @property
     def own_endpoints(self) -> Endpoints:

@@ -80,10 +80,12 @@ def _settle(session: Session, name: str) -> None:
     run = session.home.state.runs.get(name)
     if run and run.state == "RUNNING":
         try:
-            await_caught_up(session.context, name, session.lab.file.pipelines[name], run)
+            settled = await_caught_up(session.context, name, session.lab.file.pipelines[name], run)
         except JobFailedError as failure:
             streams.give_up(session.context, name, run, failure.error)
             raise
+        if settled != run:
+            session.context.remember(name, settled)
     elif not run or run.state != "COMPLETED":
         session.context.progress.warn(
             f"{name} is not running, so its output may lag. `lab run {name}` starts it."

@@ -1,11 +1,13 @@
 """`lab up`: bring a lab to its verified state, from whatever state it is in."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 import msgspec
 
 from lab.artifacts.fetching import fetch
+from lab.artifacts.pins import digest_of
 from lab.checks import Verdict
 from lab.definition.lab import Lab
 from lab.definition.settings import Settings
@@ -23,7 +25,7 @@ from lab.lifecycle.resetting import finish_reset
 from lab.lifecycle.retiring import removed_pipelines, retire_pipelines, retire_servers
 from lab.lifecycle.servers import Supervisor, stop_orphans
 from lab.lifecycle.session import Session, host_endpoints, open_session, runtime_of, stack_of
-from lab.lifecycle.verify import verify
+from lab.lifecycle.verify import Findings, verify
 from lab.lineage.contract import load_contract
 from lab.lineage.graph import Graph
 from lab.pipelines import connect
@@ -69,6 +71,8 @@ def _up(
         _prepare(settings, home, wishes, lab, first_batch, progress)
         with open_session(settings, progress, lab) as session, ending_clients(session):
             session.runtime.prepare(progress)
+            if _archives_would_pay(session):
+                session.runtime.quicken(progress)
             show_proof(settings)
             _finish_earlier_business(session)
             supervisor = Supervisor(session)
@@ -81,14 +85,39 @@ def _up(
             def check() -> None:
                 progress.say("Verifying")
                 findings = verify(session, contract, data_checks, patience_s=_VERIFY_PATIENCE_S)
-                journal = lineage_in(settings, home.state).journal
-                report_quality(journal, lab, findings.graph, findings.checks, findings.row_counts)
-                await_relay(journal.url)
+                _report_quality(session, findings)
                 outcomes.append(Outcome(Verdict(home.state.lineage, findings.checks), findings.graph))
 
             if run:
                 run_steps({"verify": Step(check)}, supervisor.watch)
             return outcomes[-1]
+
+
+def _archives_would_pay(session: Session) -> bool:
+    """Making them takes as long as three starts save, and a CI job's machine is gone after one."""
+    return (
+        bool(session.lab.file.pipelines)
+        and not os.environ.get("CI")
+        and os.access(session.runtime.cache.root, os.W_OK)
+        and not any(instance.alive for instance in session.runtime.instances().values())
+    )
+
+
+def _report_quality(session: Session, findings: Findings) -> None:
+    """Unless this journal was told the same of the same runs."""
+    state = session.home.state
+    digest = digest_of(
+        repr(findings.data),
+        findings.row_counts,
+        producing.read_ledger(session.home).last_finished,
+        sorted(run.id for run in state.runs.values()),
+        session.runtime.instances()["journal"].incarnation,
+    )
+    journal = lineage_in(session.settings, state).journal
+    if digest != state.reported_quality:
+        report_quality(journal, session.lab, findings.graph, findings.checks, findings.row_counts)
+        session.home.update(reported_quality=digest)
+    await_relay(journal.url)
 
 
 def _finish_earlier_business(session: Session) -> None:

@@ -12,7 +12,7 @@ from lab.definition.lab_file import CommandPipeline, FlinkPipeline, Pipeline, Py
 from lab.journal.client import JournalClient
 from lab.journal.own_events import run_closed
 from lab.pipelines import command, spark, streams
-from lab.pipelines.catching_up import input_topics
+from lab.pipelines.catching_up import committed_offsets, input_topics
 from lab.pipelines.context import Context, Engine, Run
 from lab.pipelines.failures import JobFailedError, own_error
 from lab.pipelines.run_states import close_open_runs, reported_runs
@@ -33,7 +33,7 @@ def inputs_digest(context: Context, pipeline: Pipeline, runs: Mapping[str, Run])
             versions.append(sorted(store.bounds(topics)[1].items()))
             if run and run.engine in streams.ENGINES:
                 # A batch that ran while the stream was stopped has not seen all of the topic.
-                committed = store.committed(streams.ENGINES[run.engine].consumer_group(name))
+                committed = committed_offsets(context, name, run)
                 versions.append(sorted(each for each in committed.items() if each[1]))
     return digest_of(versions)
 

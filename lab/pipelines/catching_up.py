@@ -1,14 +1,17 @@
-"""Whether a streaming job has committed all its input, judged by its consumer group."""
+"""Whether a streaming job has committed all its input, judged by its consumer group or its checkpoints."""
 
 import contextlib
 import math
 import time
 from collections.abc import Callable
 
+import msgspec
+
 from lab.definition.lab_file import Pipeline
 from lab.pipelines import flink, streams
 from lab.pipelines.context import Context, Run
 from lab.pipelines.failures import JobFailedError
+from lab.stores.datasets import Offsets
 from lab.waiting import DeadlineError, NotYet, wait_for
 
 _STALL_TIMEOUT_S = 150
@@ -17,6 +20,7 @@ _HOPELESS_RESTARTS = 5
 # A job that has committed no offsets after this many checkpoints reads no topic.
 _CHECKPOINTS_WITHOUT_OFFSETS = 3
 _PEEK_AFTER_S = 2
+_GROUP_AT_REST_S = 1.2
 
 
 def input_topics(context: Context, name: str, pipeline: Pipeline, run: Run | None) -> list[str]:
@@ -32,13 +36,24 @@ def input_topics(context: Context, name: str, pipeline: Pipeline, run: Run | Non
     )
 
 
-def await_caught_up(context: Context, name: str, pipeline: Pipeline, run: Run) -> None:
-    """Wait as long as the job gets on, and fail with its own error if it does not."""
+def committed_offsets(context: Context, name: str, run: Run) -> Offsets:
+    offsets = context.datasets.topics.committed(streams.ENGINES[run.engine].consumer_group(name))
+    for topic, partition, offset in run.checkpointed:
+        offsets[topic, partition] = max(offset, offsets.get((topic, partition), 0))
+    return offsets
+
+
+def await_caught_up(context: Context, name: str, pipeline: Pipeline, run: Run) -> Run:
+    """Wait as long as the job gets on, and fail with its own error if it does not.
+
+    Return the run with what has been learned of it.
+    """
     watch = _Watch(context, name, run)
     if run.engine == "flink" and not input_topics(context, name, pipeline, run):
         watch.await_checkpoints(_CHECKPOINTS_WITHOUT_OFFSETS)
     if topics := input_topics(context, name, pipeline, run):
         watch.await_offsets(topics)
+    return watch.run
 
 
 def await_sinks(context: Context, name: str, run: Run) -> None:
@@ -49,21 +64,26 @@ def await_sinks(context: Context, name: str, run: Run) -> None:
 
 class _Watch:
     def __init__(self, context: Context, name: str, run: Run) -> None:
-        self._context, self._name, self._run = context, name, run
+        self._context, self._name, self.run = context, name, run
+        # How far the job had read, and the number of the last checkpoint that had begun by then.
+        self._read: tuple[Offsets, int] | None = None
         self._progress_at = time.monotonic()
-        self._restarts_at_progress = streams.standing(context.endpoints, name, run).restarts
+        self._restarts = self._restarts_at_progress = streams.standing(context.endpoints, name, run).restarts
 
     def await_offsets(self, topics: list[str]) -> None:
         store = self._context.datasets.topics
-        group = streams.ENGINES[self._run.engine].consumer_group(self._name)
+        group = streams.ENGINES[self.run.engine].consumer_group(self._name)
         first, end = store.bounds(topics)
         lags: set[int] = set()
 
         def caught_up() -> None:
-            reached = first | {
-                each: offset for each, offset in store.committed(group).items() if each in first
-            }
+            reached = first | committed_offsets(self._context, self._name, self.run)
+            reached = {each: reached[each] for each in first}
             lag = sum(max(end[each] - reached[each], 0) for each in end)
+            # Flink's metrics are costly to fetch, and a group that moves needs no second opinion.
+            moving = len(lags) > 1 and time.monotonic() - self._progress_at < _GROUP_AT_REST_S
+            if lag and not moving and self.run.engine == "flink" and self._checkpoint_covers(reached, end):
+                return
             if lag not in lags:
                 lags.add(lag)
                 self._progress_at = time.monotonic()
@@ -76,11 +96,29 @@ class _Watch:
 
         self._wait(caught_up)
 
+    def _checkpoint_covers(self, reached: Offsets, end: Offsets) -> bool:
+        """A Kafka source with nothing to read tells its group only when its poll ends, up to 10 s late."""
+        endpoints = self._context.endpoints
+        if not flink.checkpoint_numbers(endpoints, self.run)[0]:
+            return False
+        said = flink.read_offsets(endpoints, self.run)
+        read = {each: said.get((each[0].replace(".", "_"), each[1]), 0) for each in end}
+        if any(max(reached[each], read[each]) < end[each] for each in end):
+            self._read = None
+            return False
+        begun, completed = flink.checkpoint_numbers(endpoints, self.run)
+        self._read = self._read or (read, begun)
+        if completed <= self._read[1]:
+            return False
+        covered = tuple((*each, offset) for each, offset in sorted(self._read[0].items()) if offset)
+        self.run = msgspec.structs.replace(self.run, checkpointed=covered)
+        return True
+
     def await_checkpoints(self, count: int) -> None:
-        begun, _ = flink.checkpoint_numbers(self._context.endpoints, self._run)
+        begun, _ = flink.checkpoint_numbers(self._context.endpoints, self.run)
 
         def completed() -> None:
-            if flink.checkpoint_numbers(self._context.endpoints, self._run)[1] < begun + count:
+            if flink.checkpoint_numbers(self._context.endpoints, self.run)[1] < begun + count:
                 raise NotYet("no further checkpoint has completed")
 
         self._wait(completed)
@@ -98,9 +136,12 @@ class _Watch:
 
     def _has_completed(self, seen: str, *, made_progress: bool) -> bool:
         name = self._name
-        standing = streams.standing(self._context.endpoints, name, self._run)
+        standing = streams.standing(self._context.endpoints, name, self.run)
         if made_progress:
             self._restarts_at_progress = standing.restarts
+        if standing.restarts != self._restarts:
+            # What it had read since its last checkpoint is read again.
+            self._read, self._restarts = None, standing.restarts
         if standing.state == "COMPLETED":
             return True
         if (
@@ -108,10 +149,10 @@ class _Watch:
             or standing.restarts >= self._restarts_at_progress + _HOPELESS_RESTARTS
         ):
             error = standing.error or f"It is {standing.state}. Start it with `lab run {name}`."
-            raise JobFailedError(name, error, log=streams.SERVERS[self._run.engine])
+            raise JobFailedError(name, error, log=streams.SERVERS[self.run.engine])
         if time.monotonic() - self._progress_at > _STALL_TIMEOUT_S:
             raise DeadlineError(
                 f"{name} has been stuck for {_STALL_TIMEOUT_S} s: {seen}.\n{standing.error or ''}".strip(),
-                f"See `lab logs {streams.SERVERS[self._run.engine]}`.",
+                f"See `lab logs {streams.SERVERS[self.run.engine]}`.",
             )
         return False

@@ -32,6 +32,8 @@ class Run(msgspec.Struct, frozen=True):
     state: RunState = "RUNNING"
     # False until a Flink client has ended with the journal up: it reports the job's columns only once.
     reported: bool = True
+    # Topics, partitions and offsets that the lab has seen a checkpoint cover. Its consumer group may lag.
+    checkpointed: tuple[tuple[str, int, int], ...] = ()
 
 
 @dataclass(frozen=True)

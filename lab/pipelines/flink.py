@@ -1,8 +1,10 @@
 """The `pyflink` and `flink-jar` engines."""
 
 import json
+import re
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 from lab.definition.endpoints import Endpoints
 from lab.definition.lab_file import FlinkPipeline, PyFlinkPipeline, as_text
@@ -17,6 +19,9 @@ from lab.services.stack import jars_artifact
 from lab.waiting import NotYet, wait_for
 
 _FINAL_STATES: dict[str, RunState] = {"FINISHED": "COMPLETED", "FAILED": "FAILED", "CANCELED": "ABORTED"}
+_OFFSET_METRIC = re.compile(r"\.KafkaSourceReader\.topic\.(.+)\.partition\.(\d+)\.currentOffset$")
+# Flink refuses a request line of more than 4,096 bytes.
+_METRICS_PER_REQUEST = 8
 
 
 def _ask(endpoints: Endpoints, method: str, path: str, body: object = None) -> Any:
@@ -112,3 +117,25 @@ def checkpoint_numbers(endpoints: Endpoints, run: Run) -> tuple[int, int]:
     statistics = _ask(endpoints, "GET", f"/jobs/{run.id}/checkpoints") or {}
     completed = (statistics.get("latest") or {}).get("completed") or {}
     return max((each["id"] for each in statistics.get("history", [])), default=0), completed.get("id", 0)
+
+
+def read_offsets(endpoints: Endpoints, run: Run) -> dict[tuple[str, int], int]:
+    """The offset after the last record that the job's sources have passed on, by topic and partition.
+
+    A topic is spelled as in Flink's metrics, with `_` for `.`. The answer may be a moment old.
+    """
+    offsets: dict[tuple[str, int], int] = {}
+    plan = _ask(endpoints, "GET", f"/jobs/{run.id}/plan") or {"plan": {}}
+    for vertex in (each["id"] for each in plan["plan"].get("nodes", ()) if not each.get("inputs")):
+        path = f"/jobs/{run.id}/vertices/{vertex}/metrics"
+        names = [
+            each["id"] for each in _ask(endpoints, "GET", path) or () if _OFFSET_METRIC.search(each["id"])
+        ]
+        for start in range(0, len(names), _METRICS_PER_REQUEST):
+            wanted = ",".join(quote(name, safe="") for name in names[start : start + _METRICS_PER_REQUEST])
+            for metric in _ask(endpoints, "GET", f"{path}?get={wanted}") or ():
+                if found := _OFFSET_METRIC.search(metric["id"]):
+                    partition, offset = (found[1], int(found[2])), int(metric["value"]) + 1
+                    # Two sources may read one topic.
+                    offsets[partition] = min(offset, offsets.get(partition, offset))
+    return offsets

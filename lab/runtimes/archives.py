@@ -1,6 +1,6 @@
 """Class-data-sharing archives, which nearly halve the CPU time of a JVM's start.
 
-`lab fetch` makes them once for each cache, from the lists in stacks/classes/. A JVM ignores an archive
+They are made once for each cache, from the lists in stacks/classes/. A JVM ignores an archive
 that is missing or does not fit, so nothing but speed depends on them.
 """
 

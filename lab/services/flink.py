@@ -78,12 +78,13 @@ def _flink(
             "FLINK_LIB_DIR": f"{home}/lib",
             "FLINK_OPT_DIR": site.config,
             "FLINK_PLUGINS_DIR": f"{site.config}/no-plugins",
-            "PYTHONPATH": f"{site.artifact('flink')}:{site.emitters_code}",
+            "PYTHONPATH": f"{site.artifact('flink')}:{site.emitters_code}:{site.config}",
             "PYTHONNOUSERSITE": "1",
             "PYTHONHOME": site.artifact("python"),
         },
         files={
             "config.yaml": config,
+            "sitecustomize.py": render("config/flink-sitecustomize.py"),
             "log4j.properties": render("config/flink-log4j.properties"),
             # The client uploads the jar of this name in FLINK_OPT_DIR with every job: 40 MB that the
             # cluster has on its class path already.

@@ -58,6 +58,8 @@ def _tuning(site: Site, class_path: ClassPath, *, optimise: bool) -> list[str]:
         # Most of a short run is JVM start-up, which the optimising compiler only slows down.
         *([] if optimise else ["-XX:TieredStopAtLevel=1"]),
         *([f"-XX:DumpLoadedClassList={special}/{class_path.name}.%p"] if special else sharing),
+        # At a random address, each JVM would rewrite an archive's pages and so have a copy of its own.
+        *("-XX:+UnlockDiagnosticVMOptions", "-XX:ArchiveRelocationMode=0"),
         "-XX:+UseSerialGC",
         "-Xms64m",
         "-XX:-UsePerfData",

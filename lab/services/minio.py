@@ -17,6 +17,8 @@ def _launch(site: Site) -> Launch:
         environment={
             "MINIO_ROOT_USER": OWN_CREDENTIAL,
             "MINIO_ROOT_PASSWORD": OWN_CREDENTIAL,
+            # Go would let its heap double between collections.
+            "GOGC": "40",
             "MINIO_UPDATE": "off",
             "MINIO_CALLHOME_ENABLE": "off",
             # With a password that everyone knows, no other site's page may talk to it.

@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from lab.stores.topics import Topics
 
 T = TypeVar("T")
+# By topic and partition.
+Offsets = dict[tuple[str, int], int]
 
 
 class Datasets:

@@ -13,9 +13,9 @@ from kafka.errors import GroupIdNotFoundError, KafkaError, TopicAlreadyExistsErr
 
 from lab.definition.endpoints import Endpoints, kafka_python_options
 from lab.errors import ServiceError
+from lab.stores.datasets import Offsets
 from lab.waiting import NotYet, wait_for
 
-Offsets = dict[tuple[str, int], int]
 _TIMEOUT_S = 30
 
 # Its failures reach the user as our errors; without a handler Python would print each retry too.
@@ -165,7 +165,7 @@ class Topics:
     def _drain(self, consumer: Any, unread: dict[Any, int]) -> Iterator[Record]:
         last_progress = time.monotonic()
         while unread:
-            for partition, records in consumer.poll(timeout_ms=50).items():
+            for partition, records in consumer.poll(timeout_ms=10).items():
                 end = unread.get(partition, 0)
                 for each in records:
                     if each.offset < end:
