@@ -5,7 +5,7 @@ SLOW := engines or stack or compose or marquez or browser
 
 .PHONY: install lab-up lab-down notebooks
 .PHONY: test lint test-quick test-stack test-compose test-extended
-.PHONY: bench recovery connectors lock class-lists recording
+.PHONY: bench recovery fresh-starts connectors lock class-lists recording
 
 install: .venv/installed
 
@@ -51,6 +51,9 @@ bench: install
 
 recovery: install
 	@$(BIN)/python -m benchmarks.recovery $(ARGS)
+
+fresh-starts: install
+	@$(BIN)/python -m benchmarks.fresh_starts $(ARGS)
 
 connectors: install
 	$(BIN)/python -m tools.mvn --file connectors/pom.xml -DskipTests package

@@ -8,14 +8,28 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
+from lab.journal.client import JournalClient
+from lab.journal.documents import Document, time_of, type_of
+from lab.journal.memory import Memory
+from lab.journal.repairs import repair
+from lab.journal.store import Received
+from lab.lifecycle.home import Home
+from lab.lifecycle.lineage import await_relay
+from lab.lineage.marquez.views import read_events
 from lab.testing import Lab
 from lab.waiting import NotYet, wait_for
 
 _ORDERS, _RATE = 600, 100
+_HEADINGS = (
+    *("Killed", "Records in flight", "Seconds until verified"),
+    *("Records lost or doubled", "Events lost or doubled", "Sent to Marquez again"),
+)
 
 
 @dataclass(frozen=True)
@@ -25,7 +39,11 @@ class Recovery:
     seconds: float
     # Of the topic against what was ordered; the lab's checks compare every other store with the topic.
     lost_or_doubled: int
+    # Acknowledged before the kill and no longer in the journal, or in the journal and not in Marquez.
     events_lost: int
+    events_doubled: int
+    # Sent again because the kill cut off Marquez's answer. That changes nothing but its list of raw events.
+    events_resent: int
 
 
 def _services(lab: Lab) -> dict[str, dict[str, object]]:
@@ -39,9 +57,39 @@ def _kill(service: dict[str, object]) -> None:
         subprocess.run(["docker", "kill", str(service["container"])], check=True, capture_output=True)
 
 
+def _relayed_amiss(lab: Lab) -> tuple[int, int]:
+    """How many of the run events that the journal owes Marquez it lacks, and how many it has too often."""
+    endpoints = Home(lab.home).state.own_endpoints
+    if not endpoints.marquez:
+        return 0, 0
+
+    def tally(events: Iterable[Document]) -> Counter[object]:
+        runs = (each for each in events if each.get("run"))
+        return Counter((each["run"]["runId"], type_of(each), time_of(each).timestamp()) for each in runs)
+
+    def owed() -> Counter[object]:
+        memory, requests = Memory(), list[Document]()
+        for sequence, event in enumerate(JournalClient(endpoints.journal).portable_events(), start=1):
+            outcome = repair(Received(sequence, json.dumps(event).encode(), {}), memory)
+            memory.update(outcome.learned)
+            requests += outcome.requests
+        return tally(requests)
+
+    # Heartbeats go on, so Marquez is read between two looks at the journal.
+    earlier = owed()
+    await_relay(endpoints.journal)
+    stored = tally(read_events(endpoints.marquez))
+    return (earlier - stored).total(), (stored - owed()).total()
+
+
+def _repeats(events: list[Document]) -> int:
+    return len(events) - len({json.dumps(each) for each in events})
+
+
 def strike(lab: Lab, victims: list[str]) -> Recovery:
     """Raises unless `lab status` shows the victims dead, and `lab up` then passes every check."""
     services, events, data = _services(lab), lab.events(), lab.data
+    _, resent_before = _relayed_amiss(lab)
 
     def on_topic() -> int:
         return sum(1 for _ in data.records("orders"))
@@ -66,9 +114,21 @@ def strike(lab: Lab, victims: list[str]) -> Recovery:
         wait_for("lab status to show it", shown_dead, timeout_s=30)
         lab.up()
         seconds = time.monotonic() - struck
-    data, kept = lab.data, lab.events()[: len(events)]
-    lost = sum(1 for was, now in zip_longest(events, kept) if was != now)
-    return Recovery(in_flight, seconds, abs(on_topic() - before - _ORDERS), lost)
+    data, kept = lab.data, lab.events()
+    lost = sum(1 for was, now in zip_longest(events, kept[: len(events)]) if was != now)
+    not_relayed, resent = _relayed_amiss(lab)
+    return Recovery(
+        in_flight,
+        seconds,
+        lost_or_doubled=abs(on_topic() - before - _ORDERS),
+        events_lost=lost + not_relayed,
+        events_doubled=_repeats(kept) - _repeats(events),
+        events_resent=resent - resent_before,
+    )
+
+
+def _row(cells: Iterable[object]) -> str:
+    return f"| {' | '.join(map(str, cells))} |"
 
 
 def main() -> None:
@@ -81,12 +141,19 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder, Lab(Path(folder, "home"), runtime=options.runtime) as lab:
         lab.up()
         names = list(_services(lab))
-        print("| Killed | In flight | Seconds until verified | Records lost or doubled | Events lost |")
-        print("|---|---|---|---|---|", flush=True)
+        if unknown := set(options.faults) - {*names, "all"}:
+            parser.error(f"this lab has no {', '.join(sorted(unknown))}; it has {', '.join(names)}")
+        print(f"Lineage is in {Home(lab.home).state.lineage}.\n")
+        print(_row(_HEADINGS), _row(["---"] * len(_HEADINGS)), sep="\n", flush=True)
+        harmed = False
         for fault in options.faults or [*names, "all"]:
             found = strike(lab, names if fault == "all" else [fault])
-            cells = (fault, found.in_flight, round(found.seconds), found.lost_or_doubled, found.events_lost)
-            print(f"| {' | '.join(map(str, cells))} |", flush=True)
+            harm = (found.lost_or_doubled, found.events_lost + found.events_doubled)
+            print(
+                _row([fault, found.in_flight, round(found.seconds), *harm, found.events_resent]), flush=True
+            )
+            harmed |= any(harm)
+    sys.exit(harmed)
 
 
 if __name__ == "__main__":

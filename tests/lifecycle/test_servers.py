@@ -19,6 +19,7 @@ from lab.lifecycle.home import Home
 from lab.lifecycle.up import up
 from lab.lineage.graph import Name
 from lab.progress import Progress
+from lab.runtimes.native import NativeRuntime
 from lab.services import stack
 from lab.services.declaration import Launch
 from lab.testing import Lab
@@ -32,9 +33,9 @@ def small_lab(tmp_path):
         yield lab
 
 
-def up_with_journal_as(script, lab, monkeypatch):
+def up_with_journal_as(script, lab, monkeypatch, **more):
     declared = stack.journal
-    launch = Launch((sys.executable, "-c", script))
+    launch = Launch((sys.executable, "-c", script), **more)
     monkeypatch.setattr(
         stack, "journal", lambda **options: replace(declared(**options), launch=lambda site: launch)
     )
@@ -116,3 +117,62 @@ def test_a_folder_with_the_users_files_does_not_become_a_home(small_lab, name):
     assert "is no lab's home" in small_lab.cli("up", exit_code=2).stderr
     small_lab.down(purge=True)
     assert (small_lab.home / name).read_text() == "mine"
+
+
+def test_what_a_killed_server_left_does_not_keep_the_next_from_starting(small_lab, monkeypatch):
+    small_lab.up()
+    small_lab.down()
+    (small_lab.home / "servers/journal/data/server.pid").touch()
+    script = "import os; raise SystemExit(f'found it: {os.path.exists(\"server.pid\")}')"
+    with pytest.raises(ServiceError, match="found it: False"):
+        up_with_journal_as(script, small_lab, monkeypatch, leftovers=("server.pid",))
+
+
+REPORTING_PRODUCER = """
+import os, sys
+from lineage_emitters.batch import reported_run
+from lineage_emitters.datasets import Dataset
+
+os.environ["OPENLINEAGE__TRANSPORT__TYPE"] = "http"
+os.environ["OPENLINEAGE__TRANSPORT__URL"] = os.environ["OPENLINEAGE_URL"]
+os.environ["OPENLINEAGE__TRANSPORT__RETRY"] = '{"total": 0}'
+if "2" in sys.argv:
+    del os.environ["LAB_UNSENT_EVENTS"]
+with reported_run("make") as run:
+    run.writes(Dataset("file", f"batch-{sys.argv[-1]}"))
+    if os.path.exists("victim"):
+        os.kill(int(open("victim").read()), 9)
+"""
+
+
+@pytest.mark.parametrize(("seed", "keeps_its_events"), [(1, True), (2, False)])
+def test_a_batch_that_outlives_the_journal_is_in_the_graph_after_up(small_lab, seed, keeps_its_events):
+    folder = small_lab.home.parent
+    lab_file = "version: 1\nproducer: make\npipelines:\n  make: {engine: command, run: [python, make.py]}\n"
+    (folder / "lab.yaml").write_text(lab_file)
+    (folder / "make.py").write_text(REPORTING_PRODUCER)
+    small_lab.up(seed=0)
+    services = json.loads(small_lab.cli("status", "--json").stdout)["services"]
+    (folder / "victim").write_text(str(services["journal"]["pid"]))
+    small_lab.produce(seed=seed)
+    small_lab.up()
+
+    assert [each["eventType"] for each in small_lab.events()] == ["START", "COMPLETE"] * 2
+    assert [job.state for job in small_lab.graph().jobs] == ["COMPLETED"]
+    small_lab.assert_edges("make", outputs=["batch-1" if keeps_its_events else "batch-0"])
+    assert ("lineageLab_orchestrator" in small_lab.events()[-1]["run"]["facets"]) != keeps_its_events
+
+
+def test_start_up_archives_are_made_for_a_lab_at_rest_but_not_in_ci(small_lab, monkeypatch):
+    made = []
+    monkeypatch.setattr(NativeRuntime, "quicken", lambda runtime, progress: made.append(os.environ.get("CI")))
+    file = small_lab.home.parent / "lab.yaml"
+    file.write_text("version: 1\npipelines: {job: {engine: command, run: [python, -V]}}\n")
+    settings = replace(read_settings(), home=small_lab.home, cache=file.parent)
+    up(settings, Wishes("native", "journal", file), [], Progress())
+    monkeypatch.delenv("CI")
+    up(settings, Wishes(), [], Progress())
+    assert made == []
+    small_lab.down()
+    up(settings, Wishes(), [], Progress())
+    assert made == [None]

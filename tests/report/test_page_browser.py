@@ -191,7 +191,7 @@ def test_of_very_many_column_edges_only_the_lit_ones_are_drawn(screen, show):
     assert page.locator(".edge.column").count() == page.locator(".edge.column.lit").count() > 0
 
 
-def test_the_proof_matrix_in_a_notebook_frame(show):
+def test_the_proof_matrix_in_a_notebook_frame(show, tmp_path):
     def end(name, field):
         return {"namespace": graphs.WAREHOUSE, "name": name, "field": field}
 
@@ -203,8 +203,11 @@ def test_the_proof_matrix_in_a_notebook_frame(show):
             ("item", "bid_date", "unconfirmed"),
         )
     ]
+    (tmp_path / "proof.json").write_text(json.dumps({"ok": False, "graph_digest": "", "pairs": proof}))
     frame = show(
-        graphs.shop(), proof=proof, wrap=lambda page: f"<meta charset=utf-8>{page_frame(page)}"
+        graphs.shop(),
+        proof=tmp_path / "proof.json",
+        wrap=lambda page: f"<meta charset=utf-8>{page_frame(page)}",
     ).frame_locator("iframe")
     expect(frame.locator("#canvas .node")).to_have_count(11)
     expect(frame.locator("thead th")).to_have_text(

@@ -1,9 +1,8 @@
 """What the end-to-end tests ask of a lab."""
 
-import contextlib
 import json
 
-import psutil
+from benchmarks.fresh_starts import processes_of
 
 
 def failures(verdict):
@@ -28,10 +27,4 @@ def sizes(lab):
 
 
 def processes(lab):
-    """Found by the LAB_HOME that they inherit, so without trusting the lab's own records."""
-    found = set()
-    for process in psutil.process_iter():
-        with contextlib.suppress(psutil.Error):
-            if process.environ().get("LAB_HOME") == str(lab.home):
-                found |= {process, *process.children(recursive=True)}
-    return found
+    return processes_of(lab.home)

@@ -8,12 +8,14 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from lab.artifacts.cache import Cache
 from lab.artifacts.fetching import fetch
 from lab.artifacts.platforms import host_platform
 from lab.artifacts.recipes import pinned_recipes, user_jars
 from lab.definition.settings import read_settings
+from lab.lifecycle.home import Home
 from lab.progress import Progress
 from lab.testing import Lab
 from lab.waiting import NotYet, wait_for
@@ -126,8 +128,18 @@ def test_a_job_that_fails_shows_its_own_error(own, folder, pipeline, old, new, o
     assert status(own)["pipelines"][pipeline]["state"] not in ("RUNNING", "COMPLETED")
 
 
-@pytest.mark.extended
-def test_a_streaming_job_that_keeps_failing_shows_its_own_error(own, folder):
+def test_a_job_whose_client_may_not_have_reported_gets_a_new_run(own):
+    home = Home(own.home)
+    own.run("strip-tags")
+    first = home.state.runs["strip-tags"]
+    assert first.reported
+    home.remember_run("strip-tags", replace(first, reported=False))
+    own.run("strip-tags")
+    assert home.state.runs["strip-tags"].id != first.id
+    assert (home.state.runs["strip-tags"].reported, states(own)["strip-tags"]) == (True, "RUNNING")
+
+
+def test_a_streaming_job_that_keeps_failing_is_failed_with_its_own_error(own, folder):
     with (folder / "pages.txt").open("a") as pages:
         pages.write("poison\n")
 
@@ -137,3 +149,6 @@ def test_a_streaming_job_that_keeps_failing_shows_its_own_error(own, folder):
 
     wait_for("the connector to read the line", has_arrived, timeout_s=60)
     assert "this page is poison" in failure(own, "up")
+    assert states(own)["strip-tags"] == status(own)["pipelines"]["strip-tags"]["state"] == "FAILED"
+    assert "this page is poison" in own.cli("why", "texts", exit_code=None).stdout
+    own.assert_edges("strip-tags", inputs=["pages"], outputs=["texts"])

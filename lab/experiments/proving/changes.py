@@ -55,7 +55,7 @@ def _record(
 def _value(raw: msgspec.Raw, change: Change, place: int) -> bytes | None:
     try:
         old = _VALUE.decode(raw)
-    except (ValueError, RecursionError, msgspec.DecodeError):
+    except (ArithmeticError, ValueError, RecursionError, msgspec.DecodeError):
         return None
     if change.values is not None:
         others = [each for each in map(_ENCODER.encode, change.values) if _VALUE.decode(each) != old]

@@ -86,7 +86,7 @@ def row_of(value: bytes | None) -> Row:
         document = json.loads(value or b"", parse_float=Decimal)
         if isinstance(document, dict):
             return flattened(document)
-    except (ValueError, RecursionError):
+    except (ArithmeticError, ValueError, RecursionError):
         pass
     return {_WHOLE_VALUE: repr(value)}
 

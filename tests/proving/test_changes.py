@@ -1,0 +1,105 @@
+import json
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from lab.definition.proving import Change
+from lab.errors import InputError
+from lab.experiments.proving import samples
+from lab.experiments.proving.changes import changed, respelled
+from lab.testing import Lab
+
+LAB = """version: 1
+datasets: {in: {topic: in}, out: {bucket: out}, lake: {table: a.b}}
+pipelines: {}
+prove:
+  input: in
+  sample: sample.jsonl
+  changes: {a: {add: 1}}
+  keys: {out: [a]}
+"""
+CHANGES = [Change(append="x"), Change(add=0.1), Change(add_seconds=-61), Change(values=(1, "b", None))]
+DOCUMENTS = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("abc"), inner),
+    max_leaves=8,
+)
+
+
+@pytest.mark.parametrize(
+    ("change", "old", "new"),
+    [
+        (Change(append="é"), '"caf"', '"café"'),
+        (Change(add=0.1), "0.20", "0.30"),
+        (Change(add=1), "12345678901234567890123456789012345", "12345678901234567890123456789012346"),
+        (Change(add=1), "true", "true"),
+        (Change(add=1), '"free"', '"free"'),
+        (Change(add=1), "1e999999999999999999999", "1e999999999999999999999"),
+        (Change(add_seconds=61), '"2024-02-28T23:59:00.120Z"', '"2024-02-29T00:00:01.120Z"'),
+        (Change(add_seconds=1), '"2024-01-01 00:00:00+02:00"', '"2024-01-01 00:00:01+02:00"'),
+        (Change(add_seconds=86400), '"2024-12-31"', '"2025-01-01"'),
+        (Change(add_seconds=86400), '"9999-12-31"', '"9999-12-31"'),
+        (Change(add_seconds=1), '"yesterday"', '"yesterday"'),
+        (Change(values=("paid", "open")), '"paid"', '"open"'),
+        (Change(values=(None,)), "3", "null"),
+    ],
+)
+def test_a_value_changes_as_declared_and_its_neighbours_keep_their_spelling(change, old, new):
+    record = '{"z":1.50,"a":{"b":%s,"c":"\\u00e9"}}'
+    assert changed([(record % old).encode()], "a.b", change) == [(record % new).encode()]
+
+
+@pytest.mark.parametrize(
+    "value", [None, b"", b"PING", b'[{"a":"x"}]', b'{"a":"x","b":"\xff"}', b"[" * 100_000]
+)
+def test_what_is_no_json_object_stays(value):
+    assert changed([value], "a", Change(append="y")) == [respelled(value, ["a"])] == [value]
+
+
+@settings(derandomize=True, max_examples=150, deadline=None)
+@given(
+    st.dictionaries(st.sampled_from("abc"), DOCUMENTS),
+    st.sampled_from(["a", "a.b"]),
+    st.sampled_from(CHANGES),
+)
+def test_a_trial_differs_from_the_baseline_in_that_column_alone(document, column, change):
+    baseline = respelled(json.dumps(document, indent=1).encode(), ["a", "a.b", "c.a"])
+    [trial] = changed([baseline], column, change)
+    assert json.loads(baseline) == document
+    after = json.loads(trial)
+    assert after | {"a": 0} == document | {"a": 0}
+    assert changed([baseline], "d", change) == [baseline]
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "words"),
+    [
+        ("prove:" + LAB.partition("prove:")[2], "", "has no `prove` section"),
+        ("input: in", "input: lake", "line 5: there is no topic or folder named 'lake'"),
+        ("{out: [a]}", "{in: [a]}", "line 8: there is no output named 'in'"),
+        ("{out: [a]}", "{out: [a]}\n  last_counts: [out]", "no topic with `keys` named 'out'"),
+        ("{add: 1}", "{add: 0}", "line 7: a has no single change"),
+        ("{add: 1}", "{add: 1, append: x}", "a has no single change"),
+        ("{add: 1}", "{plus: 1}", "unknown key 'plus'"),
+        ("{add: 1}", "{append: x}", "Choose a change that fits"),
+        ("{a: {add", "{aa: {add", "Did you mean 'a'?"),
+        ("  sample: sample.jsonl\n", "", "nothing makes the baseline's records"),
+        ("sample.jsonl", "sample.jsonl\n  produce: [-n]", "exclude each other"),
+        ("sample.jsonl", "other.jsonl", "other.jsonl does not exist"),
+        ("sample.jsonl", "lab.yaml", "lab.yaml, line 1: this is no JSON object"),
+    ],
+)
+def test_a_mistake_exits_2_before_anything_starts(tmp_path, old, new, words):
+    (tmp_path / "lab.yaml").write_text(LAB.replace(old, new))
+    (tmp_path / "sample.jsonl").write_text('{"a": 1}\n')
+    said = Lab(tmp_path / "home").cli("prove", "--file", tmp_path / "lab.yaml", exit_code=2).stderr
+    assert words in said and "Traceback" not in said
+    assert not (tmp_path / "home").exists()
+
+
+def test_a_sample_beyond_the_limit_is_refused(tmp_path, monkeypatch):
+    monkeypatch.setattr(samples, "MOST_ROWS", 2)
+    (tmp_path / "sample.jsonl").write_text("{}\n" * 3)
+    with pytest.raises(InputError, match="more than 2 rows"):
+        samples.sample_in_file(tmp_path / "sample.jsonl")
