@@ -1,7 +1,7 @@
 """The demo's data checks: each dataset against what the topic `orders` says it must hold.
 
 Nothing is imported from the jobs. The rules are written out a second time, so that a job's mistake
-cannot hide in code that its check shares. Memory grows with the windows and customers, not the orders.
+cannot hide in code that its check shares. Memory grows with the days and customers, not the orders.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import base64
 import hashlib
 import json
 import re
+import sqlite3
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, date, datetime, timedelta
@@ -50,12 +51,10 @@ def check_rejected(data: Data) -> str:
 
 def check_stats(data: Data) -> str:
     """The last value of each window and supplier, over the valid orders that are not late."""
-    expected = [
-        _window_entry(_utc(start), _utc(start + WINDOW_S), supplier, Decimal(cents).scaleb(-2), count)
-        for (start, supplier), (count, cents) in _expected(data).windows.items()
-    ]
-    last = dict(_read(_values(data, "stats"), _window))
-    return _same("windows", _Digest(lambda: expected).filled(), _Digest(last.items).filled())
+    last = _on_disk("CREATE TABLE last (window PRIMARY KEY, totals)")
+    last.executemany("REPLACE INTO last VALUES (?, ?)", _read(_values(data, "stats"), _window))
+    actual = _Digest(lambda: last.execute("SELECT window, totals FROM last")).filled()
+    return _same("windows", _Digest(_expected(data).windows).filled(), actual)
 
 
 def check_summary(data: Data) -> str:
@@ -133,7 +132,7 @@ class _Expected:
         self.data = data
         self.late = 0
         self.digests = {name: _Digest(self._again(name)) for name in ("archive", "lake", "rejected")}
-        self.windows: dict[tuple[int, str], list[int]] = defaultdict(lambda: [0, 0])
+        self._on_time = _on_disk("CREATE TABLE orders (start, supplier, cents)")
         self.days: dict[tuple[str, date], list[int]] = defaultdict(lambda: [0, 0])
         self.customers: dict[tuple[str, date], set[str]] = defaultdict(set)
         for record in data.records("orders"):
@@ -143,6 +142,13 @@ class _Expected:
             if order:
                 self._count(order, late="rejected" in entries)
 
+    def windows(self) -> Iterator[Entry]:
+        query = "SELECT start, supplier, sum(cents), count(*) FROM orders GROUP BY start, supplier"
+        for start, supplier, cents, count in self._on_time.execute(query):
+            yield _window_entry(
+                _utc(start), _utc(start + WINDOW_S), supplier, Decimal(cents).scaleb(-2), count
+            )
+
     def _again(self, name: str) -> Callable[[], Iterator[Entry]]:
         return lambda: filter(
             None, (_consequences(each)[0].get(name) for each in self.data.records("orders"))
@@ -151,14 +157,14 @@ class _Expected:
     def _count(self, order: Row, late: bool) -> None:
         supplier, time = order["supplier"], order["bid_time"]
         self.customers[supplier, time.date()].add(order["customer_email"])
-        totals = [self.days[supplier, time.date()]]
+        cents, day = int(order["price"] * 100), self.days[supplier, time.date()]
+        day[0] += 1
+        day[1] += cents
         if late:
             self.late += 1
         else:
-            totals.append(self.windows[int(time.timestamp()) // WINDOW_S * WINDOW_S, supplier])
-        for total in totals:
-            total[0] += 1
-            total[1] += int(order["price"] * 100)
+            start = int(time.timestamp()) // WINDOW_S * WINDOW_S
+            self._on_time.execute("INSERT INTO orders VALUES (?, ?, ?)", (start, supplier, cents))
 
 
 _latest: list[_Expected] = []
@@ -269,6 +275,13 @@ def _read(items: Iterable[T], as_entry: Callable[[T], Entry]) -> Iterator[Entry]
 
 
 # Comparing without holding either side
+
+
+def _on_disk(table: str) -> sqlite3.Connection:
+    """A nameless database, which goes with its connection. Windows grow in number with the orders."""
+    database = sqlite3.connect("", check_same_thread=False)
+    database.execute(table)
+    return database
 
 
 class _Digest:

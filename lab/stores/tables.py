@@ -22,6 +22,8 @@ _FAILURES = (
     exceptions.NoSuchNamespaceError,
 )
 
+_ROWS_AT_ONCE = 2000
+
 
 class _Catalog(RestCatalog):
     """pyiceberg would wait for ever for a server that accepts a connection and then says nothing."""
@@ -97,7 +99,13 @@ class Tables:
         return None
 
     def rows(self, table: str) -> Iterator[dict[str, Any]]:
+        from pyiceberg.io.pyarrow import ArrowScan
+
         with self._asking():
-            for batch in self.catalog.load_table(table).scan().to_arrow_batch_reader():
-                for start in range(0, batch.num_rows, 10_000):
-                    yield from batch.slice(start, 10_000).to_pylist()
+            scan = self.catalog.load_table(table).scan()
+            reader = ArrowScan(scan.table_metadata, scan.io, scan.projection(), scan.row_filter)
+            # File by file: given them all, it reads ahead without limit, and soon holds the whole table.
+            for file in scan.plan_files():
+                for batch in reader.to_record_batches([file]):
+                    for start in range(0, batch.num_rows, _ROWS_AT_ONCE):
+                        yield from batch.slice(start, _ROWS_AT_ONCE).to_pylist()

@@ -151,7 +151,7 @@ class Topics:
                 enable_auto_commit=False,
                 isolation_level="read_committed",
                 fetch_max_wait_ms=50,
-                max_poll_records=5000,
+                max_poll_records=2000,
                 check_crcs=False,
             )
             try:
