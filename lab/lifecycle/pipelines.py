@@ -46,9 +46,8 @@ def pipeline_steps(
     awaited = {each for name in names for each in pipelines[name].after} | set(names if converge else ())
     for name in awaited:
         if is_streaming(pipelines[name]):
-            steps[f"settle:{name}"] = Step(
-                functools.partial(_settle, session, name), [f"run:{name}", *feeders]
-            )
+            needs = [f"run:{name}", *_servers(session, pipelines[name]), *feeders]
+            steps[f"settle:{name}"] = Step(functools.partial(_settle, session, name), needs)
     return steps
 
 
