@@ -18,7 +18,7 @@ from lab.artifacts.downloads import Downloads
 from lab.artifacts.inputs import known_program_files, solution_file
 from lab.artifacts.recipes import Jars, JavaBuild, Packages, Program
 from lab.artifacts.repository import Repository
-from lab.files import write_atomically
+from lab.files import link_or_copy, write_atomically
 from lab.programs import run_program
 from lab.progress import Progress
 from lab.steps import Step, run_steps
@@ -168,7 +168,4 @@ def _link_all(files: Iterable[Path], folder: Path) -> None:
         # Two groups may publish jars of one name.
         while target.exists():
             target = target.with_name(f"_{target.name}")
-        try:
-            target.hardlink_to(file)
-        except OSError:
-            shutil.copyfile(file, target)
+        link_or_copy(file, target)

@@ -1,6 +1,5 @@
 """A lab file, read and checked as a whole before anything starts."""
 
-import difflib
 import graphlib
 import os
 import re
@@ -11,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from lab.definition.documents import load_document, mistake
+from lab.definition.documents import load_document, mistake, suggestion
 from lab.definition.lab_file import (
     CommandPipeline,
     ConnectPipeline,
@@ -63,7 +62,7 @@ class Lab:
         """The named pipelines, each after those that it waits for."""
         for name in names:
             if name not in self.file.pipelines:
-                raise InputError(f"The lab has no pipeline {name!r}.", _choices(name, self.file.pipelines))
+                raise InputError(f"The lab has no pipeline {name!r}.", suggestion(name, self.file.pipelines))
         order = graphlib.TopologicalSorter({name: each.after for name, each in self.file.pipelines.items()})
         return [name for name in order.static_order() if name in names]
 
@@ -173,11 +172,4 @@ def _require_file(lab: Lab, keys: Sequence[str | int], path: Path) -> None:
 
 def _require_name(lab: Lab, keys: Sequence[str | int], name: str, known: Collection[str], kind: str) -> None:
     if name not in known:
-        raise mistake(lab.path, keys, f"there is no {kind} named {name!r}", _choices(name, known))
-
-
-def _choices(name: str, known: Collection[str]) -> str:
-    close = difflib.get_close_matches(name, known, n=1)
-    return (
-        f"Did you mean {close[0]}?" if close else f"Choose from: {', '.join(known) or 'none are declared'}."
-    )
+        raise mistake(lab.path, keys, f"there is no {kind} named {name!r}", suggestion(name, known))

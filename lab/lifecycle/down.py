@@ -4,13 +4,13 @@ import contextlib
 
 from lab.definition.settings import Settings
 from lab.errors import ServiceError
-from lab.lifecycle.home import Home, replay_settings, scratch_settings
+from lab.lifecycle.home import PROOF_LOCK_FILE, Home, replay_settings, scratch_settings
 from lab.lifecycle.lineage import await_relay
 from lab.lifecycle.pipelines import stop_jobs_if_possible
 from lab.lifecycle.servers import stop_servers
 from lab.lifecycle.session import runtime_of
-from lab.pipelines import streams
 from lab.pipelines.command import commands_of
+from lab.pipelines.context import SERVERS
 from lab.progress import Progress
 from lab.runtimes.runtime import Runtime
 
@@ -21,7 +21,7 @@ def down(settings: Settings, progress: Progress, *, purge: bool) -> bool:
     """Return whether there was a lab. Needs no lab file."""
     home = Home(settings.home)
     had_replay = end_replay(settings, progress)
-    _end(scratch_settings(settings), progress)
+    _end_scratch(settings, progress, wait=purge)
     if home.read() is None:
         return had_replay
     with home.locked(progress):
@@ -33,9 +33,7 @@ def down(settings: Settings, progress: Progress, *, purge: bool) -> bool:
         # A stopped server's port may be someone else's by now, so only live ones are spoken to.
         if "journal" in alive:
             reachable = [
-                name
-                for name, run in state.runs.items()
-                if streams.SERVERS.get(run.engine, "journal") in alive
+                name for name, run in state.runs.items() if SERVERS.get(run.engine, "journal") in alive
             ]
             stop_jobs_if_possible(home, reachable, progress)
             with contextlib.suppress(ServiceError):
@@ -52,6 +50,14 @@ def down(settings: Settings, progress: Progress, *, purge: bool) -> bool:
 def end_replay(settings: Settings, progress: Progress) -> bool:
     """Return whether there was one."""
     return _end(replay_settings(settings), progress)
+
+
+def _end_scratch(settings: Settings, progress: Progress, *, wait: bool) -> None:
+    """A `lab prove` that is under way ends its own."""
+    home, scratch = Home(settings.home), scratch_settings(settings)
+    if Home(scratch.home).read() and (wait or not home.is_locked(PROOF_LOCK_FILE)):
+        with home.locked(progress, PROOF_LOCK_FILE):
+            _end(scratch, progress)
 
 
 def _end(inner: Settings, progress: Progress) -> bool:

@@ -183,6 +183,15 @@ class Home:
         finally:
             lock.release()
 
+    def is_locked(self, name: str) -> bool:
+        from filelock import FileLock, Timeout
+
+        try:
+            with FileLock(self.path / name, blocking=False):
+                return False
+        except Timeout:
+            return True
+
     def delete(self) -> None:
         """The state goes last, so that a purge that is interrupted can be run again."""
         for entry in sorted(self.path.iterdir(), key=lambda each: each.name == _STATE_FILE):

@@ -120,14 +120,16 @@ def ending_clients(session: Session) -> Iterator[None]:
 
 def run_pipelines(settings: Settings, names: Sequence[str], progress: Progress) -> None:
     with running_session(settings, progress) as session:
-        steps = pipeline_steps(session, session.lab.in_order(names), converge=False)
+        ordered = session.lab.in_order(names)
         require_running(session.runtime, session.stack.services)
         # A pipeline's jars may have changed since `lab up`, and a server that loads them is then restarted.
         fetch(session.runtime.cache, session.stack.artifacts, progress)
         session.runtime.prepare(progress)
         with ending_clients(session):
             supervisor = Supervisor(session)
-            run_steps(supervisor.steps() | steps, supervisor.watch)
+            run_steps(supervisor.steps(), supervisor.watch)
+            interrupted = supervisor.interrupted & session.lab.file.pipelines.keys()
+            run_steps(pipeline_steps(session, {*ordered, *interrupted}, converge=False), supervisor.watch)
         await_relay(session.context.endpoints.journal)
 
 

@@ -105,7 +105,7 @@ def _mend_lineage(session: Session) -> None:
     if not _journal_is_alive(session):
         return
     context, ledger, name = session.context, read_ledger(session.home), producer_of(session.lab)[0]
-    unsent.deliver(context.home, context.endpoints.journal)
+    unsent.deliver(context)
     if ledger.last_finished and not ledger.pending:
         run, reason = Run("command", ledger.last_finished, ""), "The producer ended without an error."
         close_open_runs(context.endpoints.journal, name, run, "COMPLETED", reason=reason)
@@ -128,6 +128,8 @@ def _resume(session: Session, batch: Batch) -> None:
         session.context.progress.warn(
             "An interrupted batch stays unfinished: its input file has changed or is gone."
         )
+        name = producer_of(session.lab)[0]
+        batches.abandon(session.context.endpoints, name, Run("command", batch.token, ""))
         _note(session.home, pending=None)
         return
     _send(session, batch, resumed=True)
@@ -154,6 +156,9 @@ def _send(session: Session, batch: Batch, *, resumed: bool) -> None:
             context.progress.say(line)
         return
     failure = _failure(name, exit_code, said)
+    if _journal_is_alive(session):
+        unsent.deliver(context)
+        batches.report_failure(context, name, run, own_error(said) or f"Exit code {exit_code}.")
     if resumed and isinstance(failure, JobFailedError):
         context.progress.warn(f"This batch of {name} has failed twice, and is given up.")
     if exit_code == _BAD_INPUT or (resumed and isinstance(failure, JobFailedError)):

@@ -2,7 +2,8 @@
 
 from lab.lifecycle.servers import stop_servers
 from lab.lifecycle.session import Session
-from lab.pipelines import batches, connect, streams
+from lab.pipelines import batches, connect
+from lab.pipelines.context import SERVERS
 from lab.pipelines.run_states import close_open_runs
 
 
@@ -19,7 +20,7 @@ def retire_pipelines(session: Session) -> None:
     home, endpoints = session.home, session.context.endpoints
     for name in removed_pipelines(session):
         run = home.state.runs[name]
-        if streams.SERVERS.get(run.engine, "journal") in session.stack.services:
+        if SERVERS.get(run.engine, "journal") in session.stack.services:
             batches.abandon(endpoints, name, run)
             if run.engine == "connect":
                 connect.delete(endpoints, name)

@@ -3,8 +3,11 @@
 import functools
 from collections.abc import Collection
 
+from msgspec.structs import replace
+
 from lab.errors import ServiceError
 from lab.lifecycle.session import Session
+from lab.pipelines.context import SERVERS
 from lab.programs import last_lines
 from lab.runtimes.runtime import Runtime
 from lab.steps import Step
@@ -21,6 +24,9 @@ class Supervisor:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._started: set[str] = set()
+        self._found = session.runtime.instances()
+        # The streaming pipelines whose server it has restarted, since that server's settings had changed.
+        self.interrupted: set[str] = set()
 
     def steps(self, names: Collection[str] | None = None) -> dict[str, Step]:
         """A step of each server's name, which ends when the server is ready."""
@@ -44,7 +50,7 @@ class Supervisor:
         session = self._session
         probe = session.stack.services[name].probe
         port = session.home.state.ports[probe.port]
-        before = session.runtime.instances().get(name)
+        before = self._found.get(name)
         session.runtime.start(name)
         self._started.add(name)
         try:
@@ -53,6 +59,16 @@ class Supervisor:
             raise _failure(session.runtime, name, error.cause) from None
         if session.runtime.instances().get(name) != before:
             session.context.progress.say(f"{name} is ready")
+            if before and before.alive:
+                self._note_interruptions(name, before.incarnation)
+
+    def _note_interruptions(self, server: str, incarnation: str) -> None:
+        """They would otherwise be taken to have died with it."""
+        home = self._session.home
+        for name, run in home.state.runs.items():
+            if (SERVERS.get(run.engine), run.host, run.state) == (server, incarnation, "RUNNING"):
+                home.remember_run(name, replace(run, state="ABORTED"))
+                self.interrupted.add(name)
 
 
 def stop_orphans(session: Session) -> None:

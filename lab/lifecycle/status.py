@@ -12,7 +12,7 @@ from lab.lifecycle.home import Home, State
 from lab.lifecycle.session import runtime_of
 from lab.lineage.graph import RunState
 from lab.pipelines import connect, flink
-from lab.pipelines.context import Run
+from lab.pipelines.context import SERVERS, Run
 from lab.runtimes.logs import read_tail
 from lab.runtimes.runtime import Instance
 from lab.services.stack import probe_of
@@ -80,11 +80,10 @@ def _server(state: State, name: str, instance: Instance | None) -> ServerStatus:
 
 
 def _pipeline(state: State, name: str, run: Run, services: dict[str, ServerStatus]) -> PipelineStatus:
-    if run.state != "RUNNING" or run.engine not in ("connect", "flink"):
+    if run.state != "RUNNING" or run.engine not in SERVERS:
         return PipelineStatus(run.state)
-    server, standing = (
-        ("connect", connect.standing) if run.engine == "connect" else ("flink-jobmanager", flink.standing)
-    )
+    # Not through `streams`, whose journal client is slow to import.
+    server, standing = SERVERS[run.engine], connect.standing if run.engine == "connect" else flink.standing
     if server in services and services[server].state == "running":
         with contextlib.suppress(ServiceError):
             return PipelineStatus(standing(state.own_endpoints, name, run).state)

@@ -9,7 +9,7 @@ import msgspec
 
 from lab.definition.lab_file import Pipeline
 from lab.pipelines import flink, streams
-from lab.pipelines.context import Context, Run
+from lab.pipelines.context import SERVERS, Context, Run
 from lab.pipelines.failures import JobFailedError
 from lab.stores.datasets import Offsets
 from lab.waiting import DeadlineError, NotYet, wait_for
@@ -68,7 +68,9 @@ class _Watch:
         # How far the job had read, and the number of the last checkpoint that had begun by then.
         self._read: tuple[Offsets, int] | None = None
         self._progress_at = time.monotonic()
-        self._restarts = self._restarts_at_progress = streams.standing(context.endpoints, name, run).restarts
+        self._failures = self._failures_at_progress = streams.standing(
+            context.endpoints, name, run
+        ).failed_at_ms
 
     def await_offsets(self, topics: list[str]) -> None:
         store = self._context.datasets.topics
@@ -138,21 +140,21 @@ class _Watch:
         name = self._name
         standing = streams.standing(self._context.endpoints, name, self.run)
         if made_progress:
-            self._restarts_at_progress = standing.restarts
-        if standing.restarts != self._restarts:
+            self._failures_at_progress = standing.failed_at_ms
+        if standing.failed_at_ms != self._failures:
             # What it had read since its last checkpoint is read again.
-            self._read, self._restarts = None, standing.restarts
+            self._read, self._failures = None, standing.failed_at_ms
         if standing.state == "COMPLETED":
             return True
         if (
             standing.state != "RUNNING"
-            or standing.restarts >= self._restarts_at_progress + _HOPELESS_RESTARTS
+            or len({*standing.failed_at_ms} - {*self._failures_at_progress}) >= _HOPELESS_RESTARTS
         ):
             error = standing.error or f"It is {standing.state}. Start it with `lab run {name}`."
-            raise JobFailedError(name, error, log=streams.SERVERS[self.run.engine])
+            raise JobFailedError(name, error, log=SERVERS[self.run.engine])
         if time.monotonic() - self._progress_at > _STALL_TIMEOUT_S:
             raise DeadlineError(
                 f"{name} has been stuck for {_STALL_TIMEOUT_S} s: {seen}.\n{standing.error or ''}".strip(),
-                f"See `lab logs {streams.SERVERS[self.run.engine]}`.",
+                f"See `lab logs {SERVERS[self.run.engine]}`.",
             )
         return False

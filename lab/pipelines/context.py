@@ -15,6 +15,8 @@ from lab.runtimes.runtime import Runtime
 from lab.stores.datasets import Datasets
 
 Engine = Literal["command", "connect", "flink", "spark"]
+# Where the engines that have a server run their jobs.
+SERVERS: dict[Engine, str] = {"connect": "connect", "flink": "flink-jobmanager"}
 
 
 class Run(msgspec.Struct, frozen=True):
@@ -42,8 +44,8 @@ class Standing:
 
     state: RunState
     error: str | None = None
-    # How often the job has failed and been restarted by its engine.
-    restarts: int = 0
+    # The times of its last few failures, after each of which its engine restarted it. Newest first.
+    failed_at_ms: tuple[int, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -93,7 +93,8 @@ def standing(endpoints: Endpoints, name: str, run: Run) -> Standing:
             return Standing(state, own_error(cause["stack-trace"]))
     history = _ask(endpoints, "GET", f"/jobs/{run.id}/exceptions") or {}
     failures = history.get("exceptionHistory", {}).get("entries", [])
-    return Standing(state, own_error(failures[0]["stacktrace"]) if failures else None, len(failures))
+    error = own_error(failures[0]["stacktrace"]) if failures else None
+    return Standing(state, error, tuple(each["timestamp"] for each in failures))
 
 
 def stop(endpoints: Endpoints, name: str, run: Run) -> None:

@@ -9,7 +9,7 @@ from lab.definition.endpoints import Endpoints
 from lab.definition.lab_file import ConnectPipeline, FlinkPipeline
 from lab.journal.client import JournalClient
 from lab.pipelines import connect, flink
-from lab.pipelines.context import Context, Engine, Run, Standing
+from lab.pipelines.context import SERVERS, Context, Engine, Run, Standing
 from lab.pipelines.failures import JobFailedError, own_error
 from lab.pipelines.run_states import close_open_runs
 from lab.pipelines.sources import definition_digest
@@ -17,7 +17,6 @@ from lab.runtimes.logs import log_size, read_tail
 
 # How long a Flink listener gets to report a job's end by itself.
 _LISTENER_PATIENCE_S = 1.5
-SERVERS: dict[Engine, str] = {"connect": "connect", "flink": "flink-jobmanager"}
 
 
 class _Engine(Protocol):

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-import msgspec
-
 from lab.journal.client import JournalClient
+from lab.journal.parsing import MalformedEvent, parse_event
+from lab.pipelines.context import Context
 
 # Read by lineage_emitters, which names each file so that they sort by time.
 VARIABLE = "LAB_UNSENT_EVENTS"
@@ -14,7 +14,13 @@ def folder_in(home: Path) -> Path:
     return home / "unsent-events"
 
 
-def deliver(home: Path, journal_url: str) -> None:
-    for path in sorted(folder_in(home).glob("*.json")):
-        JournalClient(journal_url).post(msgspec.json.decode(path.read_bytes()))
-        path.unlink()
+def deliver(context: Context) -> None:
+    for path in sorted(folder_in(context.home).glob("*.json")):
+        try:
+            event = parse_event(path.read_bytes())
+        except MalformedEvent as refusal:
+            kept = path.rename(path.with_suffix(".refused"))
+            context.progress.warn(f"The journal does not take the event in {kept}: {refusal}")
+        else:
+            JournalClient(context.endpoints.journal).post(event)
+            path.unlink()

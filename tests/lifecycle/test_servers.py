@@ -141,7 +141,7 @@ if "2" in sys.argv:
 with reported_run("make") as run:
     run.writes(Dataset("file", f"batch-{sys.argv[-1]}"))
     if os.path.exists("victim"):
-        os.kill(int(open("victim").read()), 9)
+        os.kill(int(open("victim").read()) or os.getpid(), 9)
 """
 
 
@@ -176,3 +176,17 @@ def test_start_up_archives_are_made_for_a_lab_at_rest_but_not_in_ci(small_lab, m
     small_lab.down()
     up(settings, Wishes(), [], Progress())
     assert made == [None]
+
+
+def test_a_killed_producer_has_failed_and_an_event_that_is_no_event_blocks_nothing(small_lab):
+    folder = small_lab.home.parent
+    lab_file = "version: 1\nproducer: make\npipelines:\n  make: {engine: command, run: [python, make.py]}\n"
+    (folder / "lab.yaml").write_text(lab_file)
+    (folder / "make.py").write_text(REPORTING_PRODUCER)
+    small_lab.up(seed=0)
+    (small_lab.home / "unsent-events").mkdir()
+    (small_lab.home / "unsent-events" / "1.json").write_text('{"eventTime": "\\udce9"}')
+    assert "1.refused" in small_lab.cli("up").stderr
+    (folder / "victim").write_text("0")
+    small_lab.cli("produce", exit_code=3)
+    assert [job.state for job in small_lab.graph().jobs] == ["FAILED"]

@@ -11,6 +11,7 @@ from lab.lineage.sources import lineage_of
 from tests.lineage.making import COPY, FILTER, GROUP, SUM, at, dataset, name, source
 
 COUNT = SUM | {"masking": True}
+SORT = {"type": "INDIRECT", "subtype": "SORT"}
 CASE = {"type": "INDIRECT", "subtype": "CONDITIONAL"}
 BEFORE = [("a", 10, 2), ("b", 20, 3), ("c", 30, 4)]
 NEW_TOTALS = [(key, total + 1, count) for key, total, count in BEFORE]
@@ -34,12 +35,15 @@ def job(number, read, written, columns, steering):
     }
 
 
-def verdicts(after, *, rows_by=None, combines=True, earlier=(), again=BEFORE, known=(), **columns):
+def verdicts(
+    after, *, rows_by=None, combines=True, validates=False, earlier=(), again=BEFORE, known=(), **columns
+):
     """Of a change to in.x. `columns` says how each output column claims it."""
     read = "mid" if earlier else "in"
     edges = {"count": [source(f"{read}.id", COUNT)]} if combines else {}
     edges |= {column: [source(f"{read}.x", how)] for column, how in columns.items()}
-    events = [*earlier, job(1, read, "out", edges, [source(f"{read}.x", rows_by)] if rows_by else [])]
+    steering = ["x", "id"] if validates else ["x"] if rows_by else []
+    events = [*earlier, job(1, read, "out", edges, [source(f"{read}.{each}", rows_by) for each in steering])]
     changed, out = Column("db", "in", "x"), Name("db", "out")
     claims = claims_on(Index(lineage_of(events, store="events").graph), changed, out)
     effect, noise = (compare(rows(BEFORE), rows(each), ["key"], known) for each in (after, again))
@@ -65,10 +69,32 @@ def test_rows_that_come_or_go_confirm_a_direct_edge_only_into_a_key():
     assert verdicts(NEW_KEYS, key=COPY) == {"key": "confirmed"}
 
 
-def test_a_filter_that_took_no_row_does_not_excuse_a_changed_total():
-    assert verdicts(NEW_TOTALS, rows_by=FILTER) == {"total": "missing", None: "unconfirmed"}
-    assert verdicts(NEW_COUNTS, rows_by=FILTER) == {None: "confirmed"}
-    assert verdicts(NEW_TOTALS[1:], rows_by=FILTER) == {None: "confirmed"}
+@pytest.mark.parametrize("job", [{"rows_by": FILTER, "validates": True}, {"rows_by": SORT}])
+def test_validating_or_sorting_excuses_a_changed_total_only_if_it_took_a_row(job):
+    assert verdicts(NEW_TOTALS, **job) == {"total": "missing", None: "unconfirmed"}
+    assert verdicts(NEW_COUNTS, **job) == {None: "confirmed"}
+    assert verdicts(NEW_TOTALS[1:], **job) == {None: "confirmed"}
+
+
+def test_a_filter_may_trade_rows_for_as_many_others():
+    assert verdicts(NEW_TOTALS, rows_by=FILTER) == {None: "confirmed"}
+
+
+def test_rows_that_only_go_confirm_no_key():
+    assert verdicts(BEFORE[1:], rows_by=FILTER, key=COPY) == {"key": "unconfirmed", None: "confirmed"}
+
+
+@pytest.mark.parametrize("keys", ["bcd", "bca"])
+def test_a_key_that_becomes_that_of_another_row_is_no_missing_edge(keys):
+    moved = [(key, *row[1:]) for key, row in zip(keys, BEFORE, strict=True)]
+    assert verdicts(moved, key=COPY) == {"key": "confirmed"}
+
+
+def test_rows_are_recognised_under_new_keys_only_by_steady_values_of_their_own():
+    alike = [rows([(key, 1, 1) for key in keys]) for keys in ("abc", "xyz")]
+    assert compare(*alike, ["key"]).rewritten_keys == set()
+    stamped = rows([(key, total, 0) for key, total, _ in NEW_KEYS])
+    assert compare(rows(BEFORE), stamped, ["key"], varying=["count"]).rewritten_keys == {"key"}
 
 
 def test_a_filter_changes_no_value_of_a_row_that_is_only_copied():

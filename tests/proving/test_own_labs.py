@@ -100,6 +100,14 @@ def test_down_ends_the_scratch_lab_of_a_command_that_was_killed(sales):
     assert not (sales.home / "prove").exists()
 
 
+def test_down_leaves_a_proof_that_is_under_way_to_end(sales):
+    with running(sales.home, "prove") as command:
+        await_line(command, "Run 1 of 6")
+        sales.down()
+        assert "1 missing" in command.communicate()[0]
+    assert processes(sales) == set()
+
+
 def test_a_key_that_no_row_has_is_named_with_its_line(sales, tmp_path):
     file = tmp_path / "my lab" / "lab.yaml"
     file.write_text(file.read_text().replace("[country]", "[contry]"))

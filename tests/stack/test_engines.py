@@ -128,6 +128,17 @@ def test_a_job_that_fails_shows_its_own_error(own, folder, pipeline, old, new, o
     assert status(own)["pipelines"][pipeline]["state"] not in ("RUNNING", "COMPLETED")
 
 
+def test_a_server_that_the_lab_restarts_aborts_its_jobs_and_they_run_again(own, folder):
+    own.run("write-file")
+    known = len(own.events())
+    # The worker is given the variables that connectors name.
+    with edited(folder / "lab.yaml", "topic: pages\n", "topic: pages\n      note: ${env:PATH}\n"):
+        own.run("read-file")
+    since = [each["eventType"] for each in own.events()[known:] if each["job"]["name"] == "write-file"]
+    assert "ABORT" in since and "FAIL" not in since
+    assert states(own)["write-file"] == "RUNNING"
+
+
 def test_a_job_whose_client_may_not_have_reported_gets_a_new_run(own):
     home = Home(own.home)
     own.run("strip-tags")

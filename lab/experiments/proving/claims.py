@@ -9,7 +9,8 @@ from lab.lineage.index import Index
 from lab.lineage.privacy import overlaps
 
 # How a path acts: values travel all along it, or it steers them, or it only lets rows through or not.
-Way = Literal["direct", "steers", "filters"]
+# A sort, and a filter on every column, which validates, seldom do even that: they only `may_filter`.
+Way = Literal["direct", "steers", "filters", "may_filter"]
 _COMBINING = ("AGGREGATION", "GROUP_BY", "WINDOW", "JOIN")
 
 
@@ -70,7 +71,20 @@ def _steps(index: Index, place: Column, way: Way) -> Iterator[tuple[Column, Way]
             yield edge.target, "steers"
         # Older emitters repeat a filter or a grouping on every column, and have no edge to all rows.
         if edge.target.field is None or uses - {"CONDITIONAL"}:
-            yield _rows(edge.target.dataset), "filters" if uses == {"FILTER"} else "steers"
+            yield _rows(edge.target.dataset), _way_to_rows(index, edge, uses)
+
+
+def _way_to_rows(index: Index, edge: ColumnEdge, uses: set[str | None]) -> Way:
+    if not uses or not uses <= {"FILTER", "SORT"}:
+        return "steers"
+    filtered = {
+        each.source.field
+        for each in index.column_edges_of[edge.job]
+        if each.source.dataset == edge.source.dataset
+        and any(how.subtype == "FILTER" for how in each.transformations)
+    }
+    validates = len(filtered) > 1 and filtered.issuperset(index.columns(edge.source.dataset))
+    return "may_filter" if validates or "FILTER" not in uses else "filters"
 
 
 def _upstream(index: Index, dataset: Name) -> list[ColumnEdge]:

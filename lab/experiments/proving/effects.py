@@ -13,7 +13,7 @@ class Effect:
     # Columns whose values differ in rows that both runs have.
     values: frozenset[str] = frozenset()
     rows_came_or_went: bool = False
-    # Key columns that gained or lost a value.
+    # The key columns that account for that.
     keys: frozenset[str] = frozenset()
     # Key columns in which the same rows came back under new values, as no filter would have it.
     rewritten_keys: frozenset[str] = frozenset()
@@ -38,7 +38,11 @@ def last_of_each_key(rows: Iterable[Row], key: Sequence[str]) -> list[Row]:
 
 
 def compare(
-    before: Sequence[Row], after: Sequence[Row], key: Sequence[str], input_values: Collection[str] = ()
+    before: Sequence[Row],
+    after: Sequence[Row],
+    key: Sequence[str],
+    input_values: Collection[str] = (),
+    varying: Collection[str] = (),
 ) -> Effect:
     """Rows that share a key are compared column by column, in any order, if their number has stayed."""
     groups: dict[tuple[str | None, ...], tuple[list[Row], list[Row]]] = defaultdict(lambda: ([], []))
@@ -61,12 +65,17 @@ def compare(
     replaced = {
         column for column, (old, new) in seen.items() if new and new.isdisjoint({*old, *input_values})
     }
-    others = sorted(columns - replaced)
-    returned = (_counted(before, others) & _counted(after, others)).total() if others else 0
+    others = sorted(columns - replaced - set(varying))
+    # Only a row that its other values tell from every other can be recognised.
+    rest_before, rest_after = _counted(before, others), _counted(after, others)
+    returned = sum(count == rest_after[rest] == 1 for rest, count in rest_before.items()) if others else 0
+    gained = frozenset(column for column, (old, new) in seen.items() if new - old)
+    # Where rows have only traded keys, nothing tells the key columns apart.
+    traded = {len(old) < len(new) for old, new in groups.values() if len(old) != len(new)} == {True, False}
     return Effect(
         values,
         rows_came_or_went=True,
-        keys=frozenset(column for column, (old, new) in seen.items() if old != new),
+        keys=gained or frozenset(key if traded else ()),
         rewritten_keys=frozenset(replaced if 2 * returned > max(len(before), len(after)) else ()),
     )
 

@@ -15,8 +15,12 @@ def judge(
     """`noise` is how two baselines differ, which no change can be blamed or credited for."""
     values = effect.values - noise.values
     rows = effect.rows_came_or_went and not noise.rows_came_or_went
-    # Where values have only traded places, nothing tells the key columns apart.
-    keys = (effect.keys or frozenset(key)) if rows else frozenset()
+    claimed = claims.direct | claims.indirect
+    unexplained = {field for field in values if not _among(field, claimed)}
+    keys = effect.keys if rows else frozenset()
+    if moved := {column for column in key if _among(column, claimed)}:
+        # A new key may be another row's old one, and the two are then matched though they are not the same.
+        keys, unexplained = keys or frozenset(moved if unexplained else ()), set()
 
     def pair(field: str | None, kind: Kind, verdict: Verdict) -> Pair:
         return Pair(source, Column(dataset.namespace, dataset.name, field), verdict, kind)
@@ -27,15 +31,13 @@ def judge(
     yield from (pair(field, "direct", seen(field)) for field in claims.direct)
     yield from (pair(field, "indirect", seen(field)) for field in claims.indirect)
 
-    def unclaimed(fields: Iterable[str]) -> set[str]:
-        return {field for field in fields if not _among(field, claims.direct | claims.indirect)}
-
-    through_rows = unclaimed(values) if _rows_can_change_values(claims, values, rows) else set()
-    missing = (unclaimed(values) - through_rows) | unclaimed(effect.rewritten_keys if rows else ())
+    through_rows = unexplained if _rows_can_change_values(claims, values, rows) else set()
+    rewritten = {column for column in effect.rewritten_keys if rows and column not in moved}
+    missing = (unexplained - through_rows) | rewritten
     yield from (pair(field, "direct", "missing") for field in missing)
     if claims.rows:
         yield pair(None, "indirect", "confirmed" if rows or through_rows else "unconfirmed")
-    elif rows and not missing & keys and unclaimed(keys) == keys:
+    elif rows and not rewritten and not moved:
         yield pair(None, "indirect", "missing")
 
 
@@ -43,8 +45,10 @@ def _rows_can_change_values(claims: Claims, values: Collection[str], rows_came_o
     """A job that validates its input filters on every column, and that must not excuse every effect."""
     if "steers" in claims.rows:
         return True
-    if "filters" not in claims.rows or not claims.combines_rows:
+    if not claims.rows or not claims.combines_rows:
         return False
+    if "filters" in claims.rows:
+        return True
     return rows_came_or_went or not claims.counts or any(_among(count, values) for count in claims.counts)
 
 

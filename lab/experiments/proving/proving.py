@@ -1,5 +1,6 @@
-"""The experiment: two baselines, then one trial for each changed column."""
+"""The experiment: one trial for each changed column, between two baselines."""
 
+import itertools
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -83,6 +84,11 @@ class _Trials:
         keys = self._experiment.keys
         baseline = self._run(scratch, "the baseline", self._baseline)
         self._require_keys(baseline)
+        trials = {
+            field: self._run(scratch, f"other values of {field}", sample)
+            for field, sample in self._changed.items()
+        }
+        # Last, so that it also exposes what varies slowly, such as the hour of loading.
         again = self._run(scratch, "the baseline again", self._baseline)
         noise = {name: compare(baseline[name], again[name], key) for name, key in keys.items()}
         graph = scratch.graph()
@@ -91,13 +97,12 @@ class _Trials:
         outputs = {name: self._name_in(graph, name) for name in keys}
         known = {value for record in self._baseline.values for value in row_of(record).values()}
         pairs: list[Pair] = []
-        for field, sample in self._changed.items():
-            after, column = self._run(scratch, f"other values of {field}", sample), _column(source, field)
-            for name, dataset in outputs.items():
-                effect = compare(baseline[name], after[name], keys[name], known)
-                pairs += judge(
-                    column, dataset, keys[name], claims_on(index, column, dataset), effect, noise[name]
-                )
+        for (field, after), (name, dataset) in itertools.product(trials.items(), outputs.items()):
+            column = _column(source, field)
+            effect = compare(baseline[name], after[name], keys[name], known, noise[name].values)
+            pairs += judge(
+                column, dataset, keys[name], claims_on(index, column, dataset), effect, noise[name]
+            )
         proof = Proof(
             ok=all(pair.verdict != "missing" for pair in pairs),
             graph_digest=graph_digest(graph),

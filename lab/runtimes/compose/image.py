@@ -8,6 +8,7 @@ from pathlib import Path
 from lab.artifacts.cache import Cache
 from lab.artifacts.pins import digest_of
 from lab.artifacts.recipes import Packages, Program
+from lab.files import link_or_copy
 from lab.programs import run_program
 from lab.progress import Progress
 from lab.runtimes.compose import engine
@@ -69,14 +70,7 @@ def write_context(cache: Cache, base: str, names: Iterable[str], folder: Path) -
     (folder / "Dockerfile").write_text(_dockerfile(base, ordered))
     for name in ordered:
         shutil.copytree(
-            cache.path(name), folder / name, symlinks=True, ignore=_NOT_NEEDED, copy_function=_link
+            cache.path(name), folder / name, symlinks=True, ignore=_NOT_NEEDED, copy_function=link_or_copy
         )
         # Clients run as the user, not as the files' owner.
         open_to_all(folder / name)
-
-
-def _link(source: str, target: str) -> None:
-    try:
-        Path(target).hardlink_to(source)
-    except OSError:
-        shutil.copy2(source, target)
