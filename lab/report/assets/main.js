@@ -79,7 +79,9 @@ function drawBars(scene) {
       ? `✗ Contract: ${failed} failed`
       : model.notices.length
         ? `! ${counted(model.notices.length, "problem")}`
-        : "✓ Contract holds",
+        : model.checks.length
+          ? "✓ Contract holds"
+          : "",
   });
   for (const [action, pressed] of Object.entries({
     columns: allOpen(),
