@@ -107,7 +107,7 @@ class _Trials:
             ok=all(pair.verdict != "missing" for pair in pairs),
             graph_digest=graph_digest(graph),
             pairs=tuple(
-                sorted(pairs, key=lambda pair: (column_order(pair.source), column_order(pair.target)))
+                sorted(pairs, key=lambda pair: (column_order(pair.target), column_order(pair.source)))
             ),
             varies=tuple(each for name in keys for each in _varying(outputs[name], noise[name])),
             untested=tuple(self._untested(index, source, set(outputs.values()))),
