@@ -14,6 +14,7 @@ from typing import Any
 
 from benchmarks.meter import Meter
 from lab.services.jvm import TUNING_VARIABLE
+from lab.steps import TRACE_VARIABLE
 
 LAB = [sys.executable, "-m", "lab"]
 NATIVE = ["--runtime", "native"]
@@ -47,14 +48,14 @@ def _seconds(command: list[str], environment: dict[str, str], folder: str) -> fl
 
 def measure(command: list[str], variables: dict[str, str], *, everyday: bool) -> Figures:
     with tempfile.TemporaryDirectory() as folder:
-        home = Path(folder, "home")
+        home, trace, began_s = Path(folder, "home"), Path(folder, "steps.jsonl"), time.time()
         environment = (
             os.environ | variables | {"LAB_HOME": str(home), "PYTHONPATH": str(Path(__file__).parent.parent)}
         )
         try:
             process = subprocess.Popen(
                 command,
-                env=environment,
+                env=environment | {TRACE_VARIABLE: str(trace)},
                 cwd=folder,
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
@@ -67,6 +68,8 @@ def measure(command: list[str], variables: dict[str, str], *, everyday: bool) ->
             if exit_code != 0:
                 sys.exit("\n".join(["The lab did not verify:", *(line for _, line in steps)]))
             figures = _figures(meter, steps, seconds)
+            if everyday:
+                figures["critical_path"] = critical_path(trace.read_text().splitlines(), began_s)
             figures["lineage"] = json.loads((home / "state.json").read_bytes())["lineage"]
             for words in (["up"], ["status"], ["--help"], ["down"]) if everyday else ():
                 figures.setdefault("then", {})[words[0]] = _seconds([*LAB, *words], environment, folder)
@@ -107,9 +110,24 @@ def _figures(meter: Meter, steps: list[tuple[float, str]], seconds: float) -> Fi
     }
 
 
+def critical_path(trace: list[str], began_s: float) -> list[Figures]:
+    """Back from the last step before the checks, each time to the step that it had to wait for longest."""
+    steps = {name: (ended - began_s, needs) for name, ended, needs in map(json.loads, trace)}
+    path = [("verify", steps["verify"][0])]
+    awaited = [name for name in steps if name not in ("verify", "lineage", "data")]
+    while awaited:
+        name = max(awaited, key=lambda each: steps[each][0])
+        path.append((name, steps[name][0]))
+        awaited = [each for each in steps[name][1] if each in steps]
+    return [{"step": name, "ends_at": round(at, 1)} for name, at in reversed(path)]
+
+
 def medians(runs: list[Any]) -> Any:
     if isinstance(runs[0], dict):
         return {key: medians([run[key] for run in runs if key in run]) for key in runs[0]}
+    if isinstance(runs[0], list):
+        # Critical paths may differ in their steps, so it is that of the median run.
+        return sorted(runs, key=lambda path: path[-1]["ends_at"])[len(runs) // 2]
     return runs[0] if isinstance(runs[0], str) else round(statistics.median(runs), 2)
 
 
@@ -120,6 +138,8 @@ def show(name: str, figures: Figures) -> None:
         print(f"{label:24}{wall:>8}{row['cpu_seconds']:8.1f}{row['peak_mib']:10.0f}")
     for step, at in sorted(figures["steps"].items(), key=lambda each: each[1]):
         print(f"  {at:5.1f} s  {step}")
+    if path := figures.get("critical_path"):
+        print("critical path:", " > ".join(f"{each['step']} {each['ends_at']} s" for each in path))
     for command, seconds in figures.get("then", {}).items():
         print(f"then `lab {command}`: {seconds:.2f} s")
 

@@ -1,11 +1,17 @@
 """Run steps side by side, each as soon as those that it needs are done."""
 
+import json
+import os
 import queue
 import threading
+import time
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from pathlib import Path
 
 _WATCH_INTERVAL_S = 0.5
+# Not for users: a file in which the benchmark has each step's end noted.
+TRACE_VARIABLE = "LAB_INTERNAL_STEP_TRACE"
 
 
 @dataclass(frozen=True)
@@ -50,3 +56,6 @@ def run_steps(steps: Mapping[str, Step], watch: Callable[[], None] | None = None
                 watch()
             raise error
         unfinished.remove(name)
+        if trace := os.environ.get(TRACE_VARIABLE):
+            with Path(trace).open("a") as lines:
+                print(json.dumps([name, time.time(), list(steps[name].needs)]), file=lines)

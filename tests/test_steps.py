@@ -2,8 +2,9 @@ import threading
 
 import pytest
 
+from benchmarks.startup import critical_path
 from lab.errors import ServiceError
-from lab.steps import Step, run_steps
+from lab.steps import TRACE_VARIABLE, Step, run_steps
 
 
 def failing(cause):
@@ -53,3 +54,12 @@ def test_the_watch_explains_a_failed_step():
 def test_a_cycle_is_named():
     with pytest.raises(ValueError, match=r"\['a', 'b'\]"):
         run_steps({"a": Step(list, ["b"]), "b": Step(list, ["a"]), "c": Step(list)})
+
+
+def test_the_benchmark_finds_the_steps_that_the_last_one_waited_for(tmp_path, monkeypatch):
+    monkeypatch.setenv(TRACE_VARIABLE, str(tmp_path / "trace"))
+    needs = {"aside": [], "server": ["aside"], "job": ["aside", "server", "absent"]}
+    run_steps({name: Step(list, each) for name, each in needs.items()})
+    run_steps({"verify": Step(list)})
+    path = critical_path((tmp_path / "trace").read_text().splitlines(), 0)
+    assert [each["step"] for each in path] == ["aside", "server", "job", "verify"]
