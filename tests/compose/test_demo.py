@@ -1,14 +1,22 @@
 """The demo in containers, with two workers. The tests share one lab, in this order."""
 
 import json
+from dataclasses import replace
 from pathlib import Path
 
 import httpx
 import pytest
 
+from lab.definition.lab import load_lab
+from lab.definition.settings import read_settings
 from lab.lifecycle.home import Home
+from lab.lifecycle.proofs import keep_proof
+from lab.lifecycle.session import DEMO
+from lab.lineage.graph import Column
+from lab.lineage.proof import Pair, Proof, graph_digest
 from lab.testing import Lab
 from lab.waiting import NotYet, wait_for
+from tests.report.test_page import model_in
 
 pytestmark = pytest.mark.compose
 
@@ -44,6 +52,17 @@ def test_the_graph_is_the_native_runtimes(containers_lab):
     # The shipped recording is of a native run with one worker.
     native = containers_lab.cli("graph", "--format", "json", "--from", SHIPPED).stdout
     assert json.loads(containers_lab.cli("graph", "--format", "json").stdout) == json.loads(native)
+
+
+def test_the_live_page_checks_the_contract_and_shows_a_proof(containers_lab):
+    column = Column("kafka://kafka:9092", "orders", "price")
+    proof = Proof(
+        ok=True, graph_digest=graph_digest(containers_lab.graph()), pairs=(Pair(column, column, "confirmed"),)
+    )
+    keep_proof(replace(read_settings(), home=containers_lab.home), load_lab(DEMO), proof)
+    page = httpx.get(services_of(containers_lab)["journal"]["url"], trust_env=False).raise_for_status()
+    model = model_in(page.text)
+    assert model["checks"] and (len(model["proof"]), model["notices"]) == (1, [])
 
 
 def test_both_workers_did_work(containers_lab):

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+import yaml
+
 import lab
 from lab.artifacts.pins import digest_of
 from lab.artifacts.recipes import content_digest
@@ -24,7 +26,9 @@ CHECKPOINTS = "/checkpoints"
 CHECKPOINTS_VOLUME = "checkpoints"
 CODE = "/opt/lab-code"
 ARCHIVES = "/opt/lab-archives"
-_PACKAGES = (Path(lab.__file__).parent, EMITTERS / "lineage_emitters")
+# The journal reads the contract with PyYAML, which runs without its compiled part. Put into the journal's
+# lock, it would make every earlier export of the cache unfit.
+_PACKAGES = (Path(lab.__file__).parent, EMITTERS / "lineage_emitters", Path(yaml.__file__).parent)
 
 
 @dataclass(frozen=True)
@@ -119,7 +123,9 @@ class Project:
         if not mark.exists() or mark.read_text() != digest:
             for package in _PACKAGES:
                 shutil.rmtree(code / package.name, ignore_errors=True)
-                shutil.copytree(package, code / package.name, ignore=shutil.ignore_patterns("_bundled"))
+                shutil.copytree(
+                    package, code / package.name, ignore=shutil.ignore_patterns("_bundled", "*.so")
+                )
             open_to_all(code)
             mark.write_text(digest)
         return digest
