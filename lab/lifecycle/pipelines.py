@@ -69,6 +69,9 @@ def _run(session: Session, name: str, converge: bool, first_batch: Sequence[str]
             # A Flink job may have completed after the command that ran it was interrupted.
             runs[name] = batches.abandon(context.endpoints, name, runs[name])
             context.remember(name, runs[name])
+        elif name in runs and runs[name].state == "FAILED":
+            # The journal may have been dead then. If it has heard, this sends nothing.
+            batches.report_failure(context, name, runs[name], runs[name].error)
         if not converge or batches.why_due(context, name, runs):
             for before in runs.keys() & pipeline.after:
                 await_sinks(context, before, runs[before])

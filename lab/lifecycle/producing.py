@@ -156,12 +156,15 @@ def _send(session: Session, batch: Batch, *, resumed: bool) -> None:
             context.progress.say(line)
         return
     failure = _failure(name, exit_code, said)
-    if _journal_is_alive(session):
+    reported = _journal_is_alive(session)
+    if reported:
         unsent.deliver(context)
         batches.report_failure(context, name, run, own_error(said) or f"Exit code {exit_code}.")
-    if resumed and isinstance(failure, JobFailedError):
+    # With no batch pending, a run that is still open would be taken to have completed.
+    given_up = resumed and reported and isinstance(failure, JobFailedError)
+    if given_up:
         context.progress.warn(f"This batch of {name} has failed twice, and is given up.")
-    if exit_code == _BAD_INPUT or (resumed and isinstance(failure, JobFailedError)):
+    if exit_code == _BAD_INPUT or given_up:
         _note(session.home, pending=None)
     raise failure
 

@@ -66,7 +66,7 @@ def run_batch(context: Context, name: str, runs: Mapping[str, Run]) -> None:
     try:
         _execute(context, name, pipeline, run)
     except JobFailedError as failure:
-        context.remember(name, msgspec.structs.replace(run, state="FAILED"))
+        context.remember(name, msgspec.structs.replace(run, state="FAILED", error=failure.error))
         report_failure(context, name, run, failure.error)
         raise
     close_open_runs(

@@ -36,6 +36,8 @@ class Run(msgspec.Struct, frozen=True):
     reported: bool = True
     # Topics, partitions and offsets that the lab has seen a checkpoint cover. Its consumer group may lag.
     checkpointed: tuple[tuple[str, int, int], ...] = ()
+    # Of a failed batch, kept since the journal may have been dead when it was to be told.
+    error: str = ""
 
 
 @dataclass(frozen=True)
