@@ -22,15 +22,7 @@ from lab.progress import Progress
 from lab.runtimes.native import NativeRuntime
 from lab.services import stack
 from lab.services.declaration import Launch
-from lab.testing import Lab
 from lab.waiting import NotYet, wait_for
-
-
-@pytest.fixture
-def small_lab(tmp_path):
-    (tmp_path / "lab.yaml").write_text("version: 1\npipelines: {}\n")
-    with Lab(tmp_path / "home", file=tmp_path / "lab.yaml", runtime="native", lineage="journal") as lab:
-        yield lab
 
 
 def up_with_journal_as(script, lab, monkeypatch, **more):

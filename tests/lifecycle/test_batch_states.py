@@ -4,7 +4,6 @@ import pytest
 from msgspec.structs import replace
 
 from lab.lifecycle.home import Home
-from lab.testing import Lab
 from tests.stack.looking import status
 
 pytestmark = pytest.mark.stack
@@ -27,17 +26,16 @@ with reported_run("add-up") as run:
 
 
 @pytest.fixture
-def struck(tmp_path):
+def struck(small_lab, tmp_path):
     """A lab whose second run has died together with the journal."""
     (tmp_path / "lab.yaml").write_text(LAB)
     (tmp_path / "add_up.py").write_text(JOB)
-    with Lab(tmp_path / "home", file=tmp_path / "lab.yaml", runtime="native", lineage="journal") as own:
-        own.up()
-        victim = tmp_path / "journal.pid"
-        victim.write_text(str(status(own)["services"]["journal"]["pid"]))
-        assert "journal" in own.cli("run", "add-up", exit_code=3).stderr
-        victim.unlink()
-        yield own
+    small_lab.up()
+    victim = tmp_path / "journal.pid"
+    victim.write_text(str(status(small_lab)["services"]["journal"]["pid"]))
+    assert "journal" in small_lab.cli("run", "add-up", exit_code=3).stderr
+    victim.unlink()
+    yield small_lab
 
 
 def ends(lab):
@@ -63,14 +61,13 @@ def test_the_late_report_has_the_error_that_the_home_kept(struck):
     assert facets["errorMessage"]["message"] == "no sales" and "lineageLab_orchestrator" in facets
 
 
-def test_a_batch_that_crashed_the_producer_unheard_is_not_taken_to_have_completed(tmp_path):
+def test_a_batch_that_crashed_the_producer_unheard_is_not_taken_to_have_completed(small_lab, tmp_path):
     (tmp_path / "lab.yaml").write_text(LAB + "producer: add-up\n")
     (tmp_path / "add_up.py").write_text(JOB + '    if pathlib.Path("crash").exists():\n        os._exit(1)\n')
-    with Lab(tmp_path / "home", file=tmp_path / "lab.yaml", runtime="native", lineage="journal") as own:
-        own.up()
-        for fault in (tmp_path / "crash", tmp_path / "journal.pid"):
-            fault.write_text(str(status(own)["services"]["journal"]["pid"]))
-            own.cli("produce", exit_code=1)
-            fault.unlink()
-        own.up()
-        assert [event["eventType"] for event in ends(own)] == ["COMPLETE", "FAIL", "ABORT", "COMPLETE"]
+    small_lab.up()
+    for fault in (tmp_path / "crash", tmp_path / "journal.pid"):
+        fault.write_text(str(status(small_lab)["services"]["journal"]["pid"]))
+        small_lab.cli("produce", exit_code=1)
+        fault.unlink()
+    small_lab.up()
+    assert [event["eventType"] for event in ends(small_lab)] == ["COMPLETE", "FAIL", "ABORT", "COMPLETE"]
