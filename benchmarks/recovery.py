@@ -21,7 +21,7 @@ from lab.journal.repairs import repair
 from lab.journal.store import Received
 from lab.lifecycle.home import Home
 from lab.lifecycle.lineage import await_relay
-from lab.lineage.marquez.views import read_events
+from lab.lineage.readers.marquez.views import read_events
 from lab.testing import Lab
 from lab.waiting import NotYet, wait_for
 

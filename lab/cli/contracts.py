@@ -28,8 +28,8 @@ from lab.files import write_atomically
 @click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
 def snapshot(source: Source, update: str | None, contract: Path | None, output: Path | None) -> None:
     """Print a contract that the present graph passes."""
-    from lab.lineage import snapshot as snapshots
-    from lab.lineage.contract_text import contract_text
+    from lab.lineage.contracts import snapshot as snapshots
+    from lab.lineage.contracts.contract_text import contract_text
 
     if update is not None:
         path = Path(update) if update else contract or source.default_contract()
@@ -52,10 +52,10 @@ def snapshot(source: Source, update: str | None, contract: Path | None, output: 
 
 def _update(source: Source, path: Path, output: Path | None) -> None:
     from lab.definition.nodes import yaml_text
-    from lab.lineage import snapshot as snapshots
-    from lab.lineage.contract import load_contract
-    from lab.lineage.contract_text import updated_text
-    from lab.lineage.verification import check_contract
+    from lab.lineage.contracts import snapshot as snapshots
+    from lab.lineage.contracts.contract import load_contract
+    from lab.lineage.contracts.contract_text import updated_text
+    from lab.lineage.contracts.verification import check_contract
     from lab.report.text import joined
 
     earlier = load_contract(path)
@@ -94,8 +94,8 @@ def diff(old: str, new: str | None, fail_on: str, form: str, source: Source, as_
     Each is a Marquez URL, a file or folder of events, or a saved graph. Without NEW, it is the running lab.
     --at applies to OLD alone, so `lab diff X X --at TIME` shows what has changed in X since then.
     """
-    from lab.lineage import diff as diffs
-    from lab.lineage.lookalikes import explain, lookalikes
+    from lab.lineage.questions import diff as diffs
+    from lab.lineage.questions.lookalikes import explain, lookalikes
     from lab.report.changes import changes_document, changes_markdown, changes_text
 
     if old == new == "-":

@@ -9,8 +9,8 @@ from lab.cli.sources import Source, source_options, warn_of_lookalikes
 from lab.errors import InputError
 
 if TYPE_CHECKING:
-    from lab.lineage.graph import Graph
-    from lab.lineage.sources import Lineage
+    from lab.lineage.model.graph import Graph
+    from lab.lineage.model.sources import Lineage
     from lab.report.diagram import Level
 
 _PICTURES = ("mermaid", "dot", "svg")
@@ -66,7 +66,7 @@ def graph(
 
 
 def _page(source: Source, contract_path: Path | None) -> "tuple[Lineage, str]":
-    from lab.lineage.contract import load_contract
+    from lab.lineage.contracts.contract import load_contract
     from lab.report.page import page_html
     from lab.report.raw_events import RawEvents
 
@@ -89,7 +89,7 @@ def _rendered(graph: "Graph", form: str, level: "Level") -> str:
 
         return graph_svg(graph, level)
     if form == "json":
-        from lab.lineage.graph import graph_json
+        from lab.lineage.model.graph import graph_json
 
         return graph_json(graph)
     from lab.report.text import graph_text

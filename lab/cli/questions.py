@@ -35,8 +35,8 @@ def trace(node: str, depth: int | None, source: Source, as_json: bool) -> None:
 
 
 def _walk(name: str, depth: int | None, source: Source, *, as_json: bool, downstream: bool) -> None:
-    from lab.lineage.nodes import find_node
-    from lab.lineage.walk import Walk
+    from lab.lineage.model.nodes import find_node
+    from lab.lineage.questions.walk import Walk
     from lab.report.answers import walk_document, walk_text
 
     lineage = source.read()
@@ -60,10 +60,10 @@ def _walk(name: str, depth: int | None, source: Source, *, as_json: bool, downst
 @json_option
 def why(dataset: str, contract: Path | None, source: Source, as_json: bool) -> None:
     """Rank the likely root causes of trouble in DATASET."""
-    from lab.lineage.causes import diagnose
-    from lab.lineage.contract import load_contract
-    from lab.lineage.matching import Matching
-    from lab.lineage.nodes import find_node
+    from lab.lineage.contracts.contract import load_contract
+    from lab.lineage.contracts.matching import Matching
+    from lab.lineage.model.nodes import find_node
+    from lab.lineage.questions.causes import diagnose
     from lab.report.answers import diagnosis_document, diagnosis_text
 
     rules = load_contract(contract) if contract else None
@@ -83,8 +83,8 @@ def why(dataset: str, contract: Path | None, source: Source, as_json: bool) -> N
 @json_option
 def history(node: str, source: Source, as_json: bool) -> None:
     """List the runs of NODE, and its changes of schema and SQL."""
-    from lab.lineage.chronicle import chronicle
-    from lab.lineage.nodes import find_node
+    from lab.lineage.model.nodes import find_node
+    from lab.lineage.questions.chronicle import chronicle
     from lab.report.answers import chronicle_document, chronicle_text
 
     lineage = source.read()

@@ -12,11 +12,11 @@ from lab.errors import InputError
 
 if TYPE_CHECKING:
     from lab.checks import Store
-    from lab.lineage.contract import Contract
-    from lab.lineage.events import Watcher
-    from lab.lineage.graph import Name
-    from lab.lineage.renames import Rename
-    from lab.lineage.sources import Lineage
+    from lab.lineage.contracts.contract import Contract
+    from lab.lineage.model.events import Watcher
+    from lab.lineage.model.graph import Name
+    from lab.lineage.model.renames import Rename
+    from lab.lineage.model.sources import Lineage
 
 DEFAULT_CONTRACT = Path("lineage.yaml")
 _WARNINGS_SHOWN = 10
@@ -36,7 +36,7 @@ class Source(NamedTuple):
         """Read the lineage, under the contract's rename rules and then the options'."""
         renames = tuple(dict.fromkeys((*(contract.rename if contract else ()), *self.renames)))
         if self.locations:
-            from lab.lineage.reading import read_lineage
+            from lab.lineage.readers.reading import read_lineage
 
             return read_lineage(
                 self.locations, all_runs=self.all_runs, at_s=self.at_s, renames=renames, watch=watch
@@ -45,7 +45,7 @@ class Source(NamedTuple):
 
     def _read_running_lab(self, renames: "Sequence[Rename]", watch: "Watcher | None") -> "Lineage":
         from lab.lifecycle.lineage import running_lineage
-        from lab.lineage.sources import lineage_of
+        from lab.lineage.model.sources import lineage_of
 
         running = running_lineage()
         # Marquez answers only for the present; the journal holds the past.
@@ -74,7 +74,7 @@ class Source(NamedTuple):
         if self.locations:
             return None
         from lab.lifecycle.home import shown_settings
-        from lab.lineage.proof import PROOF_FILE
+        from lab.lineage.questions.proof import PROOF_FILE
 
         return shown_settings().home / PROOF_FILE
 
@@ -121,7 +121,7 @@ def source_options(command: Command) -> Command:
 def warn_of_lookalikes(
     lineage: "Lineage", *, among: "Container[Name] | None" = None, expected: "Container[Name]" = ()
 ) -> None:
-    from lab.lineage.lookalikes import explain, lookalikes
+    from lab.lineage.questions.lookalikes import explain, lookalikes
     from lab.report.text import printable
 
     pairs = [
@@ -138,7 +138,7 @@ def warn_of_lookalikes(
 def _parse_at(text: str | None) -> float | None:
     if text is None:
         return None
-    from lab.lineage.events import parse_time
+    from lab.lineage.model.events import parse_time
 
     at_s = parse_time(text)
     if at_s is None:
@@ -149,7 +149,7 @@ def _parse_at(text: str | None) -> float | None:
 
 
 def _parse_renames(pairs: Sequence[tuple[str, str]]) -> "tuple[Rename, ...]":
-    from lab.lineage.renames import Rename
+    from lab.lineage.model.renames import Rename
 
     try:
         return tuple(Rename(*pair) for pair in pairs)

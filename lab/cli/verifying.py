@@ -49,8 +49,8 @@ def verify(contract: Path | None, source: Source, junit: Path | None, as_json: b
 
 def _verify_lineage(source: Source, path: Path | None) -> "Verdict":
     from lab.checks import Verdict
-    from lab.lineage.contract import load_contract
-    from lab.lineage.verification import check_contract
+    from lab.lineage.contracts.contract import load_contract
+    from lab.lineage.contracts.verification import check_contract
 
     if path is None:
         raise InputError(

@@ -25,8 +25,8 @@ from lab.lifecycle.pipelines import ending_clients, pipeline_steps, stop_jobs
 from lab.lifecycle.servers import require_running
 from lab.lifecycle.session import Session, open_session
 from lab.lifecycle.up import Outcome, up
-from lab.lineage.graph import graph_json
-from lab.lineage.sources import lineage_of
+from lab.lineage.model.graph import graph_json
+from lab.lineage.model.sources import lineage_of
 from lab.pipelines.failures import JobFailedError
 from lab.progress import Progress
 from lab.steps import Step, run_steps

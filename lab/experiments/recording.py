@@ -13,8 +13,8 @@ from lab.errors import InputError
 from lab.files import write_atomically
 from lab.journal.documents import Document, object_at
 from lab.journal.parsing import MalformedEvent, parse_event
-from lab.lineage.contract import Contract, load_contract
-from lab.lineage.event_files import RECORDING_FORMAT, RECORDING_VERSION
+from lab.lineage.contracts.contract import Contract, load_contract
+from lab.lineage.readers.event_files import RECORDING_FORMAT, RECORDING_VERSION
 from lab.resources import JOBS
 
 MAX_BYTES = 256 * MIB

@@ -6,7 +6,7 @@ from typing import Any
 
 import msgspec
 
-from lab.lineage.graph import Name
+from lab.lineage.model.graph import Name
 
 Document = dict[str, Any]
 

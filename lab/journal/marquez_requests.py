@@ -19,7 +19,7 @@ from lab.journal.documents import (
 )
 from lab.journal.marquez_form import PRODUCER, marquez_form
 from lab.journal.memory import CurrentEdges, Described, Edges, Memory, Run, edges_of
-from lab.lineage.graph import Name
+from lab.lineage.model.graph import Name
 
 _QUALITY = ("dataQualityAssertions", "dataQualityMetrics")
 _OF_ONE_WRITE = ("lifecycleStateChange", "version")

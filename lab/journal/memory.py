@@ -5,7 +5,7 @@ from datetime import datetime
 import msgspec
 
 from lab.journal.documents import SIDES, Document, name_of, objects_at, parent_facet, text_at, type_of
-from lab.lineage.graph import Name, RunState
+from lab.lineage.model.graph import Name, RunState
 
 FINAL_STATES: dict[str, RunState] = {"COMPLETE": "COMPLETED", "FAIL": "FAILED", "ABORT": "ABORTED"}
 

@@ -8,7 +8,7 @@ from lab import __version__
 from lab.checks import Check
 from lab.journal.documents import Document
 from lab.journal.memory import FINAL_STATES
-from lab.lineage.graph import Dataset, Name, RunState
+from lab.lineage.model.graph import Dataset, Name, RunState
 
 PRODUCER = f"urn:lineage-lab:orchestrator:{__version__}"
 OWN_FACET = "lineageLab_orchestrator"

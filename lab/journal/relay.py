@@ -11,7 +11,7 @@ from lab.journal.documents import Document
 from lab.journal.memory import Memory
 from lab.journal.repairs import repair
 from lab.journal.store import Store, StoreError
-from lab.lineage.marquez.connection import shown
+from lab.lineage.readers.marquez.connection import shown
 
 # Only these are about the event. A wrong key or URL must not cost any event.
 _REFUSALS = (400, 409, 413, 422)

@@ -26,7 +26,7 @@ from lab.journal.parsing import parse_event
 from lab.journal.spelling import map_addresses, unify_types
 from lab.journal.status import HeldBack
 from lab.journal.store import Received
-from lab.lineage.graph import Name
+from lab.lineage.model.graph import Name
 
 # These describe one moment, such as a count of rows, so repeating them would misreport.
 _MOMENTARY = ("inputFacets", "outputFacets")

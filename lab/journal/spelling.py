@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from lab.journal.documents import Document, column_sources, object_at, objects_at, schema_fields, text_at
-from lab.lineage.types import canonical_type
+from lab.lineage.model.types import canonical_type
 
 # What stands between the separators of a URL or of a list of brokers.
 _ADDRESS = re.compile(r"[^/,;@?\s]+")

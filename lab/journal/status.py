@@ -2,7 +2,7 @@
 
 import msgspec
 
-from lab.lineage.graph import Name, RunState
+from lab.lineage.model.graph import Name, RunState
 
 
 class HeldBack(msgspec.Struct, frozen=True):

@@ -13,7 +13,7 @@ from lab.definition.lab_file import DatasetSpec
 from lab.errors import InputError, LabError
 from lab.journal.client import JournalClient
 from lab.journal.own_events import quality_report
-from lab.lineage.graph import Dataset, Graph
+from lab.lineage.model.graph import Dataset, Graph
 from lab.stores.data import Data
 
 DataCheck = Callable[[Data], object]

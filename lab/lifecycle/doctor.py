@@ -26,7 +26,7 @@ from lab.lifecycle.choices import (
 )
 from lab.lifecycle.home import Home, State
 from lab.lifecycle.session import runtime_of, stack_of
-from lab.lineage.contract import load_contract
+from lab.lineage.contracts.contract import load_contract
 from lab.progress import Progress
 from lab.runtimes.compose import engine
 

@@ -15,7 +15,7 @@ from lab.definition.endpoints import Endpoints
 from lab.definition.settings import Settings, read_settings
 from lab.errors import InputError, ServiceError
 from lab.files import write_atomically
-from lab.lineage.proof import PROOF_FILE
+from lab.lineage.questions.proof import PROOF_FILE
 from lab.pipelines.context import Run
 from lab.progress import Progress
 from lab.runtimes.runtime import RuntimeName

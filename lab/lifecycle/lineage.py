@@ -10,7 +10,7 @@ from lab.definition.settings import Settings
 from lab.errors import ServiceError
 from lab.journal.client import JournalClient
 from lab.lifecycle.home import Home, LineageMode, State, shown_settings
-from lab.lineage.graph import Graph
+from lab.lineage.model.graph import Graph
 from lab.waiting import DeadlineError, NotYet, wait_for
 
 _RELAY_PATIENCE_S = 15
@@ -32,7 +32,7 @@ class RunningLineage:
         """Marquez's graph; None if the lab has no Marquez."""
         if self.marquez_url is None:
             return None
-        from lab.lineage.marquez import read_graph
+        from lab.lineage.readers.marquez import read_graph
 
         await_relay(self.journal.url)
         return read_graph(self.marquez_url, api_key=self.api_key)

@@ -3,10 +3,10 @@
 from lab.checks import Check
 from lab.journal.status import JournalStatus
 from lab.lifecycle.lineage import RunningLineage
-from lab.lineage.contract import Contract
-from lab.lineage.graph import Column, Graph, Name
-from lab.lineage.sources import lineage_of
-from lab.lineage.verification import check_contract
+from lab.lineage.contracts.contract import Contract
+from lab.lineage.contracts.verification import check_contract
+from lab.lineage.model.graph import Column, Graph, Name
+from lab.lineage.model.sources import lineage_of
 
 ColumnPair = tuple[Column, Column]
 
@@ -18,7 +18,7 @@ def check_lineage(running: RunningLineage, contract: Contract | None) -> tuple[l
     checks = check_contract(contract, lineage) if contract else [no_contract]
     checks.append(check_journal(running.journal.status()))
     if running.marquez_url:
-        from lab.lineage.marquez import column_view
+        from lab.lineage.readers.marquez import column_view
 
         graph = lineage.graph
         ours = {edge.target.dataset for edge in graph.column_edges if edge.job.namespace == running.namespace}

@@ -7,9 +7,9 @@ from lab.errors import InputError, ServiceError
 from lab.lifecycle.home import State
 from lab.lifecycle.lineage import running_lineage
 from lab.lifecycle.status import pages
-from lab.lineage.graph import Name
-from lab.lineage.index import Index
-from lab.lineage.nodes import find_node
+from lab.lineage.model.graph import Name
+from lab.lineage.model.index import Index
+from lab.lineage.model.nodes import find_node
 
 # Marquez's UI hides sibling branches unless it is asked for the full graph.
 _WHOLE_GRAPH = {"depth": 10, "isFull": "true"}

@@ -45,7 +45,7 @@ def check_outside_servers(
             raise ServiceError(f"The Spark master at {endpoints.spark_master} failed: {error}") from None
 
     def marquez() -> None:
-        from lab.lineage.marquez import read_events
+        from lab.lineage.readers.marquez import read_events
 
         next(read_events(endpoints.marquez or "", api_key=api_key), None)
 

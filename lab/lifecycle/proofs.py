@@ -7,7 +7,7 @@ from lab.definition.settings import Settings
 from lab.files import write_atomically
 from lab.lifecycle.home import Home, write_versioned
 from lab.lifecycle.session import DEMO, runtime_of
-from lab.lineage.proof import PROOF_FILE, Proof
+from lab.lineage.questions.proof import PROOF_FILE, Proof
 
 
 def keep_proof(settings: Settings, lab: Lab, proof: Proof) -> None:

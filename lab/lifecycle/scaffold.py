@@ -7,7 +7,7 @@ import msgspec
 
 from lab.definition.lab_file import LabFile
 from lab.errors import InputError
-from lab.lineage.contract import contract_schema
+from lab.lineage.contracts.contract import contract_schema
 from lab.resources import JOBS
 
 # The recording is of the demo, and would be wrong about an edited copy.

@@ -10,7 +10,7 @@ from lab.definition.settings import Settings
 from lab.errors import InputError, ServiceError
 from lab.lifecycle.home import Home, State
 from lab.lifecycle.session import runtime_of
-from lab.lineage.graph import RunState
+from lab.lineage.model.graph import RunState
 from lab.pipelines import connect, flink
 from lab.pipelines.context import SERVERS, Run
 from lab.runtimes.logs import read_tail

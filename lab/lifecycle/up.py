@@ -26,8 +26,8 @@ from lab.lifecycle.retiring import removed_pipelines, retire_pipelines, retire_s
 from lab.lifecycle.servers import Supervisor, stop_orphans
 from lab.lifecycle.session import Session, host_endpoints, open_session, runtime_of, stack_of
 from lab.lifecycle.verify import Findings, verify
-from lab.lineage.contract import load_contract
-from lab.lineage.graph import Graph
+from lab.lineage.contracts.contract import load_contract
+from lab.lineage.model.graph import Graph
 from lab.pipelines import connect
 from lab.progress import Progress
 from lab.runtimes.ports import assign_ports

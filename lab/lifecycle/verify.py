@@ -13,8 +13,8 @@ from lab.lifecycle.lineage import lineage_in
 from lab.lifecycle.lineage_checks import check_lineage
 from lab.lifecycle.servers import require_running
 from lab.lifecycle.session import Session, open_session
-from lab.lineage.contract import Contract, load_contract
-from lab.lineage.graph import Graph
+from lab.lineage.contracts.contract import Contract, load_contract
+from lab.lineage.model.graph import Graph
 from lab.pipelines import batches, streams
 from lab.pipelines.catching_up import await_caught_up
 from lab.pipelines.failures import JobFailedError

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 
-from lab.lineage.events import UNKNOWN_TIME
+from lab.lineage.model.events import UNKNOWN_TIME
 
 SECONDS = {"w": 604_800, "d": 86_400, "h": 3600, "m": 60, "s": 1}
 

@@ -85,7 +85,7 @@ def _announce(endpoints: Endpoints, settings: dict[str, str], run: Run, prefix: 
     """The transform knows only the records that pass it, so it cannot tell when a run starts or ends."""
     from lab.journal.client import JournalClient
     from lab.journal.own_events import run_started
-    from lab.lineage.graph import Name
+    from lab.lineage.model.graph import Name
 
     job = Name(settings[f"{prefix}job.namespace"], settings[f"{prefix}job.name"])
     JournalClient(endpoints.journal).post(run_started(job, run.id, integration="KAFKA_CONNECT"))

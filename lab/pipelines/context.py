@@ -9,7 +9,7 @@ import msgspec
 
 from lab.definition.endpoints import Endpoints
 from lab.definition.lab import Lab
-from lab.lineage.graph import RunState
+from lab.lineage.model.graph import RunState
 from lab.progress import Progress
 from lab.runtimes.runtime import Runtime
 from lab.stores.datasets import Datasets

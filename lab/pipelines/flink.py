@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from lab.definition.endpoints import Endpoints
 from lab.definition.lab_file import FlinkPipeline, PyFlinkPipeline, as_text
-from lab.lineage.graph import RunState
+from lab.lineage.model.graph import RunState
 from lab.pipelines.context import Context, Run, Standing
 from lab.pipelines.failures import own_error
 from lab.pipelines.rest import RefusedError, request

@@ -5,7 +5,7 @@ import contextlib
 from lab.journal.client import JournalClient
 from lab.journal.own_events import run_closed
 from lab.journal.status import RunSummary
-from lab.lineage.graph import RunState
+from lab.lineage.model.graph import RunState
 from lab.pipelines.context import Run
 from lab.waiting import DeadlineError, NotYet, wait_for
 

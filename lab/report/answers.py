@@ -5,12 +5,12 @@ from typing import Any
 
 import msgspec
 
-from lab.lineage.causes import Diagnosis
-from lab.lineage.chronicle import Chronicle
-from lab.lineage.graph import Column, Name, graph_document
-from lab.lineage.nodes import Node, column_or_dataset_label
-from lab.lineage.sources import Lineage
-from lab.lineage.walk import EFFECTS, Visit, Walk
+from lab.lineage.model.graph import Column, Name, graph_document
+from lab.lineage.model.nodes import Node, column_or_dataset_label
+from lab.lineage.model.sources import Lineage
+from lab.lineage.questions.causes import Diagnosis
+from lab.lineage.questions.chronicle import Chronicle
+from lab.lineage.questions.walk import EFFECTS, Visit, Walk
 from lab.lineage.wording import count, listed, moment, span, timestamp
 from lab.report.text import aligned, joined, role
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import msgspec
 
-from lab.lineage.diff import FAILING, Change
+from lab.lineage.questions.diff import FAILING, Change
 from lab.lineage.wording import listed
 from lab.report.text import joined, printable
 

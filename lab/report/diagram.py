@@ -7,7 +7,7 @@ so that an arrow can be followed through the job.
 from collections import defaultdict
 from typing import Literal, NamedTuple
 
-from lab.lineage.graph import Column, ColumnEdge, Graph
+from lab.lineage.model.graph import Column, ColumnEdge, Graph
 from lab.report.picture import ALL_ROWS, Node, Picture, how
 from lab.report.text import printable
 

@@ -2,7 +2,7 @@
 
 import html
 
-from lab.lineage.graph import Graph
+from lab.lineage.model.graph import Graph
 from lab.report.diagram import Box, End, Level, diagram_of
 
 

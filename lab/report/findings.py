@@ -3,12 +3,12 @@
 from dataclasses import dataclass, field
 
 from lab.checks import Check
-from lab.lineage.contract import Contract, JobRule, split_column
-from lab.lineage.graph import Column, Name
-from lab.lineage.matching import Matching
-from lab.lineage.privacy import exposures, overlaps
-from lab.lineage.sources import Lineage
-from lab.lineage.verification import assess
+from lab.lineage.contracts.contract import Contract, JobRule, split_column
+from lab.lineage.contracts.matching import Matching
+from lab.lineage.contracts.verification import assess
+from lab.lineage.model.graph import Column, Name
+from lab.lineage.model.sources import Lineage
+from lab.lineage.questions.privacy import exposures, overlaps
 from lab.report.picture import Node
 
 

@@ -2,9 +2,9 @@
 
 from collections import Counter
 
-from lab.lineage.graph import Column, Graph, column_order
-from lab.lineage.index import Index
-from lab.lineage.proof import Proof
+from lab.lineage.model.graph import Column, Graph, column_order
+from lab.lineage.model.index import Index
+from lab.lineage.questions.proof import Proof
 from lab.report.text import STORES, aligned, joined
 
 _SIGNS = {"confirmed": "✓", "unconfirmed": "?", "missing": "✗"}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from lab.lineage.graph import Column, Graph
+from lab.lineage.model.graph import Column, Graph
 from lab.report.diagram import Level, drawable
 from lab.report.picture import ALL_ROWS, Node, Picture, how
 

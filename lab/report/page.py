@@ -9,9 +9,9 @@ from pathlib import Path
 
 import jinja2
 
-from lab.lineage.contract import Contract
-from lab.lineage.events import Event
-from lab.lineage.sources import Lineage
+from lab.lineage.contracts.contract import Contract
+from lab.lineage.model.events import Event
+from lab.lineage.model.sources import Lineage
 from lab.report.page_model import page_model
 from lab.report.raw_events import RawEvents
 

@@ -10,12 +10,12 @@ from typing import Any
 import msgspec
 
 from lab.errors import InputError
-from lab.lineage.contract import Contract
-from lab.lineage.events import text
-from lab.lineage.graph import Column, Name
-from lab.lineage.proof import Pair, graph_digest, read_proof
-from lab.lineage.renames import renamed
-from lab.lineage.sources import Lineage
+from lab.lineage.contracts.contract import Contract
+from lab.lineage.model.events import text
+from lab.lineage.model.graph import Column, Name
+from lab.lineage.model.renames import renamed
+from lab.lineage.model.sources import Lineage
+from lab.lineage.questions.proof import Pair, graph_digest, read_proof
 from lab.lineage.wording import moment, span
 from lab.report.findings import Findings
 from lab.report.picture import Node, Picture, how

@@ -6,8 +6,8 @@ from functools import cached_property
 from statistics import fmean
 from typing import Literal, NamedTuple
 
-from lab.lineage.graph import Column, ColumnEdge, Graph, Name
-from lab.lineage.index import Index
+from lab.lineage.model.graph import Column, ColumnEdge, Graph, Name
+from lab.lineage.model.index import Index
 from lab.report.text import role
 
 ALL_ROWS = "(all rows)"

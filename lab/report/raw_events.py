@@ -6,8 +6,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from lab.lineage.events import UNKNOWN_TIME, Event, entries, is_named, mapping, parse_time, text
-from lab.lineage.graph import Name
+from lab.lineage.model.events import UNKNOWN_TIME, Event, entries, is_named, mapping, parse_time, text
+from lab.lineage.model.graph import Name
 from lab.report.picture import Node
 
 KEPT_PER_NODE = 12

@@ -7,7 +7,7 @@ from html import escape
 from itertools import pairwise
 from statistics import fmean
 
-from lab.lineage.graph import Graph
+from lab.lineage.model.graph import Graph
 from lab.report.diagram import Arrow, Box, Diagram, End, Level, diagram_of
 from lab.report.layout import Layout, Rectangle, lay_out
 

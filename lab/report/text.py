@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from heapq import heapify, heappop, heappush
 
 from lab.checks import Verdict
-from lab.lineage.graph import ColumnEdge, Graph, Name
-from lab.lineage.index import Index, spellings
+from lab.lineage.model.graph import ColumnEdge, Graph, Name
+from lab.lineage.model.index import Index, spellings
 from lab.lineage.wording import count
 
 STORES = {"marquez": "Marquez", "journal": "the journal", "events": "the given events"}

@@ -4,7 +4,7 @@ import functools
 import sys
 from pathlib import Path
 
-from lab.lineage.proof import PROOF_FILE
+from lab.lineage.questions.proof import PROOF_FILE
 from lab.services.declaration import Launch, Service, Site
 from lab.services.probes import HttpProbe
 

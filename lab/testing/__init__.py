@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from lab.checks import Check, Verdict
-    from lab.lineage.graph import Graph
+    from lab.lineage.model.graph import Graph
     from lab.stores.data import Data
     from lab.testing.journal import Journal
     from lab.testing.whole_lab import Lab
@@ -18,7 +18,7 @@ __all__ = ["Check", "Data", "Graph", "Journal", "Lab", "Verdict"]
 _MODULES = {
     "Check": "lab.checks",
     "Data": "lab.stores.data",
-    "Graph": "lab.lineage.graph",
+    "Graph": "lab.lineage.model.graph",
     "Journal": "lab.testing.journal",
     "Lab": "lab.testing.whole_lab",
     "Verdict": "lab.checks",

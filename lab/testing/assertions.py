@@ -7,10 +7,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from lab.errors import InputError
-from lab.lineage.contract import load_contract
-from lab.lineage.graph import Graph
-from lab.lineage.sources import Lineage
-from lab.lineage.verification import check_contract
+from lab.lineage.contracts.contract import load_contract
+from lab.lineage.contracts.verification import check_contract
+from lab.lineage.model.graph import Graph
+from lab.lineage.model.sources import Lineage
 from lab.testing.differences import column_differences, edge_differences, failed_checks
 from lab.waiting import DeadlineError, NotYet, wait_for
 

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 
 from lab.checks import Check
 from lab.errors import InputError
-from lab.lineage.graph import Column, Name
-from lab.lineage.index import Index
-from lab.lineage.nodes import Kind, Node, find_node
+from lab.lineage.model.graph import Column, Name
+from lab.lineage.model.index import Index
+from lab.lineage.model.nodes import Kind, Node, find_node
 from lab.report.text import joined
 
 _LEGEND = "(- expected but not found, + found but not expected)"

@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from lab.lifecycle.capture import Capture
-from lab.lineage.sources import Lineage, lineage_of
+from lab.lineage.model.sources import Lineage, lineage_of
 from lab.testing.assertions import Asserting
 
 __tracebackhide__ = True

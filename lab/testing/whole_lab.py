@@ -19,8 +19,8 @@ from lab.lifecycle.home import Home
 from lab.lifecycle.lineage import RunningLineage, lineage_in
 from lab.lifecycle.servers import require_running
 from lab.lifecycle.session import Session, open_session, runtime_of
-from lab.lineage.contract import load_contract
-from lab.lineage.sources import Lineage, lineage_of
+from lab.lineage.contracts.contract import load_contract
+from lab.lineage.model.sources import Lineage, lineage_of
 from lab.progress import Progress
 from lab.stores.data import Data
 from lab.testing.assertions import Asserting

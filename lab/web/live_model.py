@@ -7,10 +7,10 @@ from pathlib import Path
 from lab.errors import LabError
 from lab.journal.replay import Replay
 from lab.journal.store import Store
-from lab.lineage.contract import Contract, load_contract
-from lab.lineage.fold import graph_of
-from lab.lineage.history import History
-from lab.lineage.sources import Lineage
+from lab.lineage.contracts.contract import Contract, load_contract
+from lab.lineage.model.fold import graph_of
+from lab.lineage.model.history import History
+from lab.lineage.model.sources import Lineage
 from lab.report.page_model import page_model
 from lab.report.raw_events import RawEvents
 

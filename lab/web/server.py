@@ -12,7 +12,7 @@ import uvicorn
 from lab.errors import ServiceError
 from lab.journal.relay import Relay
 from lab.journal.store import Store
-from lab.lineage.marquez.connection import connect
+from lab.lineage.readers.marquez.connection import connect
 from lab.waiting import NotYet, wait_for
 from lab.web.app import Journal, create_app
 

@@ -12,8 +12,8 @@ from lab.definition.settings import read_settings
 from lab.lifecycle.home import Home
 from lab.lifecycle.proofs import keep_proof
 from lab.lifecycle.session import DEMO
-from lab.lineage.graph import Column
-from lab.lineage.proof import Pair, Proof, graph_digest
+from lab.lineage.model.graph import Column
+from lab.lineage.questions.proof import Pair, Proof, graph_digest
 from lab.testing import Lab
 from lab.waiting import NotYet, wait_for
 from tests.report.test_page import model_in

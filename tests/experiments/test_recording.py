@@ -11,7 +11,7 @@ from lab.experiments import recording as recordings
 from lab.experiments.playing import LONGEST_GAP_S, cues, moved_to_the_present
 from lab.experiments.recording import SHIPPED, Recording, read_recording, write_recording
 from lab.journal.documents import time_of
-from lab.lineage.reading import read_lineage
+from lab.lineage.readers.reading import read_lineage
 from lab.resources import JOBS
 
 NOW = datetime(2031, 5, 6, 12, tzinfo=UTC)

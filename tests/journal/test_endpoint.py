@@ -18,7 +18,7 @@ from lab.journal.client import JournalClient
 from lab.journal.parsing import MAX_EVENT_BYTES, MAX_NESTING
 from lab.journal.status import RunSummary
 from lab.journal.store import Store
-from lab.lineage.graph import Name
+from lab.lineage.model.graph import Name
 from tests.journal.events import KAFKA, at, dataset, event, run_id
 from tests.journal.servers import journal_at, journal_process
 from tests.marquez.real import free_port

@@ -2,8 +2,8 @@ import pytest
 
 from lab.checks import Check
 from lab.journal.own_events import OWN_FACET, quality_report, run_closed, run_started
-from lab.lineage.fold import fold
-from lab.lineage.graph import Dataset, Name
+from lab.lineage.model.fold import fold
+from lab.lineage.model.graph import Dataset, Name
 from tests.journal.events import KAFKA, dataset, event, outcomes, repaired, run_id
 
 JOB = Name("lab", "job")

@@ -10,7 +10,7 @@ from lab.journal.parsing import MalformedEvent, parse_event
 from lab.journal.repairs import repair
 from lab.journal.spelling import mapped
 from lab.journal.store import Received
-from lab.lineage.fold import fold
+from lab.lineage.model.fold import fold
 from tests.journal.events import KAFKA, STREAMING, at, dataset, event, names, outcomes, repaired, run_id
 from tests.marquez.scenarios import ID, SCENARIOS, outline, stream
 

@@ -1,8 +1,8 @@
 from lab.journal.status import HeldBack, JournalStatus
 from lab.lifecycle.lineage_checks import check_column_views, check_journal
 from lab.lifecycle.links import marquez_route
-from lab.lineage.graph import Column, ColumnEdge, Dataset, Edge, Field, Graph, Job, Name
-from lab.lineage.index import Index
+from lab.lineage.model.graph import Column, ColumnEdge, Dataset, Edge, Field, Graph, Job, Name
+from lab.lineage.model.index import Index
 
 JOB = Name("lab", "job")
 PRICE, STORED, REVENUE = (Column("s3://b", f"shop/{name}", "price") for name in ("raw", "orders", "summary"))

@@ -17,7 +17,7 @@ from lab.lifecycle import servers
 from lab.lifecycle.choices import Wishes
 from lab.lifecycle.home import Home
 from lab.lifecycle.up import up
-from lab.lineage.graph import Name
+from lab.lineage.model.graph import Name
 from lab.progress import Progress
 from lab.runtimes.native import NativeRuntime
 from lab.services import stack

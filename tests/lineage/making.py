@@ -3,7 +3,7 @@
 import json
 from datetime import UTC, datetime, timedelta
 
-from lab.lineage.sources import lineage_of
+from lab.lineage.model.sources import lineage_of
 
 EPOCH = datetime(2025, 3, 1, tzinfo=UTC)
 HOUR = 3600

@@ -6,8 +6,8 @@ import jsonschema
 import pytest
 import yaml
 
-from lab.lineage.contract import contract_schema, load_contract
-from lab.lineage.verification import check_contract
+from lab.lineage.contracts.contract import contract_schema, load_contract
+from lab.lineage.contracts.verification import check_contract
 from tests.lineage.making import (
     COPY,
     HASH,

@@ -1,7 +1,7 @@
 import pytest
 
-from lab.lineage.diff import diff
-from lab.lineage.lookalikes import lookalikes
+from lab.lineage.questions.diff import diff
+from lab.lineage.questions.lookalikes import lookalikes
 from tests.lineage.making import at, dataset, event, ingest, lineage, produce, shop
 
 

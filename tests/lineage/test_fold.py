@@ -1,8 +1,8 @@
 import pytest
 
-from lab.lineage.fold import fold
-from lab.lineage.graph import Column, Field, Name, Transformation
-from lab.lineage.renames import Rename
+from lab.lineage.model.fold import fold
+from lab.lineage.model.graph import Column, Field, Name, Transformation
+from lab.lineage.model.renames import Rename
 from tests.lineage.making import EPOCH, at, dataset, dataset_event, event, lineage, shop, source
 
 

@@ -6,19 +6,19 @@ from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 from lab.errors import InputError
-from lab.lineage.causes import diagnose
-from lab.lineage.chronicle import chronicle
-from lab.lineage.contract import load_contract
-from lab.lineage.contract_text import contract_text, updated_text
-from lab.lineage.diff import diff
-from lab.lineage.event_files import read_stream
-from lab.lineage.fold import fold
-from lab.lineage.graph import graph_document
-from lab.lineage.nodes import Node
-from lab.lineage.snapshot import snapshot
-from lab.lineage.sources import Lineage
-from lab.lineage.verification import check_contract
-from lab.lineage.walk import Walk
+from lab.lineage.contracts.contract import load_contract
+from lab.lineage.contracts.contract_text import contract_text, updated_text
+from lab.lineage.contracts.snapshot import snapshot
+from lab.lineage.contracts.verification import check_contract
+from lab.lineage.model.fold import fold
+from lab.lineage.model.graph import graph_document
+from lab.lineage.model.nodes import Node
+from lab.lineage.model.sources import Lineage
+from lab.lineage.questions.causes import diagnose
+from lab.lineage.questions.chronicle import chronicle
+from lab.lineage.questions.diff import diff
+from lab.lineage.questions.walk import Walk
+from lab.lineage.readers.event_files import read_stream
 from lab.report.text import graph_text
 from tests.lineage import making
 from tests.lineage.making import COPY, FILTER, HASH, lineage, lines, shop

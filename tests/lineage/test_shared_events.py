@@ -2,8 +2,8 @@
 
 import pytest
 
-from lab.lineage.event_files import read_path
-from lab.lineage.fold import fold
+from lab.lineage.model.fold import fold
+from lab.lineage.readers.event_files import read_path
 
 COUNTS = {
     "spark-columns": (9, 5, 10),

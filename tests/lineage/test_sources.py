@@ -4,10 +4,10 @@ import json
 import pytest
 
 from lab.errors import InputError
-from lab.lineage import event_files
-from lab.lineage.event_files import read_path
-from lab.lineage.fold import fold
-from lab.lineage.reading import read_lineage
+from lab.lineage.model.fold import fold
+from lab.lineage.readers import event_files
+from lab.lineage.readers.event_files import read_path
+from lab.lineage.readers.reading import read_lineage
 from tests.lineage.making import at, dataset, event, lines, shop
 
 EVENTS = [*shop(), event("отчёт 📈", inputs=["summary"], outputs=["報告"])]

@@ -1,6 +1,6 @@
 import pytest
 
-from lab.lineage.types import canonical_type, same_type
+from lab.lineage.model.types import canonical_type, same_type
 
 SPELLINGS = {
     "string": ["STRING", "VARCHAR(2147483647)", "VARCHAR(2147483647) NOT NULL", "text"],

@@ -1,7 +1,7 @@
 import pytest
 
-from lab.lineage.causes import diagnose
-from lab.lineage.nodes import Node
+from lab.lineage.model.nodes import Node
+from lab.lineage.questions.causes import diagnose
 from tests.journal.events import repaired
 from tests.lineage.making import (
     DAY,

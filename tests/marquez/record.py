@@ -14,7 +14,7 @@ from pathlib import Path
 
 import httpx
 
-from lab.lineage.marquez import column_view, read_events, read_graph
+from lab.lineage.readers.marquez import column_view, read_events, read_graph
 from tests.journal.servers import http_server
 from tests.marquez.real import real_marquez
 from tests.marquez.recordings import FOLDER, addresses, read_lines, received, relay, write_lines

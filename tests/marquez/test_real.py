@@ -12,9 +12,9 @@ import pytest
 from lab.checks import Check
 from lab.journal.marquez_form import marquez_form
 from lab.journal.own_events import quality_report
-from lab.lineage.event_files import read_path
-from lab.lineage.fold import fold
-from lab.lineage.marquez import read_events, read_graph, reader, views
+from lab.lineage.model.fold import fold
+from lab.lineage.readers.event_files import read_path
+from lab.lineage.readers.marquez import read_events, read_graph, reader, views
 from tests.journal.events import KAFKA, dataset, event
 from tests.journal.servers import drained, journal_at, until
 from tests.marquez.real import real_marquez

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from lab.errors import InputError, ServiceError
-from lab.lineage.fold import fold
-from lab.lineage.graph import Column, Name
-from lab.lineage.marquez import column_view, read_events, read_graph
+from lab.lineage.model.fold import fold
+from lab.lineage.model.graph import Column, Name
+from lab.lineage.readers.marquez import column_view, read_events, read_graph
 from tests.journal.events import KAFKA, repaired
 from tests.journal.servers import http_server
 from tests.marquez.real import free_port

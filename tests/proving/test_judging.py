@@ -5,9 +5,9 @@ import pytest
 from lab.experiments.proving.claims import claims_on
 from lab.experiments.proving.effects import Effect, compare, flattened
 from lab.experiments.proving.judging import judge
-from lab.lineage.graph import Column, Name
-from lab.lineage.index import Index
-from lab.lineage.sources import lineage_of
+from lab.lineage.model.graph import Column, Name
+from lab.lineage.model.index import Index
+from lab.lineage.model.sources import lineage_of
 from tests.lineage.making import COPY, FILTER, GROUP, SUM, at, dataset, name, source
 
 COUNT = SUM | {"masking": True}

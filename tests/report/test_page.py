@@ -10,9 +10,9 @@ import httpx
 import pytest
 
 from lab import report
-from lab.lineage.contract import load_contract
-from lab.lineage.fold import fold
-from lab.lineage.sources import Lineage, lineage_of
+from lab.lineage.contracts.contract import load_contract
+from lab.lineage.model.fold import fold
+from lab.lineage.model.sources import Lineage, lineage_of
 from lab.report import page_model
 from lab.report.page import page_html
 from lab.web.server import Server, Settings

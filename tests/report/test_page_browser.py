@@ -8,8 +8,8 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from lab.lineage.contract import load_contract
-from lab.lineage.sources import lineage_of
+from lab.lineage.contracts.contract import load_contract
+from lab.lineage.model.sources import lineage_of
 from lab.report.page import page_frame, page_html
 from lab.testing import Lab
 from lab.web.server import Server, Settings

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lab.lineage.fold import fold
+from lab.lineage.model.fold import fold
 from lab.report.diagram import diagram_of
 from lab.report.dot import graph_dot
 from lab.report.mermaid import graph_mermaid

@@ -7,7 +7,7 @@ import uuid
 import psutil
 import pytest
 
-from lab.lineage.graph import Name, graph_json
+from lab.lineage.model.graph import Name, graph_json
 from lab.resources import JOBS
 from lab.testing import Lab
 from tests.emitters.spec import validate

@@ -16,7 +16,7 @@ from lab.definition.lab_file import LabFile
 from lab.errors import InputError
 from lab.lifecycle.choices import Wishes, choose_lab
 from lab.lifecycle.scaffold import lab_schema, scaffold
-from lab.lineage.contract import load_contract
+from lab.lineage.contracts.contract import load_contract
 from lab.pipelines.connect import require_variables
 from lab.resources import JOBS
 

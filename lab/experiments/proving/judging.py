@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from lab.experiments.proving.claims import Claims
 from lab.experiments.proving.effects import Effect
-from lab.lineage.graph import Column, Name
-from lab.lineage.privacy import overlaps
-from lab.lineage.proof import Kind, Pair, Verdict
+from lab.lineage.model.graph import Column, Name
+from lab.lineage.questions.privacy import overlaps
+from lab.lineage.questions.proof import Kind, Pair, Verdict
 
 
 def judge(

@@ -22,12 +22,12 @@ from lab.lifecycle.choices import Wishes, choose_lab
 from lab.lifecycle.data_checks import dataset_in
 from lab.lifecycle.home import PROOF_LOCK_FILE, Home
 from lab.lifecycle.proofs import keep_proof
-from lab.lineage.graph import Column, Graph, Name, column_order
-from lab.lineage.index import Index
-from lab.lineage.nodes import Node
-from lab.lineage.privacy import overlaps
-from lab.lineage.proof import Pair, Proof, graph_digest
-from lab.lineage.walk import Walk
+from lab.lineage.model.graph import Column, Graph, Name, column_order
+from lab.lineage.model.index import Index
+from lab.lineage.model.nodes import Node
+from lab.lineage.questions.privacy import overlaps
+from lab.lineage.questions.proof import Pair, Proof, graph_digest
+from lab.lineage.questions.walk import Walk
 from lab.pipelines.failures import JobFailedError
 from lab.progress import Progress
 from lab.runtimes.runtime import RuntimeName

@@ -23,8 +23,8 @@ from lab.lifecycle.resetting import delete_data
 from lab.lifecycle.servers import require_running
 from lab.lifecycle.session import Session, open_session
 from lab.lifecycle.up import start_servers
-from lab.lineage.graph import Graph
-from lab.lineage.sources import lineage_of
+from lab.lineage.model.graph import Graph
+from lab.lineage.model.sources import lineage_of
 from lab.pipelines.catching_up import await_caught_up, await_sinks, input_topics
 from lab.progress import Progress
 from lab.runtimes.runtime import RuntimeName

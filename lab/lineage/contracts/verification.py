@@ -1,0 +1,316 @@
+"""A graph held against a contract."""
+
+import difflib
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from lab.checks import Check
+from lab.lineage.contracts.contract import (
+    ColumnRule,
+    Contract,
+    DatasetRule,
+    JobRule,
+    span_seconds,
+    split_column,
+)
+from lab.lineage.contracts.matching import Matching
+from lab.lineage.model.graph import Column, ColumnEdge, Name
+from lab.lineage.model.sources import Lineage
+from lab.lineage.model.types import same_type
+from lab.lineage.questions.lookalikes import explain, lookalikes, resemblance
+from lab.lineage.questions.privacy import Hop, exposures, overlaps
+from lab.lineage.wording import count, listed, moment, span
+
+
+class Outcome(msgspec.Struct, frozen=True):
+    """A check, and the nodes of the graph that it is about."""
+
+    check: Check
+    jobs: tuple[Name, ...] = ()
+    datasets: tuple[Name, ...] = ()
+
+
+def check_contract(contract: Contract, lineage: Lineage) -> list[Check]:
+    return [outcome.check for outcome in assess(contract, lineage)]
+
+
+def assess(contract: Contract, lineage: Lineage) -> list[Outcome]:
+    return list(_Assessment(contract, lineage.with_renames(contract.rename)).outcomes())
+
+
+def _outcome(
+    name: str, problems: Iterable[str], success: str, jobs: Iterable[Name] = (), datasets: Iterable[Name] = ()
+) -> Outcome:
+    failure = "\n".join(problems)
+    check = Check(f"lineage.{name}", "failed" if failure else "passed", failure or success)
+    return Outcome(check, tuple(jobs), tuple(datasets))
+
+
+def _skipped(name: str, reason: str) -> Outcome:
+    return Outcome(Check(f"lineage.{name}", "skipped", reason))
+
+
+def _closest(wanted: str, names: Iterable[str]) -> str:
+    close = difflib.get_close_matches(wanted, list(names), n=3)
+    return f"; the closest: {listed(close)}" if close else ""
+
+
+class _Assessment:
+    def __init__(self, contract: Contract, lineage: Lineage) -> None:
+        self._contract = contract
+        self._lineage = lineage
+        self._index = lineage.index
+        self._matching = Matching(contract, lineage.index)
+
+    def outcomes(self) -> Iterator[Outcome]:
+        for short, dataset in self._contract.datasets.items():
+            yield self._dataset(short, dataset)
+        yield self._identity()
+        for key, job in self._contract.jobs.items():
+            yield from self._job(key, job)
+        if self._contract.exact:
+            yield self._exact()
+        for column, rule in self._contract.private.items():
+            yield self._private(column, rule.allowed_in)
+        for short, dataset in self._contract.datasets.items():
+            if dataset.fresh_within:
+                yield self._fresh(short, span_seconds(dataset.fresh_within) or 0)
+
+    def _dataset(self, short: str, rule: DatasetRule) -> Outcome:
+        found, wanted = self._matching.datasets[short], Name(rule.namespace, rule.name)
+        if not found:
+            return _outcome(
+                f"dataset.{short}", [f"missing dataset: nothing matches {wanted}{self._hint(wanted)}"], ""
+            )
+        problems = [problem for dataset in found for problem in self._field_problems(dataset, rule)]
+        fields = f", with {count(len(rule.fields), 'field')} as listed" if rule.fields else ""
+        return _outcome(f"dataset.{short}", problems, listed(map(str, found)) + fields, datasets=found)
+
+    def _hint(self, wanted: Name) -> str:
+        for dataset in self._index.datasets:
+            if dataset not in self._matching.short_names and (why := resemblance(wanted, dataset)):
+                users = listed(map(self._index.job_label, self._index.users(dataset)))
+                return f"; {dataset} looks like it ({why[0]}), as reported by {users}"
+        return _closest(
+            str(wanted),
+            (str(each) for each in self._index.datasets if each not in self._matching.short_names),
+        )
+
+    def _field_problems(self, dataset: Name, rule: DatasetRule) -> Iterator[str]:
+        types = {field.name: field.type for field in self._index.datasets[dataset].fields}
+        label = self._matching.label(dataset)
+        if rule.fields and not types:
+            yield f"missing fields: no emitter reports a schema for {label}"
+            return
+        for field, wanted in rule.fields.items():
+            if field not in types:
+                yield f"missing field: {label}.{field}; it has {listed(types)}"
+            elif wanted and not same_type(wanted, types[field]):
+                yield f"wrong type: {label}.{field} is {types[field] or 'untyped'}, not {wanted}"
+
+    def _identity(self) -> Outcome:
+        """Look-alikes fail only where the contract takes them for one: it may list both, on purpose."""
+        short_names = self._matching.short_names
+        problems: list[str] = []
+        notes: list[str] = []
+        split: list[Name] = []
+        for pair in lookalikes(self._index):
+            names = (pair.usual, pair.odd)
+            strays = [name for name in names if name not in short_names]
+            if len(strays) == 2:
+                continue
+            if strays:
+                fails = bool(self._matching.listed_jobs.intersection(self._index.users(strays[0])))
+            else:
+                fails = short_names[pair.usual] == short_names[pair.odd]
+            (problems if fails else notes).append(explain(pair, self._lineage, short_names))
+            split += names if fails else ()
+        success = "\n".join(f"note: {note}" for note in notes) or "no dataset is split in two"
+        return _outcome("identity", problems, success, datasets=split)
+
+    def _job(self, key: str, rule: JobRule) -> Iterator[Outcome]:
+        found = self._matching.jobs[key]
+        has_columns = bool(rule.columns) or rule.indirect is not None
+        if len(found) != 1:
+            yield _outcome(f"job.{key}", [self._unmatched(key, rule, found)], "", found)
+            for kind, is_listed in (("state", rule.state), ("columns", has_columns)):
+                if is_listed:
+                    yield _skipped(f"{kind}.{key}", "the job was not identified")
+            return
+        job = found[0]
+        problems = [
+            *self._edge_problems("input", rule.inputs, self._index.inputs[job]),
+            *self._edge_problems("output", rule.outputs, self._index.outputs[job]),
+        ]
+        sides = [
+            f"{verb} {listed(shorts)}"
+            for verb, shorts in (("reads", rule.inputs), ("writes", rule.outputs))
+            if shorts
+        ]
+        yield _outcome(f"job.{key}", problems, "; ".join(sides) or "has no datasets", found)
+        if rule.state:
+            yield self._state(key, job, (rule.state,) if isinstance(rule.state, str) else rule.state)
+        if has_columns and not all(self._matching.datasets[short] for short in (*rule.inputs, *rule.outputs)):
+            yield _skipped(f"columns.{key}", "one of its datasets is missing")
+        elif has_columns:
+            yield self._columns(key, job, rule)
+
+    def _unmatched(self, key: str, rule: JobRule, found: list[Name]) -> str:
+        wanted = rule.name or key
+        if found:
+            return f"{wanted} must match one job, and matches {len(found)}: {listed(map(str, found))}"
+        others = [job for job in self._index.jobs if job not in self._matching.listed_jobs]
+        outputs = {name for short in rule.outputs for name in self._matching.datasets[short]}
+        heirs = [
+            str(job) for job in others if job.name == wanted or outputs.intersection(self._index.outputs[job])
+        ]
+        hint = f"; it may now be {listed(heirs)}" if heirs else _closest(wanted, (job.name for job in others))
+        where = "" if rule.namespace == "*" else f" in the namespace {rule.namespace}"
+        return f"missing job: nothing matches {wanted}{where}{hint}"
+
+    def _edge_problems(self, side: str, shorts: tuple[str, ...], actual: list[Name]) -> Iterator[str]:
+        expected = {name for short in shorts for name in self._matching.datasets[short]}
+        yield from (f"missing {side}: {short}" for short in shorts if not self._matching.datasets[short])
+        yield from (
+            f"missing {side}: {self._matching.label(name)}" for name in sorted(expected - set(actual))
+        )
+        yield from (f"extra {side}: {self._matching.label(name)}" for name in actual if name not in expected)
+
+    def _state(self, key: str, job: Name, allowed: tuple[str, ...]) -> Outcome:
+        state, problems = self._index.jobs[job].state, []
+        if state not in allowed:
+            problems.append(f"wrong state: {job.name} is {state}, not {' or '.join(allowed)}")
+            timeline = self._lineage.timeline if state == "FAILED" else None
+            if timeline and (run := timeline.latest_run(job)) and run.error:
+                problems += run.error[1].strip().splitlines()[:1]
+        return _outcome(f"state.{key}", problems, state, [job])
+
+    def _columns(self, key: str, job: Name, rule: JobRule) -> Outcome:
+        direct: dict[Column, dict[Column, ColumnEdge]] = defaultdict(dict)
+        for edge in self._index.column_edges_of[job]:
+            if edge.direct:
+                direct[edge.target][edge.source] = edge
+        problems = []
+        for reference, column_rule in rule.column_rules.items():
+            targets = self._matching.columns(reference)
+            if not targets:
+                problems.append(f"missing column: {reference}, as its dataset is missing")
+            for target in targets:
+                problems += self._source_problems(target, column_rule, direct[target])
+        problems += self._indirect_problems(job, rule)
+        indirect = "" if rule.indirect is None else " and the indirect inputs"
+        return _outcome(
+            f"columns.{key}", problems, f"{count(len(rule.columns), 'column')}{indirect} as listed", [job]
+        )
+
+    def _source_problems(
+        self, target: Column, rule: ColumnRule, actual: dict[Column, ColumnEdge]
+    ) -> Iterator[str]:
+        label = self._matching.column_label
+        if not rule.sources and target.field not in self._index.columns(target.dataset):
+            yield f"missing column: {label(target)}"
+        yield from self._set_problems(f"column edge: {label(target)} <- ", rule.sources, set(actual))
+        for reference in rule.sources if rule.masked is not None else ():
+            wanted = reference in rule.masked if isinstance(rule.masked, tuple) else rule.masked
+            for source in self._matching.columns(reference):
+                if source in actual and actual[source].masked != wanted:
+                    yield f"{'not' if wanted else 'unexpectedly'} masked: {label(target)} <- {label(source)}"
+
+    def _indirect_problems(self, job: Name, rule: JobRule) -> Iterator[str]:
+        edges = [edge for edge in self._index.column_edges_of[job] if edge.indirect]
+        if isinstance(rule.indirect, tuple):
+            yield from self._set_problems("indirect input: ", rule.indirect, {edge.source for edge in edges})
+        elif rule.indirect is not None:
+            actual = defaultdict(set)
+            for edge in edges:
+                actual[edge.target].add(edge.source)
+            expected = {
+                target: sources
+                for key, sources in rule.indirect.items()
+                for target in self._matching.columns(key)
+            }
+            for target in expected | dict.fromkeys(actual):
+                what = f"indirect input: {self._matching.column_label(target)} <- "
+                yield from self._set_problems(what, expected.get(target, ()), actual[target])
+
+    def _set_problems(self, what: str, references: tuple[str, ...], actual: set[Column]) -> Iterator[str]:
+        """A reference to several datasets, through a pattern, is met by a column of any of them."""
+        expected = {reference: self._matching.columns(reference) for reference in references}
+        yield from (
+            f"missing {what}{reference}" for reference in expected if actual.isdisjoint(expected[reference])
+        )
+        yield from sorted(
+            f"extra {what}{self._matching.column_label(each)}"
+            for each in actual.difference(*expected.values())
+        )
+
+    def _exact(self) -> Outcome:
+        jobs = self._matching.listed_jobs
+        namespaces = {job.namespace for job in jobs} | {
+            rule.namespace for rule in self._contract.jobs.values()
+        }
+        extra = [
+            job
+            for job in self._index.jobs
+            if job.namespace in namespaces and job not in jobs and self._index.has_datasets(job)
+        ]
+        problems = [
+            f"extra job: {job}, which reads {listed(map(self._matching.label, self._index.inputs[job]))}"
+            f" and writes {listed(map(self._matching.label, self._index.outputs[job]))}"
+            for job in extra
+        ]
+        return _outcome("exact", problems, "no other job has datasets", extra)
+
+    def _private(self, reference: str, allowed_in: tuple[str, ...]) -> Outcome:
+        short, field = split_column(reference)
+        allowed = {name for each in (short, *allowed_in) for name in self._matching.datasets[each]}
+        columns = self._matching.columns(reference)
+        problems = [] if columns else [f"missing column: {reference}, as its dataset is missing"]
+        reached: dict[Name, None] = {}
+        for column in columns:
+            known = self._index.columns(column.dataset)
+            if known and not any(overlaps(field, each) for each in known):
+                problems.append(f"missing column: {reference}{_closest(field, known)}")
+                continue
+            for place, path in exposures(self._index, column).items():
+                if place.dataset not in allowed and (place.dataset not in reached or _is_certain(path)):
+                    problems.append(self._leak(column, path))
+                reached[place.dataset] = None
+        elsewhere = sorted({self._matching.label(name) for name in reached} - {short})
+        success = (
+            f"unmasked values reach only {listed(elsewhere)}"
+            if elsewhere
+            else f"unmasked values stay in {short}"
+        )
+        leaks = [name for name in reached if name not in allowed] or self._matching.datasets[short]
+        return _outcome(f"private.{reference}", problems, success, datasets=leaks)
+
+    def _leak(self, private: Column, path: tuple[Hop, ...]) -> str:
+        label = self._matching.column_label
+        route = label(private) + "".join(
+            f" -> [{self._index.job_label(hop.job)}] -> {label(hop.column)}" for hop in path
+        )
+        place = self._matching.label(path[-1].column.dataset)
+        if _is_certain(path):
+            return f"unmasked values reach {place}: {route}"
+        blind = listed(self._index.job_label(hop.job) for hop in path if hop.column.field is None)
+        return f"unknown whether values reach {place}, for want of column lineage from {blind}: {route}"
+
+    def _fresh(self, short: str, limit_s: float) -> Outcome:
+        timeline, found = self._lineage.require_timeline("fresh_within"), self._matching.datasets[short]
+        written_s = max(filter(None, map(timeline.last_written_s, found)), default=None)
+        if written_s is None:
+            return _outcome(f"fresh.{short}", [f"stale: no run has written {short}"], "", datasets=found)
+        age_s = max(self._lineage.now_s - written_s, 0)
+        detail = (
+            f"{short} was written {span(age_s)} ago, at {moment(written_s)}; the limit is {span(limit_s)}"
+        )
+        return _outcome(
+            f"fresh.{short}", [f"stale: {detail}"] if age_s > limit_s else [], detail, datasets=found
+        )
+
+
+def _is_certain(path: tuple[Hop, ...]) -> bool:
+    return all(hop.column.field is not None for hop in path)

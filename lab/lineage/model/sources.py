@@ -1,0 +1,104 @@
+"""Lineage from any source: a graph and, unless it was saved without them, the runs behind it."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, cached_property
+
+from lab.checks import Store
+from lab.errors import InputError
+from lab.lineage.model.aliases import merge_graphs
+from lab.lineage.model.events import Event, Watcher
+from lab.lineage.model.fold import graph_of
+from lab.lineage.model.graph import Graph, Name
+from lab.lineage.model.history import History
+from lab.lineage.model.index import Index
+from lab.lineage.model.renames import Rename, renamed
+from lab.lineage.model.timeline import Timeline
+
+
+class Lineage:
+    """`history` is called only when a question needs runs, since a server may hold a great many events."""
+
+    def __init__(
+        self,
+        graph: Graph,
+        store: Store = "events",
+        history: Callable[[], History] | None = None,
+        *,
+        at_s: float | None = None,
+        renames: Sequence[Rename] = (),
+    ) -> None:
+        self.graph = graph
+        self.store = store
+        self.at_s = at_s
+        self.renames = tuple(renames)
+        self._history = cache(history) if history else None
+        self._late_renames: tuple[Rename, ...] = ()
+
+    @cached_property
+    def index(self) -> Index:
+        return Index(self.graph)
+
+    @cached_property
+    def timeline(self) -> Timeline | None:
+        if self._history is None:
+            return None
+        job_name = cache(lambda name: renamed(name, self._late_renames))
+        return Timeline(self._history(), job_name, lambda name: self.index.main(job_name(name)))
+
+    @property
+    def now_s(self) -> float:
+        return time.time() if self.at_s is None else self.at_s
+
+    def require_timeline(self, question: str) -> Timeline:
+        if self.timeline is None:
+            raise no_runs(question)
+        return self.timeline
+
+    def job_owners(self, job: Name) -> tuple[str, ...]:
+        return self.timeline.job_owners.get(job, ()) if self.timeline else ()
+
+    def dataset_owners(self, dataset: Name) -> tuple[str, ...]:
+        """Its own owners or, failing those, the owners of the jobs that write it."""
+        own = self.timeline.dataset_owners.get(dataset, ()) if self.timeline else ()
+        return own or tuple(
+            sorted({name for job in self.index.writers[dataset] for name in self.job_owners(job)})
+        )
+
+    def with_renames(self, rules: Sequence[Rename]) -> "Lineage":
+        """The same lineage under those of the rules that it was not already read with."""
+        new = tuple(rule for rule in rules if rule not in self.renames)
+        if not new:
+            return self
+        graph = merge_graphs([self.graph], new)
+        lineage = Lineage(graph, self.store, self._history, at_s=self.at_s, renames=self.renames + new)
+        lineage._late_renames = self._late_renames + new
+        return lineage
+
+
+def no_runs(question: str) -> InputError:
+    return InputError(
+        f"{question} needs runs, and a saved graph holds none.", "Read events or a Marquez URL with --from."
+    )
+
+
+def lineage_of(
+    events: Iterable[Event],
+    *,
+    store: Store,
+    graph: Graph | None = None,
+    all_runs: bool = False,
+    at_s: float | None = None,
+    renames: Sequence[Rename] = (),
+    watch: Watcher | None = None,
+) -> Lineage:
+    """Fold `events`; or, given the `graph` that Marquez answered, keep them for questions about runs.
+
+    Marquez's graph is the present one, so the events are folded after all for `all_runs` and `at_s`.
+    """
+    history = History(renames=renames, at_s=at_s, watch=watch)
+    if graph is not None and not all_runs and at_s is None:
+        graph = merge_graphs([graph], renames) if renames else graph
+        return Lineage(graph, store, lambda: history.add(events), renames=renames)
+    folded = graph_of(history.add(events), all_runs=all_runs)
+    return Lineage(folded, store, lambda: history, at_s=at_s, renames=renames)

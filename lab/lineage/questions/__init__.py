@@ -1,0 +1,1 @@
+"""Impact, origin, privacy, root causes, history and differences."""

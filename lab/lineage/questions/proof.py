@@ -1,0 +1,52 @@
+"""What `lab prove` found: values whose JSON form is its output, and the file that the graph page shows."""
+
+import hashlib
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from lab.errors import InputError
+from lab.lineage.model.graph import Column, Graph
+
+PROOF_FILE = "proof.json"
+Verdict = Literal["confirmed", "unconfirmed", "missing"]
+Kind = Literal["direct", "indirect"]
+
+
+class Pair(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}):
+    """A target with no field stands for the dataset's rows."""
+
+    source: Column
+    target: Column
+    verdict: Verdict
+    kind: Kind = "direct"
+
+
+class Proof(msgspec.Struct, frozen=True, kw_only=True):
+    version: Literal[1] = 1
+    ok: bool
+    lineage: Literal["journal"] = "journal"
+    # Tells a later graph from the one that was tested.
+    graph_digest: str
+    pairs: tuple[Pair, ...]
+    # What differed between the two baselines.
+    varies: tuple[Column, ...] = ()
+    # Input columns that no change covers, and datasets downstream that have no keys.
+    untested: tuple[Column, ...] = ()
+
+
+def graph_digest(graph: Graph) -> str:
+    ends = sorted(msgspec.json.encode((each.source, each.target, each.direct)) for each in graph.column_edges)
+    return hashlib.sha256(b"".join(ends)).hexdigest()[:16]
+
+
+def read_proof(path: Path) -> Proof | None:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=Proof)
+    except (FileNotFoundError, NotADirectoryError):
+        return None
+    except (OSError, ValueError, RecursionError, msgspec.DecodeError):
+        raise InputError(
+            f"{path.name} is damaged, or was written by a newer lineage-lab.", "Run `lab prove` again."
+        ) from None

@@ -1,0 +1,1 @@
+"""Read events and graphs from files, streams and Marquez."""

@@ -1,0 +1,110 @@
+"""`--from`: files, folders, standard input and Marquez servers, merged into one lineage."""
+
+import os
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from lab.checks import Store
+from lab.errors import InputError
+from lab.lineage.model.aliases import merge_graphs
+from lab.lineage.model.events import Event, Watcher
+from lab.lineage.model.fold import graph_of
+from lab.lineage.model.graph import Graph
+from lab.lineage.model.history import History
+from lab.lineage.model.renames import Rename
+from lab.lineage.model.sources import Lineage, no_runs
+from lab.lineage.readers.event_files import read_path, read_stream
+from lab.lineage.wording import moment
+
+STANDARD_INPUT = "-"
+
+
+def is_url(source: str) -> bool:
+    return source.lower().startswith(("http://", "https://"))
+
+
+def read_lineage(
+    sources: Sequence[str],
+    *,
+    all_runs: bool = False,
+    at_s: float | None = None,
+    renames: Sequence[Rename] = (),
+    watch: Watcher | None = None,
+) -> Lineage:
+    """All events are folded together; saved graphs and Marquez's graphs are then added to the result."""
+    history = History(renames=renames, at_s=at_s, watch=watch)
+    graphs: list[Graph] = []
+    unread_servers = []
+    for source in dict.fromkeys(sources):
+        if is_url(source) and not all_runs and at_s is None:
+            graphs.append(_marquez_graph(source))
+            unread_servers.append(source)
+        else:
+            history.add(_events(source, graphs))
+    if at_s is not None and graphs:
+        raise no_runs("--at")
+    if at_s is not None and not history.event_count:
+        raise InputError(f"No event is as old as {moment(at_s)}.", "Give --at a later time.")
+
+    def whole_history() -> History:
+        for url in unread_servers:
+            history.add(_marquez_events(url))
+        return history
+
+    graph = graph_of(history, all_runs=all_runs)
+    if graphs:
+        graph = merge_graphs([merge_graphs(graphs, renames), graph])
+    store: Store = "marquez" if all(map(is_url, sources)) else "events"
+    has_runs = history.event_count or unread_servers
+    return Lineage(graph, store, whole_history if has_runs else None, at_s=at_s, renames=renames)
+
+
+def _events(source: str, graphs: list[Graph]) -> Iterator[Event]:
+    """Yield the source's events, and put its saved graphs in `graphs`."""
+    items: Iterator[Event | Graph]
+    if is_url(source):
+        items = _marquez_events(source)
+    elif source == STANDARD_INPUT:
+        source, items = "standard input", read_stream(sys.stdin.buffer, "standard input")
+    elif source:
+        items = read_path(Path(source))
+    else:
+        raise InputError(
+            "A source is named by an empty string.", "Check the variable that should hold its path."
+        )
+    empty = True
+    for item in items:
+        if isinstance(item, Graph):
+            graphs.append(item)
+            empty = empty and item == Graph()
+        else:
+            empty = False
+            yield item
+    if empty:
+        raise _no_events(source)
+
+
+def _no_events(source: str) -> InputError:
+    if is_url(source):
+        source = re.sub(r"//[^/]*@", "//", source)
+    return InputError(
+        f"There are no OpenLineage events in {source}.",
+        "A source is a Marquez URL, a saved graph, or a file or folder of events or console logs.",
+    )
+
+
+def _marquez_graph(url: str) -> Graph:
+    from lab.lineage.readers.marquez import read_graph
+
+    graph = read_graph(url, api_key=os.environ.get("OPENLINEAGE_API_KEY"))
+    if graph == Graph():
+        raise _no_events(url)
+    return graph
+
+
+def _marquez_events(url: str) -> Iterator[Event]:
+    from lab.lineage.readers.marquez import read_events
+
+    yield from read_events(url, api_key=os.environ.get("OPENLINEAGE_API_KEY"))
