@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
+from lab.core.waiting import NotYet, wait_for
 from lab.journal.client import JournalClient
 from lab.journal.documents import Document, time_of, type_of
 from lab.journal.memory import Memory
@@ -23,7 +24,6 @@ from lab.lifecycle.home import Home
 from lab.lifecycle.lineage import await_relay
 from lab.lineage.readers.marquez.views import read_events
 from lab.testing import Lab
-from lab.waiting import NotYet, wait_for
 
 _ORDERS, _RATE = 600, 100
 _HEADINGS = (

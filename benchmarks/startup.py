@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.meter import Meter
+from lab.core.steps import TRACE_VARIABLE
 from lab.services.jvm import TUNING_VARIABLE
-from lab.steps import TRACE_VARIABLE
 
 LAB = [sys.executable, "-m", "lab"]
 NATIVE = ["--runtime", "native"]

@@ -16,9 +16,9 @@ from lab.artifacts.fetching import Fetcher
 from lab.artifacts.pins import LOCKS, JarsPin, pins, requirements_lock
 from lab.artifacts.platforms import LINUX_X86_64, host_platform
 from lab.artifacts.recipes import pinned_recipes
+from lab.core.programs import run_program
+from lab.core.progress import Progress
 from lab.definition.settings import read_settings
-from lab.programs import run_program
-from lab.progress import Progress
 from lab.resources import CONNECTORS, ROOT
 from tools.mvn import maven_command
 

@@ -10,9 +10,9 @@ from lab.artifacts.maven import user_arguments
 from lab.artifacts.platforms import host_platform
 from lab.artifacts.recipes import pinned_recipes
 from lab.artifacts.trust import TRUST_STORE_PASSWORD, java_trust_store
+from lab.core.files import write_atomically
+from lab.core.progress import Progress
 from lab.definition.settings import read_settings
-from lab.files import write_atomically
-from lab.progress import Progress
 
 
 def maven_command() -> list[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from lab.artifacts.pins import digest_of, locked
 from lab.artifacts.platforms import Platform, host_platform
 from lab.artifacts.recipes import Jars, JavaBuild, Packages, Program, Recipe, content_digest
-from lab.files import write_atomically
+from lab.core.files import write_atomically
 
 # Jars lie one folder down, so that an artifact can be an entry of Connect's plugin path.
 JARS = "jars"

@@ -11,7 +11,7 @@ import msgspec
 from lab.artifacts.pins import ProgramPin
 from lab.artifacts.platforms import Platform
 from lab.artifacts.repository import Repository, without_secrets
-from lab.errors import InputError, ServiceError
+from lab.core.errors import InputError, ServiceError
 
 _CHANNEL = "conda-forge"
 _OPEN_FILES = 4096

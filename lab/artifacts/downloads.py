@@ -12,9 +12,9 @@ from typing import TypeVar
 from filelock import FileLock
 
 from lab.artifacts.repository import AbsentError, Connection, RefusedError, Repository, TransferError
-from lab.errors import InputError, ServiceError
-from lab.files import replacing, write_atomically
-from lab.progress import Progress
+from lab.core.errors import InputError, ServiceError
+from lab.core.files import replacing, write_atomically
+from lab.core.progress import Progress
 
 T = TypeVar("T")
 CHECKSUM_SUFFIX = ".checksum"

@@ -16,8 +16,8 @@ from lab.artifacts.downloads import hash_of
 from lab.artifacts.fetching import Fetcher
 from lab.artifacts.inputs import downloads_of, tools_of
 from lab.artifacts.recipes import Packages
-from lab.files import replacing
-from lab.progress import Progress
+from lab.core.files import replacing
+from lab.core.progress import Progress
 
 
 def export_downloads(artifacts: Iterable[tuple[Cache, str]], target: Path, progress: Progress) -> None:

@@ -18,10 +18,10 @@ from lab.artifacts.downloads import Downloads
 from lab.artifacts.inputs import known_program_files, solution_file
 from lab.artifacts.recipes import Jars, JavaBuild, Packages, Program
 from lab.artifacts.repository import Repository
-from lab.files import link_or_copy, write_atomically
-from lab.programs import run_program
-from lab.progress import Progress
-from lab.steps import Step, run_steps
+from lab.core.files import link_or_copy, write_atomically
+from lab.core.programs import run_program
+from lab.core.progress import Progress
+from lab.core.steps import Step, run_steps
 
 
 def fetch(cache: Cache, names: Iterable[str], progress: Progress) -> None:

@@ -18,8 +18,8 @@ from lab.artifacts.fetching import place
 from lab.artifacts.maven import repository_path
 from lab.artifacts.pins import locked
 from lab.artifacts.recipes import Packages
-from lab.errors import InputError, ServiceError
-from lab.progress import Progress
+from lab.core.errors import InputError, ServiceError
+from lab.core.progress import Progress
 
 _MOST_MANIFEST_BYTES = 8 << 20
 _MEMBER = re.compile(rf"(downloads/(conda|maven|solved)(/[^./][^/]*)+|(answers|{PACKAGES})/[^./][^/]*)")

@@ -12,7 +12,7 @@ from urllib.parse import quote
 from xml.etree import ElementTree
 
 from lab.artifacts.repository import Repository
-from lab.errors import InputError
+from lab.core.errors import InputError
 
 _MEND = "Mend your Maven settings."
 

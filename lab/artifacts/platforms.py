@@ -3,7 +3,7 @@
 import platform
 from dataclasses import dataclass
 
-from lab.errors import ServiceError
+from lab.core.errors import ServiceError
 
 
 @dataclass(frozen=True)

@@ -8,9 +8,9 @@ from pathlib import Path
 from lab.artifacts.platforms import Platform, host_platform
 from lab.artifacts.repository import without_secrets
 from lab.artifacts.trust import joined_bundle, user_bundles
-from lab.errors import InputError, ServiceError
-from lab.files import write_atomically
-from lab.programs import run_program
+from lab.core.errors import InputError, ServiceError
+from lab.core.files import write_atomically
+from lab.core.programs import run_program
 
 ENGINE_PYTHON = "3.11"
 

@@ -10,7 +10,7 @@ from urllib.request import url2pathname
 import httpx
 
 from lab.artifacts.trust import tls_context
-from lab.progress import Progress
+from lab.core.progress import Progress
 
 _CHUNK_BYTES = 1 << 18
 

@@ -6,7 +6,7 @@ import ssl
 import struct
 from pathlib import Path
 
-from lab.errors import InputError
+from lab.core.errors import InputError
 
 _BUNDLE_VARIABLES = ("SSL_CERT_FILE", "REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE", "PIP_CERT", "CONDA_SSL_VERIFY")
 # A trust store holds nothing secret, but Java's format demands a password.

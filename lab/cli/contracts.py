@@ -6,8 +6,8 @@ import click
 
 from lab.cli.output import json_option, print_json, say, warn
 from lab.cli.sources import Source, reading_options, source_options, warn_of_lookalikes
-from lab.errors import InputError
-from lab.files import write_atomically
+from lab.core.errors import InputError
+from lab.core.files import write_atomically
 
 
 @click.command()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from lab.cli.sources import Source, source_options, warn_of_lookalikes
-from lab.errors import InputError
+from lab.core.errors import InputError
 
 if TYPE_CHECKING:
     from lab.lineage.model.graph import Graph
@@ -46,7 +46,7 @@ def graph(
     output: Path | None,
 ) -> None:
     """Print the lineage graph, as text, as a picture or as a page to explore."""
-    from lab.files import write_atomically
+    from lab.core.files import write_atomically
 
     form = "json" if as_json else form
     if level and form not in _PICTURES:

@@ -72,9 +72,9 @@ def logs(name: str, lines: int) -> None:
 @json_option
 def env(as_json: bool) -> None:
     """Print the lab's endpoints as shell exports: eval "$(lab env)"."""
+    from lab.core.progress import Progress
     from lab.lifecycle.home import shown_settings
     from lab.lifecycle.session import open_session
-    from lab.progress import Progress
 
     with open_session(shown_settings(), Progress()) as session:
         variables = session.context.endpoints.environment()

@@ -9,7 +9,7 @@ import sys
 import click
 
 from lab import __version__
-from lab.errors import LabError
+from lab.core.errors import LabError
 
 # Each command is the attribute of its own name in its module.
 _MODULES = {

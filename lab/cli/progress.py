@@ -7,7 +7,7 @@ import time
 import click
 
 from lab.cli.output import warn
-from lab.progress import Progress
+from lab.core.progress import Progress
 
 _MEGABYTE = 1_000_000
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import click
 
 from lab.cli.output import warn
-from lab.errors import InputError
+from lab.core.errors import InputError
 
 if TYPE_CHECKING:
-    from lab.checks import Store
+    from lab.core.checks import Store
     from lab.lineage.contracts.contract import Contract
     from lab.lineage.model.events import Watcher
     from lab.lineage.model.graph import Name

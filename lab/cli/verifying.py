@@ -7,10 +7,10 @@ import click
 
 from lab.cli.output import json_option, print_json, say
 from lab.cli.sources import Source, source_options
-from lab.errors import InputError
+from lab.core.errors import InputError
 
 if TYPE_CHECKING:
-    from lab.checks import Verdict
+    from lab.core.checks import Verdict
 
 
 @click.command()
@@ -36,7 +36,7 @@ def verify(contract: Path | None, source: Source, junit: Path | None, as_json: b
     else:
         verdict = _verify_lineage(source, contract or source.default_contract())
     if junit:
-        from lab.files import write_atomically
+        from lab.core.files import write_atomically
         from lab.report.junit import verdict_junit
 
         write_atomically(junit, verdict_junit(verdict))
@@ -48,7 +48,7 @@ def verify(contract: Path | None, source: Source, junit: Path | None, as_json: b
 
 
 def _verify_lineage(source: Source, path: Path | None) -> "Verdict":
-    from lab.checks import Verdict
+    from lab.core.checks import Verdict
     from lab.lineage.contracts.contract import load_contract
     from lab.lineage.contracts.verification import check_contract
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from lab.errors import InputError
+from lab.core.errors import InputError
 
 # The lab's own servers listen on loopback only, so their password is no secret.
 OWN_CREDENTIAL = "lineage-lab"

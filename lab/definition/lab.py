@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from lab.core.errors import InputError
 from lab.definition.documents import load_document, mistake, suggestion
 from lab.definition.lab_file import (
     CommandPipeline,
@@ -20,7 +21,6 @@ from lab.definition.lab_file import (
     OutsideServices,
     Pipeline,
 )
-from lab.errors import InputError
 
 ENVIRONMENT_REFERENCE = re.compile(r"\$\{env:(\w+)\}")
 _COORDINATE = re.compile(r"\w[\w.-]*(:\w[\w.+-]*){2,3}")

@@ -8,8 +8,8 @@ from typing import Any
 import msgspec
 import yaml
 
+from lab.core.errors import InputError
 from lab.definition.text import MIB, read_text
-from lab.errors import InputError
 
 MAX_BYTES = 16 * MIB
 MAX_DEPTH = 50

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from lab.errors import InputError
+from lab.core.errors import InputError
 
 MIB = 1024 * 1024
 

@@ -7,15 +7,17 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from lab.core.errors import CheckError, InputError
+from lab.core.files import write_atomically
+from lab.core.progress import Progress
+from lab.core.steps import Step, run_steps
 from lab.definition.documents import suggestion
 from lab.definition.drills import Drill
 from lab.definition.lab import Lab
 from lab.definition.lab_file import as_text
 from lab.definition.settings import Settings
-from lab.errors import CheckError, InputError
 from lab.experiments.drill_rules import check_drill
 from lab.experiments.rebuilding import rebuild
-from lab.files import write_atomically
 from lab.lifecycle import producing
 from lab.lifecycle.choices import Wishes, choose_lab
 from lab.lifecycle.down import end_replay
@@ -28,8 +30,6 @@ from lab.lifecycle.up import Outcome, up
 from lab.lineage.model.graph import graph_json
 from lab.lineage.model.sources import lineage_of
 from lab.pipelines.failures import JobFailedError
-from lab.progress import Progress
-from lab.steps import Step, run_steps
 
 
 def declared_drills(settings: Settings) -> dict[str, Drill]:

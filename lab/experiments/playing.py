@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
-from lab.errors import InputError
+from lab.core.errors import InputError
 from lab.journal.documents import Document, datasets_of, name_of, time_of, type_of
 
 # A lab that was left running overnight should not take the night to replay.

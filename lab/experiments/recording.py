@@ -7,10 +7,10 @@ from typing import Annotated, Any
 
 import msgspec
 
+from lab.core.errors import InputError
+from lab.core.files import write_atomically
 from lab.definition.nodes import yaml_text
 from lab.definition.text import MIB, read_text
-from lab.errors import InputError
-from lab.files import write_atomically
 from lab.journal.documents import Document, object_at
 from lab.journal.parsing import MalformedEvent, parse_event
 from lab.lineage.contracts.contract import Contract, load_contract

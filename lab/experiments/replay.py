@@ -8,18 +8,18 @@ from pathlib import Path
 
 import msgspec
 
-from lab.checks import Verdict
+from lab.core.checks import Verdict
+from lab.core.files import write_atomically
+from lab.core.progress import Progress
 from lab.definition.settings import Settings
 from lab.experiments.playing import cues, moved_to_the_present
 from lab.experiments.recording import Recording
-from lab.files import write_atomically
 from lab.lifecycle.choices import Wishes
 from lab.lifecycle.down import end_replay
 from lab.lifecycle.home import Home, State, replay_settings
 from lab.lifecycle.lineage import await_relay, lineage_in
 from lab.lifecycle.lineage_checks import check_lineage
 from lab.lifecycle.up import Outcome, up
-from lab.progress import Progress
 
 _RELAY_PATIENCE_S = 30
 _RELAY_PATIENCE_S_PER_EVENT = 0.5

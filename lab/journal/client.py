@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import httpx
 import msgspec
 
-from lab.errors import ServiceError
+from lab.core.errors import ServiceError
 from lab.journal.documents import Document
 from lab.journal.status import JournalStatus, RunSummary
 

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from typing import Any
 
 from lab import __version__
-from lab.checks import Check
+from lab.core.checks import Check
 from lab.journal.documents import Document
 from lab.journal.memory import FINAL_STATES
 from lab.lineage.model.graph import Dataset, Name, RunState

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from lab.errors import InputError, ServiceError
+from lab.core.errors import InputError, ServiceError
 
 _VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"OLJN")

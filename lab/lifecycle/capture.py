@@ -11,11 +11,11 @@ from pathlib import Path
 
 import msgspec
 
-from lab.errors import CheckError, InputError
-from lab.files import replacing
+from lab.core.errors import CheckError, InputError
+from lab.core.files import replacing
+from lab.core.waiting import DeadlineError, NotYet, wait_for
 from lab.journal.client import JournalClient
 from lab.journal.store import Store
-from lab.waiting import DeadlineError, NotYet, wait_for
 from lab.web.server import Server, Settings
 
 # What would send the events elsewhere or nowhere, or hand the journal a key that is not meant for it.

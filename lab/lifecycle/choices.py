@@ -15,14 +15,14 @@ from lab.artifacts.fetching import Fetcher
 from lab.artifacts.pins import pins
 from lab.artifacts.platforms import host_platform, is_x86_64, runs_natively
 from lab.artifacts.recipes import pinned_recipes
+from lab.core.errors import InputError, ServiceError
+from lab.core.files import write_atomically
+from lab.core.progress import Progress
 from lab.definition.lab import Lab, load_lab
 from lab.definition.settings import Settings
-from lab.errors import InputError, ServiceError
-from lab.files import write_atomically
 from lab.lifecycle.home import LineageMode, State
 from lab.lifecycle.outside import on_this_machine
 from lab.lifecycle.session import DEMO, lab_of, stack_of
-from lab.progress import Progress
 from lab.runtimes.compose import engine
 from lab.runtimes.runtime import RuntimeName
 from lab.services.stack import Stack

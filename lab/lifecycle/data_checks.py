@@ -7,10 +7,10 @@ import types
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
-from lab.checks import Check
+from lab.core.checks import Check
+from lab.core.errors import InputError, LabError
 from lab.definition.lab import Lab
 from lab.definition.lab_file import DatasetSpec
-from lab.errors import InputError, LabError
 from lab.journal.client import JournalClient
 from lab.journal.own_events import quality_report
 from lab.lineage.model.graph import Dataset, Graph

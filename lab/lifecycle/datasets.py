@@ -2,10 +2,10 @@
 
 import functools
 
+from lab.core.steps import Step
 from lab.definition.endpoints import WAREHOUSE_BUCKET
 from lab.definition.lab_file import DatasetSpec
 from lab.lifecycle.session import Session
-from lab.steps import Step
 
 _PARTITIONS_PER_WORKER = 2
 

@@ -11,10 +11,11 @@ from lab.artifacts.importing import import_downloads
 from lab.artifacts.inputs import needs_network
 from lab.artifacts.pins import pins
 from lab.artifacts.recipes import Jars, pinned_recipes
-from lab.checks import Check
+from lab.core.checks import Check
+from lab.core.errors import InputError, ServiceError
+from lab.core.progress import Progress
 from lab.definition.lab import Lab
 from lab.definition.settings import Settings
-from lab.errors import InputError, ServiceError
 from lab.lifecycle import preflight
 from lab.lifecycle.choices import (
     Wishes,
@@ -27,7 +28,6 @@ from lab.lifecycle.choices import (
 from lab.lifecycle.home import Home, State
 from lab.lifecycle.session import runtime_of, stack_of
 from lab.lineage.contracts.contract import load_contract
-from lab.progress import Progress
 from lab.runtimes.compose import engine
 
 

@@ -2,8 +2,9 @@
 
 import contextlib
 
+from lab.core.errors import ServiceError
+from lab.core.progress import Progress
 from lab.definition.settings import Settings
-from lab.errors import ServiceError
 from lab.lifecycle.home import PROOF_LOCK_FILE, Home, replay_settings, scratch_settings
 from lab.lifecycle.lineage import await_relay
 from lab.lifecycle.pipelines import stop_jobs_if_possible
@@ -11,7 +12,6 @@ from lab.lifecycle.servers import stop_servers
 from lab.lifecycle.session import runtime_of
 from lab.pipelines.command import commands_of
 from lab.pipelines.context import SERVERS
-from lab.progress import Progress
 from lab.runtimes.runtime import Runtime
 
 _RELAY_PATIENCE_S = 2

@@ -11,13 +11,13 @@ from typing import Any, Literal, TypeVar
 
 import msgspec
 
+from lab.core.errors import InputError, ServiceError
+from lab.core.files import write_atomically
+from lab.core.progress import Progress
 from lab.definition.endpoints import Endpoints
 from lab.definition.settings import Settings, read_settings
-from lab.errors import InputError, ServiceError
-from lab.files import write_atomically
 from lab.lineage.questions.proof import PROOF_FILE
 from lab.pipelines.context import Run
-from lab.progress import Progress
 from lab.runtimes.runtime import RuntimeName
 
 T = TypeVar("T")

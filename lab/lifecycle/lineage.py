@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from lab.core.errors import ServiceError
+from lab.core.waiting import DeadlineError, NotYet, wait_for
 from lab.definition.settings import Settings
-from lab.errors import ServiceError
 from lab.journal.client import JournalClient
 from lab.lifecycle.home import Home, LineageMode, State, shown_settings
 from lab.lineage.model.graph import Graph
-from lab.waiting import DeadlineError, NotYet, wait_for
 
 _RELAY_PATIENCE_S = 15
 

@@ -1,6 +1,6 @@
 """The checks of a running lab's lineage: the contract, the journal, and Marquez's own column view."""
 
-from lab.checks import Check
+from lab.core.checks import Check
 from lab.journal.status import JournalStatus
 from lab.lifecycle.lineage import RunningLineage
 from lab.lineage.contracts.contract import Contract

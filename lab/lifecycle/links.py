@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from urllib.parse import quote, urlencode
 
-from lab.errors import InputError, ServiceError
+from lab.core.errors import InputError, ServiceError
 from lab.lifecycle.home import State
 from lab.lifecycle.lineage import running_lineage
 from lab.lifecycle.status import pages

@@ -5,11 +5,11 @@ import socket
 from collections.abc import Callable
 from urllib.parse import urlsplit
 
+from lab.core.errors import ServiceError
+from lab.core.steps import Step, run_steps
 from lab.definition.endpoints import WAREHOUSE_BUCKET, Endpoints
 from lab.definition.lab import Lab
 from lab.definition.lab_file import OutsideServices
-from lab.errors import ServiceError
-from lab.steps import Step, run_steps
 
 _TIMEOUT_S = 8
 

@@ -6,9 +6,11 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from lab.artifacts.fetching import fetch
+from lab.core.errors import InputError, ServiceError
+from lab.core.progress import Progress
+from lab.core.steps import Step, run_steps
 from lab.definition.lab_file import CommandPipeline, ConnectPipeline, FlinkPipeline, Pipeline, is_streaming
 from lab.definition.settings import Settings
-from lab.errors import InputError, ServiceError
 from lab.lifecycle import producing
 from lab.lifecycle.home import Home
 from lab.lifecycle.lineage import await_relay
@@ -17,8 +19,6 @@ from lab.lifecycle.session import Session, open_session
 from lab.pipelines import batches, command, streams
 from lab.pipelines.catching_up import await_caught_up, await_sinks
 from lab.pipelines.failures import JobFailedError
-from lab.progress import Progress
-from lab.steps import Step, run_steps
 
 
 def pipeline_steps(

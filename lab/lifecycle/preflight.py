@@ -7,9 +7,9 @@ from pathlib import Path
 
 import psutil
 
-from lab.checks import Check
+from lab.core.checks import Check
+from lab.core.errors import ServiceError
 from lab.definition.settings import Settings
-from lab.errors import ServiceError
 from lab.services.stack import Stack
 
 _MIB = 1 << 20

@@ -9,9 +9,9 @@ from pathlib import Path
 import msgspec
 
 from lab.artifacts.recipes import content_digest
+from lab.core.errors import InputError, ServiceError
 from lab.definition.lab import Lab
 from lab.definition.lab_file import CommandPipeline
-from lab.errors import InputError, ServiceError
 from lab.journal.client import JournalClient
 from lab.lifecycle.home import FORMAT_VERSION, Home, read_versioned, write_versioned
 from lab.lifecycle.session import Session

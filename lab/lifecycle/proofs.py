@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from lab.core.files import write_atomically
 from lab.definition.lab import Lab
 from lab.definition.settings import Settings
-from lab.files import write_atomically
 from lab.lifecycle.home import Home, write_versioned
 from lab.lifecycle.session import DEMO, runtime_of
 from lab.lineage.questions.proof import PROOF_FILE, Proof

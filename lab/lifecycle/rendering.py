@@ -5,12 +5,12 @@ from pathlib import Path
 import msgspec
 
 from lab.artifacts.fetching import fetch
+from lab.core.errors import InputError
+from lab.core.progress import Progress
 from lab.definition.settings import Settings
-from lab.errors import InputError
 from lab.lifecycle.choices import Wishes, choose_lab, new_state, settle_lineage, with_marquez_settings
 from lab.lifecycle.home import Home
 from lab.lifecycle.session import stack_of
-from lab.progress import Progress
 from lab.runtimes.compose.runtime import ComposeRuntime
 from lab.runtimes.ports import assign_ports
 

@@ -1,5 +1,7 @@
 """`lab reset`: empty the data and the lineage. Only the servers that hold lineage are restarted."""
 
+from lab.core.progress import Progress
+from lab.core.steps import run_steps
 from lab.definition.settings import Settings
 from lab.lifecycle import producing
 from lab.lifecycle.datasets import creation_steps, delete_datasets
@@ -8,8 +10,6 @@ from lab.lifecycle.pipelines import running_session, stop_jobs
 from lab.lifecycle.servers import Supervisor, require_running, stop_servers
 from lab.lifecycle.session import Session
 from lab.pipelines import connect, streams
-from lab.progress import Progress
-from lab.steps import run_steps
 
 _LINEAGE_SERVERS = ("journal", "marquez", "postgres")
 

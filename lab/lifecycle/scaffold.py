@@ -5,8 +5,8 @@ from pathlib import Path
 
 import msgspec
 
+from lab.core.errors import InputError
 from lab.definition.lab_file import LabFile
-from lab.errors import InputError
 from lab.lineage.contracts.contract import contract_schema
 from lab.resources import JOBS
 

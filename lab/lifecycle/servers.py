@@ -5,13 +5,13 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from lab.errors import ServiceError
+from lab.core.errors import ServiceError
+from lab.core.programs import last_lines
+from lab.core.steps import Step
+from lab.core.waiting import DeadlineError, wait_for
 from lab.lifecycle.session import Session
 from lab.pipelines.context import SERVERS
-from lab.programs import last_lines
 from lab.runtimes.runtime import Runtime
-from lab.steps import Step
-from lab.waiting import DeadlineError, wait_for
 
 READY_TIMEOUT_S = 180
 # Stopped last, so that those which write to them can finish.

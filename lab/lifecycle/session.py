@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from lab.core.errors import ServiceError
+from lab.core.progress import Progress
 from lab.definition.endpoints import Endpoints
 from lab.definition.lab import Lab, load_lab
 from lab.definition.settings import Settings
-from lab.errors import ServiceError
 from lab.lifecycle.home import Home, State
 from lab.pipelines.context import Context
-from lab.progress import Progress
 from lab.resources import JOBS
 from lab.runtimes.environment import proxy_exemptions
 from lab.runtimes.runtime import Runtime

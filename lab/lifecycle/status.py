@@ -6,8 +6,9 @@ from typing import Literal
 
 import msgspec
 
+from lab.core.errors import InputError, ServiceError
+from lab.core.waiting import NotYet
 from lab.definition.settings import Settings
-from lab.errors import InputError, ServiceError
 from lab.lifecycle.home import Home, State
 from lab.lifecycle.session import runtime_of
 from lab.lineage.model.graph import RunState
@@ -16,7 +17,6 @@ from lab.pipelines.context import SERVERS, Run
 from lab.runtimes.logs import read_tail
 from lab.runtimes.runtime import Instance
 from lab.services.stack import probe_of
-from lab.waiting import NotYet
 
 ServerState = Literal["running", "starting", "dead", "stopped"]
 

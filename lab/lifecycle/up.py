@@ -8,7 +8,9 @@ import msgspec
 
 from lab.artifacts.fetching import fetch
 from lab.artifacts.pins import digest_of
-from lab.checks import Verdict
+from lab.core.checks import Verdict
+from lab.core.progress import Progress
+from lab.core.steps import Step, run_steps
 from lab.definition.lab import Lab
 from lab.definition.settings import Settings
 from lab.lifecycle import preflight, producing
@@ -29,10 +31,8 @@ from lab.lifecycle.verify import Findings, verify
 from lab.lineage.contracts.contract import load_contract
 from lab.lineage.model.graph import Graph
 from lab.pipelines import connect
-from lab.progress import Progress
 from lab.runtimes.ports import assign_ports
 from lab.services.stack import Stack
-from lab.steps import Step, run_steps
 
 _VERIFY_PATIENCE_S = 20
 _LONG_RUN_ORDERS = 200_000

@@ -4,7 +4,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from lab.checks import Check, Verdict
+from lab.core.checks import Check, Verdict
+from lab.core.progress import Progress
+from lab.core.steps import Step, run_steps
+from lab.core.waiting import DeadlineError, NotYet, wait_for
 from lab.definition.lab_file import is_streaming
 from lab.lifecycle import producing
 from lab.lifecycle.data_checks import DataCheck, load_data_checks, run_data_check
@@ -18,10 +21,7 @@ from lab.lineage.model.graph import Graph
 from lab.pipelines import batches, streams
 from lab.pipelines.catching_up import await_caught_up
 from lab.pipelines.failures import JobFailedError
-from lab.progress import Progress
-from lab.steps import Step, run_steps
 from lab.stores.data import Data
-from lab.waiting import DeadlineError, NotYet, wait_for
 
 # The jobs have caught up by then, so this covers only events and commits that are on their way.
 _PATIENCE_S = 5

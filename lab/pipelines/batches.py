@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import msgspec
 
 from lab.artifacts.pins import digest_of
+from lab.core.waiting import NotYet, wait_for
 from lab.definition.endpoints import Endpoints
 from lab.definition.lab_file import CommandPipeline, FlinkPipeline, Pipeline, PySparkPipeline, is_streaming
 from lab.journal.client import JournalClient
@@ -18,7 +19,6 @@ from lab.pipelines.failures import JobFailedError, own_error
 from lab.pipelines.run_states import close_open_runs, reported_runs
 from lab.pipelines.sources import definition_digest
 from lab.runtimes.logs import log_size, read_tail
-from lab.waiting import NotYet, wait_for
 
 
 def inputs_digest(context: Context, pipeline: Pipeline, runs: Mapping[str, Run]) -> str:

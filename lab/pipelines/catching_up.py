@@ -7,12 +7,12 @@ from collections.abc import Callable
 
 import msgspec
 
+from lab.core.waiting import DeadlineError, NotYet, wait_for
 from lab.definition.lab_file import Pipeline
 from lab.pipelines import flink, streams
 from lab.pipelines.context import SERVERS, Context, Run
 from lab.pipelines.failures import JobFailedError
 from lab.stores.datasets import Offsets
-from lab.waiting import DeadlineError, NotYet, wait_for
 
 _STALL_TIMEOUT_S = 150
 # So many failures in a row are the job's own; one or two follow any restart of a server.

@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from lab.core.waiting import NotYet, wait_for
 from lab.definition.endpoints import Endpoints, S3Access
 from lab.definition.lab import ENVIRONMENT_REFERENCE, Lab
 from lab.definition.lab_file import ConnectPipeline, as_text
 from lab.pipelines.context import Context, Run, Standing
 from lab.pipelines.failures import JobFailedError, own_error
 from lab.pipelines.rest import RefusedError, request
-from lab.waiting import NotYet, wait_for
 
 _LINEAGE_TRANSFORM = "io.lineagelab.connect.lineage.LineageTransform"
 _TIMEOUT_S = 90

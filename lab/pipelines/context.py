@@ -7,10 +7,10 @@ from typing import Literal
 
 import msgspec
 
+from lab.core.progress import Progress
 from lab.definition.endpoints import Endpoints
 from lab.definition.lab import Lab
 from lab.lineage.model.graph import RunState
-from lab.progress import Progress
 from lab.runtimes.runtime import Runtime
 from lab.stores.datasets import Datasets
 

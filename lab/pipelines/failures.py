@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 
-from lab.errors import CheckError
+from lab.core.errors import CheckError
 
 _LAUNCHERS_COMPLAINT = re.compile(
     r"ProgramAbortException|Python process exits with code|ERROR (PythonDriver|CliFrontend)"

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from lab.core.waiting import NotYet, wait_for
 from lab.definition.endpoints import Endpoints
 from lab.definition.lab_file import FlinkPipeline, PyFlinkPipeline, as_text
 from lab.lineage.model.graph import RunState
@@ -16,7 +17,6 @@ from lab.pipelines.sources import local_imports
 from lab.services import flink
 from lab.services.declaration import Client, Launch, Site
 from lab.services.stack import jars_artifact
-from lab.waiting import NotYet, wait_for
 
 _FINAL_STATES: dict[str, RunState] = {"FINISHED": "COMPLETED", "FAILED": "FAILED", "CANCELED": "ABORTED"}
 _OFFSET_METRIC = re.compile(r"\.KafkaSourceReader\.topic\.(.+)\.partition\.(\d+)\.currentOffset$")

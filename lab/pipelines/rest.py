@@ -5,8 +5,8 @@ import json
 from typing import Any
 from urllib.parse import urlsplit
 
-from lab.errors import ServiceError
-from lab.programs import telling_lines
+from lab.core.errors import ServiceError
+from lab.core.programs import telling_lines
 
 
 class RefusedError(ServiceError):

@@ -2,12 +2,12 @@
 
 import contextlib
 
+from lab.core.waiting import DeadlineError, NotYet, wait_for
 from lab.journal.client import JournalClient
 from lab.journal.own_events import run_closed
 from lab.journal.status import RunSummary
 from lab.lineage.model.graph import RunState
 from lab.pipelines.context import Run
-from lab.waiting import DeadlineError, NotYet, wait_for
 
 
 def reported_runs(journal: JournalClient, pipeline: str, run: Run) -> list[RunSummary]:

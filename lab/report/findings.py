@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from lab.checks import Check
+from lab.core.checks import Check
 from lab.lineage.contracts.contract import Contract, JobRule, split_column
 from lab.lineage.contracts.matching import Matching
 from lab.lineage.contracts.verification import assess

@@ -9,7 +9,7 @@ from typing import Any
 
 import msgspec
 
-from lab.errors import InputError
+from lab.core.errors import InputError
 from lab.lineage.contracts.contract import Contract
 from lab.lineage.model.events import text
 from lab.lineage.model.graph import Column, Name

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from heapq import heapify, heappop, heappush
 
-from lab.checks import Verdict
+from lab.core.checks import Verdict
 from lab.lineage.model.graph import ColumnEdge, Graph, Name
 from lab.lineage.model.index import Index, spellings
 from lab.lineage.wording import count

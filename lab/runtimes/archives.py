@@ -15,11 +15,11 @@ from pathlib import Path
 
 from lab.artifacts.cache import Cache
 from lab.artifacts.pins import digest_of
-from lab.errors import ServiceError
-from lab.progress import Progress
+from lab.core.errors import ServiceError
+from lab.core.progress import Progress
+from lab.core.steps import Step, run_steps
 from lab.resources import STACKS
 from lab.services.declaration import ClassPath
-from lab.steps import Step, run_steps
 
 CLASS_LISTS = STACKS / "classes"
 # Each takes a core and about 1 GiB.

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from lab.artifacts.cache import Cache
 from lab.artifacts.platforms import host_platform
-from lab.errors import ServiceError
-from lab.files import write_atomically
-from lab.programs import last_lines, run_program
-from lab.progress import Progress
+from lab.core.errors import ServiceError
+from lab.core.files import write_atomically
+from lab.core.programs import last_lines, run_program
+from lab.core.progress import Progress
 from lab.resources import EMITTERS, ROOT
 from lab.runtimes import unprivileged
 from lab.runtimes.archives import Archives

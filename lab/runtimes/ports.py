@@ -4,7 +4,7 @@ import random
 import socket
 from collections.abc import Collection, Iterable, Mapping
 
-from lab.errors import ServiceError
+from lab.core.errors import ServiceError
 
 # Below every system's ephemeral range, so that no outgoing connection takes a stopped lab's port.
 _CANDIDATES = range(20000, 32000)

@@ -13,9 +13,9 @@ from typing import Literal
 import msgspec
 import psutil
 
-from lab.errors import InputError, ServiceError
-from lab.files import write_atomically
-from lab.waiting import DeadlineError, NotYet, wait_for
+from lab.core.errors import InputError, ServiceError
+from lab.core.files import write_atomically
+from lab.core.waiting import DeadlineError, NotYet, wait_for
 
 _OWNER_VARIABLE = "LAB_PROCESS"
 # The process waits at this gate until it is recorded. If the lab dies first, the gate closes and it ends.

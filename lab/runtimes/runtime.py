@@ -7,7 +7,7 @@ from typing import Literal, Protocol
 
 from lab.artifacts.cache import Cache
 from lab.artifacts.pins import digest_of
-from lab.progress import Progress
+from lab.core.progress import Progress
 from lab.services.declaration import Client, Launch
 
 RuntimeName = Literal["native", "compose"]

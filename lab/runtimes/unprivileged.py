@@ -9,7 +9,7 @@ import shutil
 import tempfile
 from pathlib import Path
 
-from lab.errors import ServiceError
+from lab.core.errors import ServiceError
 
 _LASTING_TEMPORARY_FOLDER = "/var/tmp"
 

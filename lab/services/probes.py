@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from lab.waiting import NotYet
+from lab.core.waiting import NotYet
 
 _TIMEOUT_S = 5
 

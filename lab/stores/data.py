@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, TypeVar
 
+from lab.core.errors import InputError
 from lab.definition.lab_file import DatasetSpec
-from lab.errors import InputError
 from lab.stores.datasets import Datasets
 
 if TYPE_CHECKING:

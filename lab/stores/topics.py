@@ -11,10 +11,10 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.admin import OffsetSpec
 from kafka.errors import GroupIdNotFoundError, KafkaError, TopicAlreadyExistsError
 
+from lab.core.errors import ServiceError
+from lab.core.waiting import NotYet, wait_for
 from lab.definition.endpoints import Endpoints, kafka_python_options
-from lab.errors import ServiceError
 from lab.stores.datasets import Offsets
-from lab.waiting import NotYet, wait_for
 
 _TIMEOUT_S = 30
 

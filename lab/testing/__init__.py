@@ -7,7 +7,7 @@ import importlib
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from lab.checks import Check, Verdict
+    from lab.core.checks import Check, Verdict
     from lab.lineage.model.graph import Graph
     from lab.stores.data import Data
     from lab.testing.journal import Journal
@@ -16,12 +16,12 @@ if TYPE_CHECKING:
 __all__ = ["Check", "Data", "Graph", "Journal", "Lab", "Verdict"]
 
 _MODULES = {
-    "Check": "lab.checks",
+    "Check": "lab.core.checks",
     "Data": "lab.stores.data",
     "Graph": "lab.lineage.model.graph",
     "Journal": "lab.testing.journal",
     "Lab": "lab.testing.whole_lab",
-    "Verdict": "lab.checks",
+    "Verdict": "lab.core.checks",
 }
 
 if not TYPE_CHECKING:

@@ -6,13 +6,13 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from lab.errors import InputError
+from lab.core.errors import InputError
+from lab.core.waiting import DeadlineError, NotYet, wait_for
 from lab.lineage.contracts.contract import load_contract
 from lab.lineage.contracts.verification import check_contract
 from lab.lineage.model.graph import Graph
 from lab.lineage.model.sources import Lineage
 from lab.testing.differences import column_differences, edge_differences, failed_checks
-from lab.waiting import DeadlineError, NotYet, wait_for
 
 # pytest then shows a failure at the test's own line.
 __tracebackhide__ = True

@@ -4,8 +4,8 @@ import contextlib
 import re
 from collections.abc import Iterable, Sequence
 
-from lab.checks import Check
-from lab.errors import InputError
+from lab.core.checks import Check
+from lab.core.errors import InputError
 from lab.lineage.model.graph import Column, Name
 from lab.lineage.model.index import Index
 from lab.lineage.model.nodes import Kind, Node, find_node

@@ -13,7 +13,8 @@ from typing import Any, Self
 
 import msgspec
 
-from lab.checks import Verdict
+from lab.core.checks import Verdict
+from lab.core.progress import Progress
 from lab.definition.settings import Settings, read_settings
 from lab.lifecycle.home import Home
 from lab.lifecycle.lineage import RunningLineage, lineage_in
@@ -21,7 +22,6 @@ from lab.lifecycle.servers import require_running
 from lab.lifecycle.session import Session, open_session, runtime_of
 from lab.lineage.contracts.contract import load_contract
 from lab.lineage.model.sources import Lineage, lineage_of
-from lab.progress import Progress
 from lab.stores.data import Data
 from lab.testing.assertions import Asserting
 from lab.testing.differences import failed_checks

@@ -6,7 +6,7 @@ import os
 import sys
 from pathlib import Path
 
-from lab.errors import LabError
+from lab.core.errors import LabError
 from lab.web.server import Server, Settings
 
 

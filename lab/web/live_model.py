@@ -4,7 +4,7 @@ import threading
 import time
 from pathlib import Path
 
-from lab.errors import LabError
+from lab.core.errors import LabError
 from lab.journal.replay import Replay
 from lab.journal.store import Store
 from lab.lineage.contracts.contract import Contract, load_contract

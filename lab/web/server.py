@@ -9,11 +9,11 @@ from pathlib import Path
 
 import uvicorn
 
-from lab.errors import ServiceError
+from lab.core.errors import ServiceError
+from lab.core.waiting import NotYet, wait_for
 from lab.journal.relay import Relay
 from lab.journal.store import Store
 from lab.lineage.readers.marquez.connection import connect
-from lab.waiting import NotYet, wait_for
 from lab.web.app import Journal, create_app
 
 

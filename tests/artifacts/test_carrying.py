@@ -11,11 +11,11 @@ import pytest
 from lab.artifacts.fetching import fetch
 from lab.artifacts.importing import import_downloads
 from lab.artifacts.platforms import LINUX_X86_64, host_platform
+from lab.core.errors import InputError, ServiceError
+from lab.core.progress import Progress
 from lab.definition.settings import read_settings
-from lab.errors import InputError, ServiceError
 from lab.lifecycle.choices import Wishes
 from lab.lifecycle.doctor import import_cache
-from lab.progress import Progress
 from lab.runtimes.compose import engine
 from tests.artifacts.machine import JAR
 from tests.artifacts.servers import sha256, tarred, zipped

@@ -12,9 +12,9 @@ from lab.artifacts.fetching import fetch, place
 from lab.artifacts.platforms import host_platform
 from lab.artifacts.recipes import Jars
 from lab.artifacts.repository import Repository
-from lab.errors import InputError, ServiceError
-from lab.progress import Progress
-from lab.waiting import NotYet, wait_for
+from lab.core.errors import InputError, ServiceError
+from lab.core.progress import Progress
+from lab.core.waiting import NotYet, wait_for
 from tests.artifacts.servers import sha256
 
 CONTENT = bytes(range(256)) * 4096
@@ -26,7 +26,7 @@ from lab.artifacts.cache import Cache
 from lab.artifacts.fetching import fetch
 from lab.artifacts.platforms import host_platform
 from lab.artifacts.recipes import Jars
-from lab.progress import Progress
+from lab.core.progress import Progress
 resource.setrlimit(resource.RLIMIT_NOFILE, (64, 64))
 jars = Jars(tuple((each, {sha256(CONTENT)!r}) for each in sys.argv[1:]))
 print("ready", flush=True)

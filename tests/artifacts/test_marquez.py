@@ -2,11 +2,11 @@
 
 import pytest
 
+from lab.core.errors import ServiceError
+from lab.core.progress import Progress
 from lab.definition.settings import read_settings
-from lab.errors import ServiceError
 from lab.lifecycle.choices import is_known_unserved, settle_lineage
 from lab.lifecycle.home import State
-from lab.progress import Progress
 from tests.artifacts.machine import JAR, MARQUEZ, write_maven_settings
 
 

@@ -13,8 +13,8 @@ from lab.artifacts.inputs import needs_network
 from lab.artifacts.pins import ProgramPin
 from lab.artifacts.recipes import Program
 from lab.artifacts.trust import java_trust_store
-from lab.errors import InputError, LabError, ServiceError
-from lab.progress import Progress
+from lab.core.errors import InputError, LabError, ServiceError
+from lab.core.progress import Progress
 from tests.artifacts.machine import mirrors, write_maven_settings
 from tests.artifacts.servers import Server, basic, publish_program, zipped
 

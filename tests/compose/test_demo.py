@@ -7,6 +7,7 @@ from pathlib import Path
 import httpx
 import pytest
 
+from lab.core.waiting import NotYet, wait_for
 from lab.definition.lab import load_lab
 from lab.definition.settings import read_settings
 from lab.lifecycle.home import Home
@@ -15,7 +16,6 @@ from lab.lifecycle.session import DEMO
 from lab.lineage.model.graph import Column
 from lab.lineage.questions.proof import Pair, Proof, graph_digest
 from lab.testing import Lab
-from lab.waiting import NotYet, wait_for
 from tests.report.test_page import model_in
 
 pytestmark = pytest.mark.compose

@@ -3,11 +3,11 @@ from dataclasses import replace
 
 import pytest
 
+from lab.core.errors import ServiceError
+from lab.core.progress import Progress
 from lab.definition.settings import read_settings
-from lab.errors import ServiceError
 from lab.lifecycle.choices import Wishes
 from lab.lifecycle.up import up
-from lab.progress import Progress
 from lab.runtimes.compose import engine
 from lab.services import stack
 from lab.testing import Lab

@@ -8,10 +8,10 @@ import pytest
 from kafka import KafkaProducer
 from testcontainers.compose import DockerCompose
 
+from lab.core.waiting import NotYet, wait_for
 from lab.definition.endpoints import S3Access
 from lab.stores.objects import Objects
 from lab.testing import Lab
-from lab.waiting import NotYet, wait_for
 
 pytestmark = pytest.mark.compose
 

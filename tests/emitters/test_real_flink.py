@@ -11,8 +11,8 @@ from lab.artifacts.cache import Cache
 from lab.artifacts.fetching import fetch
 from lab.artifacts.platforms import host_platform
 from lab.artifacts.recipes import pinned_recipes, user_jars
+from lab.core.progress import Progress
 from lab.definition.settings import read_settings
-from lab.progress import Progress
 from tests.emitters.plans import SAVED, expected_edges, found_edges, load
 from tests.emitters.queries import QUERIES
 

@@ -4,11 +4,11 @@ import io
 
 import pytest
 
+from lab.core.errors import InputError
+from lab.core.waiting import NotYet, wait_for
 from lab.definition.lab import load_lab
-from lab.errors import InputError
 from lab.experiments.drill_rules import check_drill
 from lab.resources import JOBS
-from lab.waiting import NotYet, wait_for
 from tests.experiments.commands import await_line, running
 
 SMALL_LAB = """

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lab.errors import InputError
+from lab.core.errors import InputError
 from lab.experiments import recording as recordings
 from lab.experiments.playing import LONGEST_GAP_S, cues, moved_to_the_present
 from lab.experiments.recording import SHIPPED, Recording, read_recording, write_recording

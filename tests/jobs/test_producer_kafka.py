@@ -14,9 +14,9 @@ from lab.artifacts.cache import JARS, Cache
 from lab.artifacts.fetching import Fetcher
 from lab.artifacts.platforms import host_platform
 from lab.artifacts.recipes import pinned_recipes
+from lab.core.progress import Progress
+from lab.core.waiting import NotYet, wait_for
 from lab.definition.settings import read_settings
-from lab.progress import Progress
-from lab.waiting import NotYet, wait_for
 from tests.jobs.producing import COMMAND, environment
 
 pytestmark = pytest.mark.stack

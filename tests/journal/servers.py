@@ -7,8 +7,8 @@ import threading
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from lab.core.waiting import NotYet, wait_for
 from lab.journal.client import JournalClient
-from lab.waiting import NotYet, wait_for
 from lab.web.server import Server, Settings
 
 

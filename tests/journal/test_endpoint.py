@@ -13,7 +13,7 @@ import pytest
 from openlineage.client import OpenLineageClient, event_v2
 from openlineage.client.transport.http import HttpCompression, HttpConfig, HttpTransport
 
-from lab.errors import InputError, ServiceError
+from lab.core.errors import InputError, ServiceError
 from lab.journal.client import JournalClient
 from lab.journal.parsing import MAX_EVENT_BYTES, MAX_NESTING
 from lab.journal.status import RunSummary

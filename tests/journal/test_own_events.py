@@ -1,6 +1,6 @@
 import pytest
 
-from lab.checks import Check
+from lab.core.checks import Check
 from lab.journal.own_events import OWN_FACET, quality_report, run_closed, run_started
 from lab.lineage.model.fold import fold
 from lab.lineage.model.graph import Dataset, Name

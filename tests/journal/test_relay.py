@@ -7,7 +7,7 @@ from itertools import count, groupby
 
 import pytest
 
-from lab.errors import ServiceError
+from lab.core.errors import ServiceError
 from lab.journal import relay
 from tests.journal.events import dataset, event
 from tests.journal.servers import drained, http_server, journal_at, journal_process, until

@@ -13,8 +13,8 @@ from lab.artifacts.cache import Cache
 from lab.artifacts.fetching import fetch
 from lab.artifacts.platforms import host_platform
 from lab.artifacts.recipes import pinned_recipes
+from lab.core.progress import Progress
 from lab.definition.settings import read_settings
-from lab.progress import Progress
 
 pytestmark = pytest.mark.engines
 

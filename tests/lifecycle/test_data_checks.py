@@ -1,7 +1,7 @@
 import pytest
 
+from lab.core.errors import InputError
 from lab.definition.lab import load_lab
-from lab.errors import InputError
 from lab.lifecycle.data_checks import load_data_checks, run_data_check
 
 

@@ -4,9 +4,9 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lab.errors import InputError, ServiceError
+from lab.core.errors import InputError, ServiceError
+from lab.core.progress import Progress
 from lab.lifecycle.home import Home, State
-from lab.progress import Progress
 
 STATE = State(id="0", file=None, runtime="native", lineage="journal", ports={"kafka": 20001})
 

@@ -9,8 +9,10 @@ from dataclasses import replace
 
 import pytest
 
+from lab.core.errors import ServiceError
+from lab.core.progress import Progress
+from lab.core.waiting import NotYet, wait_for
 from lab.definition.settings import read_settings
-from lab.errors import ServiceError
 from lab.journal.client import JournalClient
 from lab.journal.own_events import run_started
 from lab.lifecycle import servers
@@ -18,11 +20,9 @@ from lab.lifecycle.choices import Wishes
 from lab.lifecycle.home import Home
 from lab.lifecycle.up import up
 from lab.lineage.model.graph import Name
-from lab.progress import Progress
 from lab.runtimes.native import NativeRuntime
 from lab.services import stack
 from lab.services.declaration import Launch
-from lab.waiting import NotYet, wait_for
 
 
 def up_with_journal_as(script, lab, monkeypatch, **more):

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lab.core.errors import InputError
 from lab.definition.documents import load_document, mistake
-from lab.errors import InputError
 
 
 class Shell(msgspec.Struct, frozen=True, tag_field="engine", tag="shell"):

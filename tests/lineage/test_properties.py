@@ -5,7 +5,7 @@ import msgspec
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
-from lab.errors import InputError
+from lab.core.errors import InputError
 from lab.lineage.contracts.contract import load_contract
 from lab.lineage.contracts.contract_text import contract_text, updated_text
 from lab.lineage.contracts.snapshot import snapshot

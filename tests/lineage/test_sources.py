@@ -3,7 +3,7 @@ import json
 
 import pytest
 
-from lab.errors import InputError
+from lab.core.errors import InputError
 from lab.lineage.model.fold import fold
 from lab.lineage.readers import event_files
 from lab.lineage.readers.event_files import read_path

@@ -15,8 +15,8 @@ from lab.artifacts.cache import Cache
 from lab.artifacts.fetching import Fetcher
 from lab.artifacts.platforms import host_platform
 from lab.artifacts.recipes import pinned_recipes
+from lab.core.progress import Progress
 from lab.definition.settings import read_settings
-from lab.progress import Progress
 from lab.services.templates import render
 from tests.journal.servers import until
 

@@ -9,7 +9,7 @@ from urllib.parse import quote
 import httpx
 import pytest
 
-from lab.checks import Check
+from lab.core.checks import Check
 from lab.journal.marquez_form import marquez_form
 from lab.journal.own_events import quality_report
 from lab.lineage.model.fold import fold

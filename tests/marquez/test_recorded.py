@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from lab.errors import InputError, ServiceError
+from lab.core.errors import InputError, ServiceError
 from lab.lineage.model.fold import fold
 from lab.lineage.model.graph import Column, Name
 from lab.lineage.readers.marquez import column_view, read_events, read_graph

@@ -9,12 +9,12 @@ from lab.artifacts.cache import Cache
 from lab.artifacts.fetching import fetch
 from lab.artifacts.platforms import host_platform
 from lab.artifacts.recipes import pinned_recipes
+from lab.core.progress import Progress
+from lab.core.waiting import wait_for
 from lab.definition.settings import read_settings
-from lab.progress import Progress
 from lab.runtimes.environment import inherited_environment
 from lab.runtimes.ports import assign_ports
 from lab.runtimes.processes import Processes
-from lab.waiting import wait_for
 
 PASSWORD = "s3cret-of-the-broker"
 QUICK = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx400m"]

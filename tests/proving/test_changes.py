@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lab.core.errors import InputError
 from lab.definition.proving import Change
-from lab.errors import InputError
 from lab.experiments.proving import samples
 from lab.experiments.proving.changes import changed, respelled
 from lab.testing import Lab

@@ -2,7 +2,7 @@ import socket
 
 import pytest
 
-from lab.errors import ServiceError
+from lab.core.errors import ServiceError
 from lab.runtimes import ports
 from lab.runtimes.ports import assign_ports, is_free
 

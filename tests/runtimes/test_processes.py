@@ -6,9 +6,9 @@ import msgspec
 import psutil
 import pytest
 
-from lab.errors import ServiceError
+from lab.core.errors import ServiceError
+from lab.core.waiting import NotYet, wait_for
 from lab.runtimes.processes import Processes, is_alive
-from lab.waiting import NotYet, wait_for
 
 IDLE = "import os, time; print(os.getpid(), flush=True); time.sleep(60)"
 STUBBORN = f"import signal; signal.signal(signal.SIGTERM, signal.SIG_IGN); {IDLE}"

@@ -10,10 +10,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from ruamel.yaml import YAML
 
+from lab.core.errors import InputError
 from lab.definition.endpoints import kafka_python_options
 from lab.definition.lab import load_lab
 from lab.definition.settings import Settings
-from lab.errors import InputError
 from lab.lifecycle.session import DEMO
 from lab.runtimes.compose.project import Project
 from lab.services.stack import plan_stack, probe_of

@@ -14,11 +14,11 @@ from lab.artifacts.cache import Cache
 from lab.artifacts.fetching import fetch
 from lab.artifacts.platforms import host_platform
 from lab.artifacts.recipes import pinned_recipes, user_jars
+from lab.core.progress import Progress
+from lab.core.waiting import NotYet, wait_for
 from lab.definition.settings import read_settings
 from lab.lifecycle.home import Home
-from lab.progress import Progress
 from lab.testing import Lab
-from lab.waiting import NotYet, wait_for
 from tests.stack.looking import states, status
 
 pytestmark = pytest.mark.stack

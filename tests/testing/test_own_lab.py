@@ -11,9 +11,9 @@ import yaml
 from jsonschema import Draft202012Validator
 
 from lab.cli.main import main
+from lab.core.errors import InputError
 from lab.definition.lab import load_lab
 from lab.definition.lab_file import LabFile
-from lab.errors import InputError
 from lab.lifecycle.choices import Wishes, choose_lab
 from lab.lifecycle.scaffold import lab_schema, scaffold
 from lab.lineage.contracts.contract import load_contract

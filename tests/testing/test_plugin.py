@@ -8,7 +8,7 @@ import pytest
 from lineage_emitters.batch import reported_run
 from lineage_emitters.datasets import Dataset, Output, Use
 
-from lab.errors import InputError
+from lab.core.errors import InputError
 from lab.journal.client import JournalClient
 
 PEOPLE = Dataset("postgres://db:5432", "crm.people", {"name": "string", "email": "string"})

@@ -6,11 +6,12 @@ from pathlib import Path
 
 import msgspec
 
+from lab.core.errors import CheckError
+from lab.core.progress import Progress
 from lab.definition.documents import mistake, suggestion
 from lab.definition.lab import Lab
 from lab.definition.proving import Experiment
 from lab.definition.settings import Settings
-from lab.errors import CheckError
 from lab.experiments.proving.changes import changed, respelled
 from lab.experiments.proving.claims import claims_on
 from lab.experiments.proving.effects import Effect, columns_of, compare
@@ -29,7 +30,6 @@ from lab.lineage.questions.privacy import overlaps
 from lab.lineage.questions.proof import Pair, Proof, graph_digest
 from lab.lineage.questions.walk import Walk
 from lab.pipelines.failures import JobFailedError
-from lab.progress import Progress
 from lab.runtimes.runtime import RuntimeName
 
 

@@ -4,10 +4,10 @@ from collections.abc import Collection
 
 import msgspec
 
+from lab.core.errors import InputError
 from lab.definition.documents import mistake, suggestion
 from lab.definition.lab import Lab
 from lab.definition.proving import Experiment
-from lab.errors import InputError
 
 
 def experiment_of(lab: Lab) -> Experiment:

@@ -9,8 +9,8 @@ from decimal import Decimal
 from pathlib import Path
 from typing import TypeVar
 
+from lab.core.errors import InputError
 from lab.definition.text import MIB, read_text
-from lab.errors import InputError
 from lab.experiments.proving.changes import members_of
 from lab.experiments.proving.effects import Row, flattened
 from lab.stores.data import Data

@@ -6,6 +6,8 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
+from lab.core.progress import Progress
+from lab.core.steps import Step, run_steps
 from lab.definition.lab import Lab
 from lab.definition.lab_file import OutsideServices, as_text, is_streaming
 from lab.definition.proving import Experiment
@@ -26,9 +28,7 @@ from lab.lifecycle.up import start_servers
 from lab.lineage.model.graph import Graph
 from lab.lineage.model.sources import lineage_of
 from lab.pipelines.catching_up import await_caught_up, await_sinks, input_topics
-from lab.progress import Progress
 from lab.runtimes.runtime import RuntimeName
-from lab.steps import Step, run_steps
 
 Outputs = dict[str, list[Row]]
 

@@ -10,7 +10,7 @@ from ruamel.yaml.comments import CommentedMap, CommentedSeq
 from ruamel.yaml.error import YAMLError
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
-from lab.errors import InputError
+from lab.core.errors import InputError
 from lab.lineage.contracts.contract import Contract
 
 

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable
 
 from msgspec.structs import replace
 
-from lab.errors import InputError
+from lab.core.errors import InputError
 from lab.lineage.contracts.contract import (
     ColumnRule,
     Contract,

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from lab.checks import Check
+from lab.core.checks import Check
 from lab.lineage.contracts.contract import (
     ColumnRule,
     Contract,

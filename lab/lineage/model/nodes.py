@@ -7,7 +7,7 @@ from typing import Literal
 
 import msgspec
 
-from lab.errors import InputError
+from lab.core.errors import InputError
 from lab.lineage.model.graph import Column, Name
 from lab.lineage.model.index import Index, spellings
 

@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache, cached_property
 
-from lab.checks import Store
-from lab.errors import InputError
+from lab.core.checks import Store
+from lab.core.errors import InputError
 from lab.lineage.model.aliases import merge_graphs
 from lab.lineage.model.events import Event, Watcher
 from lab.lineage.model.fold import graph_of

@@ -6,7 +6,7 @@ from typing import Literal
 
 import msgspec
 
-from lab.errors import InputError
+from lab.core.errors import InputError
 from lab.lineage.model.graph import Column, Graph
 
 PROOF_FILE = "proof.json"

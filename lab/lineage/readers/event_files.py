@@ -13,8 +13,8 @@ from typing import Any, BinaryIO
 
 import msgspec
 
+from lab.core.errors import InputError
 from lab.definition.text import MIB, decode_chunks, unreadable
-from lab.errors import InputError
 from lab.lineage.model.aliases import merge_graphs
 from lab.lineage.model.events import Event, why_unnamed
 from lab.lineage.model.graph import GRAPH_VERSION, Graph

@@ -6,8 +6,8 @@ import sys
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from lab.checks import Store
-from lab.errors import InputError
+from lab.core.checks import Store
+from lab.core.errors import InputError
 from lab.lineage.model.aliases import merge_graphs
 from lab.lineage.model.events import Event, Watcher
 from lab.lineage.model.fold import graph_of

@@ -7,8 +7,8 @@ from typing import Any
 
 import msgspec
 
+from lab.core.errors import InputError
 from lab.definition.text import MIB, not_unicode, undecoded_at
-from lab.errors import InputError
 
 MAX_EVENT_BYTES = 32 * MIB
 MAX_DEPTH = 200

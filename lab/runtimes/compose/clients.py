@@ -5,8 +5,8 @@ import os
 import shutil
 from pathlib import Path
 
-from lab.errors import ServiceError
-from lab.files import write_atomically
+from lab.core.errors import ServiceError
+from lab.core.files import write_atomically
 from lab.runtimes.compose import engine
 from lab.runtimes.compose.image import USER_ID
 from lab.runtimes.compose.project import CONFIG, Project

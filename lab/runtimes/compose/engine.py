@@ -8,8 +8,8 @@ import shutil
 
 import msgspec
 
-from lab.errors import ServiceError
-from lab.programs import run_program
+from lab.core.errors import ServiceError
+from lab.core.programs import run_program
 
 _USE_NATIVE = "or use --runtime native, which needs no Docker."
 _MIB = 1 << 20

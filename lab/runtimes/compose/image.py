@@ -8,9 +8,9 @@ from pathlib import Path
 from lab.artifacts.cache import Cache
 from lab.artifacts.pins import digest_of
 from lab.artifacts.recipes import Packages, Program
-from lab.files import link_or_copy
-from lab.programs import run_program
-from lab.progress import Progress
+from lab.core.files import link_or_copy
+from lab.core.programs import run_program
+from lab.core.progress import Progress
 from lab.runtimes.compose import engine
 from lab.runtimes.unprivileged import open_to_all
 from lab.services.templates import render

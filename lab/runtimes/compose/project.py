@@ -11,7 +11,7 @@ import yaml
 import lab
 from lab.artifacts.pins import digest_of
 from lab.artifacts.recipes import content_digest
-from lab.files import write_atomically
+from lab.core.files import write_atomically
 from lab.resources import EMITTERS
 from lab.runtimes.archives import Archives
 from lab.runtimes.compose.image import INSTALL_ROOT, USER

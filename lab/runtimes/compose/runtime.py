@@ -16,10 +16,10 @@ from typing import TYPE_CHECKING
 from lab.artifacts.cache import Cache
 from lab.artifacts.pins import pins
 from lab.artifacts.platforms import LINUX_X86_64
+from lab.core.errors import ServiceError
+from lab.core.programs import last_lines
+from lab.core.progress import Progress
 from lab.definition.settings import Settings
-from lab.errors import ServiceError
-from lab.programs import last_lines
-from lab.progress import Progress
 from lab.runtimes.archives import Archives
 from lab.runtimes.compose import engine, image
 from lab.runtimes.compose.clients import Clients

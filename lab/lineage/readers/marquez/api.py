@@ -8,7 +8,7 @@ from urllib.parse import quote
 import httpx
 import msgspec
 
-from lab.errors import InputError, ServiceError
+from lab.core.errors import InputError, ServiceError
 from lab.lineage.readers.marquez.connection import connect, shown
 
 T = TypeVar("T")

@@ -5,7 +5,7 @@ import ssl
 
 import httpx
 
-from lab.errors import InputError
+from lab.core.errors import InputError
 
 _TIMEOUT = httpx.Timeout(60, connect=5)
 

@@ -1,6 +1,6 @@
 import pytest
 
-from lab.waiting import DeadlineError, NotYet, wait_for
+from lab.core.waiting import DeadlineError, NotYet, wait_for
 
 
 def attempts(*outcomes):

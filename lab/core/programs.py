@@ -6,7 +6,7 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from lab.errors import ServiceError
+from lab.core.errors import ServiceError
 
 _JAVA_FRAME = re.compile(r"(!|\s)\s*(at [\w$./<>@-]+\(|\.\.\. \d+ (more|common frames))")
 

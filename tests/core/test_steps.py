@@ -3,8 +3,8 @@ import threading
 import pytest
 
 from benchmarks.startup import critical_path
-from lab.errors import ServiceError
-from lab.steps import TRACE_VARIABLE, Step, run_steps
+from lab.core.errors import ServiceError
+from lab.core.steps import TRACE_VARIABLE, Step, run_steps
 
 
 def failing(cause):

@@ -4,7 +4,7 @@ import time
 from collections.abc import Callable
 from typing import TypeVar
 
-from lab.errors import ServiceError
+from lab.core.errors import ServiceError
 
 T = TypeVar("T")
 

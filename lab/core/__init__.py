@@ -1,0 +1,1 @@
+"""What every other package stands on: errors, files, steps, waiting and progress."""
