@@ -1,4 +1,4 @@
-"""The `lab` command. Command modules import their logic late, so that `lab --help` stays quick."""
+"""The `lab` program imports the one command that was asked for, and turns errors into exit codes."""
 
 import errno
 import gc
@@ -9,34 +9,23 @@ import sys
 import click
 
 from lab import __version__
+from lab.cli.commands import SUMMARIES
 from lab.core.errors import LabError
-
-# Each command is the attribute of its own name in its module.
-_MODULES = {
-    "running": ("up", "down", "reset", "produce", "run", "stop"),
-    "looking": ("status", "logs", "env", "open"),
-    "preparing": ("doctor", "fetch"),
-    "rendering": ("render",),
-    "scaffolding": ("init",),
-    "verifying": ("verify",),
-    "graphs": ("graph",),
-    "contracts": ("snapshot", "diff"),
-    "questions": ("impact", "trace", "why", "history"),
-    "journals": ("capture", "journal"),
-    "experiments": ("record", "replay", "drill", "prove"),
-}
 
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return [name for names in _MODULES.values() for name in names]
+        return list(SUMMARIES)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        for module, names in _MODULES.items():
-            if cmd_name in names:
-                command: click.Command = getattr(importlib.import_module(f"lab.cli.{module}"), cmd_name)
-                return command
-        return None
+        if cmd_name not in SUMMARIES:
+            return None
+        command: click.Command = getattr(importlib.import_module(f"lab.cli.commands.{cmd_name}"), cmd_name)
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl(list(SUMMARIES.items()))
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -7,6 +7,8 @@ from typing import Any
 
 import click
 
+from lab.lifecycle.choices import Wishes
+
 Command = Callable[..., Any]
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -36,8 +38,6 @@ def wish_options(command: Command) -> Command:
     @file_option
     @functools.wraps(command)
     def with_wishes(runtime: Any, lineage: Any, workers: int | None, file: Path | None, **others: Any) -> Any:
-        from lab.lifecycle.choices import Wishes
-
         return command(wishes=Wishes(runtime, lineage, file, workers), **others)
 
     return with_wishes

@@ -1,23 +1,30 @@
-"""The options that say where lineage is read from, shared by every command that reads it."""
+"""These options say where lineage is read from. Every command that reads lineage takes them.
+
+The code for a running lab is imported only when it is needed, which keeps `--from` quick.
+"""
 
 import functools
 from collections.abc import Callable, Container, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import click
 
 from lab.cli.output import warn
+from lab.core.checks import Store
 from lab.core.errors import InputError
+from lab.lineage.contracts.contract import Contract
+from lab.lineage.model.events import Watcher, parse_time
+from lab.lineage.model.graph import Name
+from lab.lineage.model.renames import Rename
+from lab.lineage.model.sources import Lineage, lineage_of
+from lab.lineage.questions.lookalikes import explain, lookalikes
+from lab.lineage.questions.proof import PROOF_FILE
+from lab.report.text import printable
 
-if TYPE_CHECKING:
-    from lab.core.checks import Store
-    from lab.lineage.contracts.contract import Contract
-    from lab.lineage.model.events import Watcher
-    from lab.lineage.model.graph import Name
-    from lab.lineage.model.renames import Rename
-    from lab.lineage.model.sources import Lineage
-
+NODE_HELP = (
+    "NODE is a job, a dataset or a column: shop.orders, shop.orders.price or NAMESPACE::NAME[::COLUMN]."
+)
 DEFAULT_CONTRACT = Path("lineage.yaml")
 _WARNINGS_SHOWN = 10
 
@@ -30,9 +37,9 @@ class Source(NamedTuple):
     locations: tuple[str, ...] = ()
     all_runs: bool = False
     at_s: float | None = None
-    renames: "tuple[Rename, ...]" = ()
+    renames: tuple[Rename, ...] = ()
 
-    def read(self, contract: "Contract | None" = None, *, watch: "Watcher | None" = None) -> "Lineage":
+    def read(self, contract: Contract | None = None, *, watch: Watcher | None = None) -> Lineage:
         """Read the lineage, under the contract's rename rules and then the options'."""
         renames = tuple(dict.fromkeys((*(contract.rename if contract else ()), *self.renames)))
         if self.locations:
@@ -43,9 +50,8 @@ class Source(NamedTuple):
             )
         return self._read_running_lab(renames, watch)
 
-    def _read_running_lab(self, renames: "Sequence[Rename]", watch: "Watcher | None") -> "Lineage":
+    def _read_running_lab(self, renames: Sequence[Rename], watch: Watcher | None) -> Lineage:
         from lab.lifecycle.lineage import running_lineage
-        from lab.lineage.model.sources import lineage_of
 
         running = running_lineage()
         # Marquez answers only for the present; the journal holds the past.
@@ -74,7 +80,6 @@ class Source(NamedTuple):
         if self.locations:
             return None
         from lab.lifecycle.home import shown_settings
-        from lab.lineage.questions.proof import PROOF_FILE
 
         return shown_settings().home / PROOF_FILE
 
@@ -119,11 +124,8 @@ def source_options(command: Command) -> Command:
 
 
 def warn_of_lookalikes(
-    lineage: "Lineage", *, among: "Container[Name] | None" = None, expected: "Container[Name]" = ()
+    lineage: Lineage, *, among: Container[Name] | None = None, expected: Container[Name] = ()
 ) -> None:
-    from lab.lineage.questions.lookalikes import explain, lookalikes
-    from lab.report.text import printable
-
     pairs = [
         pair
         for pair in lookalikes(lineage.index)
@@ -138,8 +140,6 @@ def warn_of_lookalikes(
 def _parse_at(text: str | None) -> float | None:
     if text is None:
         return None
-    from lab.lineage.model.events import parse_time
-
     at_s = parse_time(text)
     if at_s is None:
         raise InputError(
@@ -148,9 +148,7 @@ def _parse_at(text: str | None) -> float | None:
     return at_s
 
 
-def _parse_renames(pairs: Sequence[tuple[str, str]]) -> "tuple[Rename, ...]":
-    from lab.lineage.model.renames import Rename
-
+def _parse_renames(pairs: Sequence[tuple[str, str]]) -> tuple[Rename, ...]:
     try:
         return tuple(Rename(*pair) for pair in pairs)
     except ValueError as error:

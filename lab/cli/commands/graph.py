@@ -1,17 +1,21 @@
-"""`lab graph`."""
+"""This module defines `lab graph`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from lab.cli.sources import Source, source_options, warn_of_lookalikes
 from lab.core.errors import InputError
-
-if TYPE_CHECKING:
-    from lab.lineage.model.graph import Graph
-    from lab.lineage.model.sources import Lineage
-    from lab.report.diagram import Level
+from lab.core.files import write_atomically
+from lab.lineage.contracts.contract import load_contract
+from lab.lineage.model.graph import Graph, graph_json
+from lab.lineage.model.sources import Lineage
+from lab.report.diagram import Level
+from lab.report.dot import graph_dot
+from lab.report.mermaid import graph_mermaid
+from lab.report.raw_events import RawEvents
+from lab.report.svg import graph_svg
+from lab.report.text import graph_text
 
 _PICTURES = ("mermaid", "dot", "svg")
 
@@ -41,13 +45,11 @@ def graph(
     source: Source,
     form: str,
     as_json: bool,
-    level: "Level | None",
+    level: Level | None,
     contract: Path | None,
     output: Path | None,
 ) -> None:
     """Print the lineage graph, as text, as a picture or as a page to explore."""
-    from lab.core.files import write_atomically
-
     form = "json" if as_json else form
     if level and form not in _PICTURES:
         raise InputError(f"--level does not apply to {form}, which always has both levels.", "Leave it out.")
@@ -65,33 +67,22 @@ def graph(
     warn_of_lookalikes(lineage)
 
 
-def _page(source: Source, contract_path: Path | None) -> "tuple[Lineage, str]":
-    from lab.lineage.contracts.contract import load_contract
+def _page(source: Source, contract_path: Path | None) -> tuple[Lineage, str]:
+    # Only this format needs Jinja, which is slow to load.
     from lab.report.page import page_html
-    from lab.report.raw_events import RawEvents
 
     contract, events = load_contract(contract_path) if contract_path else None, RawEvents()
     lineage = source.read(contract, watch=events.add)
     return lineage, page_html(lineage, contract, events=events, proof=source.proof())
 
 
-def _rendered(graph: "Graph", form: str, level: "Level") -> str:
+def _rendered(graph: Graph, form: str, level: Level) -> str:
     if form == "mermaid":
-        from lab.report.mermaid import graph_mermaid
-
         return graph_mermaid(graph, level)
     if form == "dot":
-        from lab.report.dot import graph_dot
-
         return graph_dot(graph, level)
     if form == "svg":
-        from lab.report.svg import graph_svg
-
         return graph_svg(graph, level)
     if form == "json":
-        from lab.lineage.model.graph import graph_json
-
         return graph_json(graph)
-    from lab.report.text import graph_text
-
     return graph_text(graph)

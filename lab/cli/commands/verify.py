@@ -1,16 +1,18 @@
-"""`lab verify`."""
+"""This module defines `lab verify`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
 from lab.cli.output import json_option, print_json, say
 from lab.cli.sources import Source, source_options
+from lab.core.checks import Verdict
 from lab.core.errors import InputError
-
-if TYPE_CHECKING:
-    from lab.core.checks import Verdict
+from lab.core.files import write_atomically
+from lab.lineage.contracts.contract import load_contract
+from lab.lineage.contracts.verification import check_contract
+from lab.report.junit import verdict_junit
+from lab.report.text import verdict_text
 
 
 @click.command()
@@ -27,18 +29,14 @@ if TYPE_CHECKING:
 @json_option
 def verify(contract: Path | None, source: Source, junit: Path | None, as_json: bool) -> int:
     """Check lineage against a contract and, on a running lab, the data too."""
-    from lab.report.text import verdict_text
-
     if source == Source():
+        # Checking a file with --from should not wait for the lab's own code to load.
         from lab.lifecycle.verify import verify_running
 
         verdict = verify_running(contract)
     else:
         verdict = _verify_lineage(source, contract or source.default_contract())
     if junit:
-        from lab.core.files import write_atomically
-        from lab.report.junit import verdict_junit
-
         write_atomically(junit, verdict_junit(verdict))
     if as_json:
         print_json(verdict.as_json())
@@ -47,11 +45,7 @@ def verify(contract: Path | None, source: Source, junit: Path | None, as_json: b
     return 0 if verdict.ok else 1
 
 
-def _verify_lineage(source: Source, path: Path | None) -> "Verdict":
-    from lab.core.checks import Verdict
-    from lab.lineage.contracts.contract import load_contract
-    from lab.lineage.contracts.verification import check_contract
-
+def _verify_lineage(source: Source, path: Path | None) -> Verdict:
     if path is None:
         raise InputError(
             "There is no contract to verify against.",

@@ -1,24 +1,13 @@
-"""The journal without a lab."""
+"""This module defines `lab journal`."""
 
+import logging
 import os
 from pathlib import Path
 
 import click
 
-from lab.cli.output import say, warn
-
-
-@click.command(context_settings={"allow_interspersed_args": False})
-@click.option("--output", required=True, type=click.Path(path_type=Path), metavar="FILE", help="JSON Lines.")
-@click.argument("command", nargs=-1, required=True, type=click.UNPROCESSED, metavar="-- COMMAND...")
-def capture(output: Path, command: tuple[str, ...]) -> None:
-    """Run a command and save its OpenLineage events."""
-    from lab.lifecycle.capture import capture_command
-
-    captured = capture_command(command, output)
-    for warning in captured.warnings:
-        warn(warning)
-    say(f"Saved {captured.events} event{'s' * (captured.events != 1)} in {output}.")
+from lab.cli.output import say
+from lab.web.server import Server, Settings
 
 
 @click.command()
@@ -35,10 +24,6 @@ def capture(output: Path, command: tuple[str, ...]) -> None:
 )
 def journal(forward: str | None, port: int, store: Path) -> None:
     """Run the journal alone, on loopback, until it is interrupted."""
-    import logging
-
-    from lab.web.server import Server, Settings
-
     logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
     server = Server(
         Settings(store, port=port, forward=forward, api_key=os.environ.get("OPENLINEAGE_API_KEY"))

@@ -1,7 +1,6 @@
-"""`lab render`."""
+"""This module defines `lab render`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import click
 
@@ -9,18 +8,15 @@ from lab.cli.options import wish_options
 from lab.cli.output import say, shell_exports
 from lab.cli.progress import TerminalProgress
 from lab.definition.settings import read_settings
-
-if TYPE_CHECKING:
-    from lab.lifecycle.choices import Wishes
+from lab.lifecycle.choices import Wishes
+from lab.lifecycle.rendering import render_project
 
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 @wish_options
-def render(folder: Path, wishes: "Wishes") -> None:
+def render(folder: Path, wishes: Wishes) -> None:
     """Write the lab's servers as a compose project that needs only Docker."""
-    from lab.lifecycle.rendering import render_project
-
     if wishes.runtime == "native":
         raise click.UsageError("A rendered project is always a compose one.")
     variables = render_project(read_settings(), wishes, folder.resolve(), TerminalProgress())

@@ -1,0 +1,26 @@
+"""This module defines `lab doctor`."""
+
+import click
+import msgspec
+
+from lab.cli.options import wish_options
+from lab.cli.output import json_option, print_json
+from lab.definition.settings import read_settings
+from lab.lifecycle.choices import Wishes
+from lab.lifecycle.doctor import doctor as examine
+
+_MARKS = {"passed": "ok  ", "failed": "FAIL", "skipped": "note"}
+
+
+@click.command()
+@wish_options
+@json_option
+def doctor(wishes: Wishes, as_json: bool) -> int:
+    """Check that the lab can run here, and whether it can offline."""
+    checks = examine(read_settings(), wishes)
+    ok = all(check.status != "failed" for check in checks)
+    if as_json:
+        print_json({"ok": ok, "checks": msgspec.to_builtins(checks)})
+    else:
+        click.echo("\n".join(f"{_MARKS[check.status]}  {check.name:10}  {check.detail}" for check in checks))
+    return 0 if ok else 3

@@ -1,0 +1,72 @@
+"""This module defines `lab replay`."""
+
+import math
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from lab.cli.addresses import addresses_text
+from lab.cli.output import json_option, print_json, say
+from lab.cli.progress import TerminalProgress
+from lab.definition.settings import read_settings
+from lab.experiments.recording import SHIPPED, read_recording
+from lab.experiments.replay import Replay
+from lab.lifecycle.choices import Wishes
+from lab.report.text import graph_text, printable, verdict_text
+
+_DEFAULT_SPEED = 5
+_SLOWEST_SPEED = 0.01
+
+
+@click.command()
+@click.argument("file", required=False, type=click.Path(path_type=Path))
+@click.option("--speed", type=float, metavar="X", help=f"X times as fast as recorded ({_DEFAULT_SPEED}).")
+@click.option("--step", is_flag=True, help="Wait for Enter before each event that says something new.")
+@click.option(
+    "--lineage",
+    type=click.Choice(["auto", "marquez", "journal"]),
+    default="auto",
+    help="journal needs no Java, Docker or download. auto takes Marquez unless its jar is not served.",
+)
+@click.option(
+    "--runtime",
+    type=click.Choice(["native", "compose"]),
+    default="native",
+    help="compose adds Marquez's web UI.",
+)
+@json_option
+def replay(
+    file: Path | None, speed: float | None, step: bool, lineage: Any, runtime: Any, as_json: bool
+) -> int:
+    """Play a recording into the live page and Marquez, with no engine.
+
+    Without FILE it plays a run of the demo. The other commands then read the replay, until `lab down`.
+    """
+    if step and speed is not None:
+        raise click.UsageError("--speed and --step exclude each other.")
+    if speed is not None and not speed >= _SLOWEST_SPEED:
+        raise click.BadParameter(f"give a number of {_SLOWEST_SPEED} or more.", param_hint="--speed")
+    progress = TerminalProgress()
+    playing = Replay(read_settings(), read_recording(file or SHIPPED), progress)
+    playing.start(Wishes(runtime, lineage))
+    progress.say(f"The page is at {playing.state.urls['journal']}")
+    if step:
+        playing.play(math.inf, lambda news: _await_enter(printable(news)))
+    else:
+        playing.play(speed or _DEFAULT_SPEED, lambda news: progress.say(printable(news)))
+    outcome = playing.verify()
+    if as_json:
+        print_json(outcome.verdict.as_json())
+    else:
+        parts = [graph_text(outcome.graph), verdict_text(outcome.verdict), addresses_text(playing.state)]
+        click.echo("\n" + "\n\n".join(parts))
+    return 0 if outcome.verdict.ok else 1
+
+
+def _await_enter(news: str) -> None:
+    """At the end of the input, the rest is played at once."""
+    click.echo(f"Enter plays  {news} ", err=True, nl=False)
+    if not (sys.stdin and sys.stdin.buffer.readline() and sys.stdin.isatty()):
+        say("")
