@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Sequence
+from typing import TypeVar
 
 from lab.lineage.model.graph import (
     Column,
@@ -9,13 +10,16 @@ from lab.lineage.model.graph import (
     Dataset,
     Edge,
     Field,
+    Flow,
     Graph,
     Job,
     Name,
-    RunState,
     sorted_graph,
+    view_job,
 )
 from lab.lineage.model.renames import Rename, renamed
+
+T = TypeVar("T")
 
 
 class Aliases:
@@ -54,7 +58,7 @@ def moved(column: Column, to: Callable[[Name], Name]) -> Column:
 
 
 def merge_graphs(graphs: Sequence[Graph], renames: Sequence[Rename] = ()) -> Graph:
-    """The union of the graphs. Where they disagree on a state or a type, the later one wins."""
+    """The union of the graphs. Where they disagree on a state, a type or a drop, the later one wins."""
 
     def rename(name: Name) -> Name:
         return renamed(name, renames)
@@ -62,17 +66,35 @@ def merge_graphs(graphs: Sequence[Graph], renames: Sequence[Rename] = ()) -> Gra
     def dataset_name(name: Name) -> Name:
         return aliases.main(rename(name))
 
+    def job_name(name: Name) -> Name:
+        return view_job(dataset_name(views[name])) if name in views else rename(name)
+
     datasets = [dataset for graph in graphs for dataset in graph.datasets]
     aliases = Aliases({(rename(each.id), rename(alias)) for each in datasets for alias in each.aliases})
-    states: dict[Name, RunState] = {}
+    views = {job.id: job.view for graph in graphs for job in graph.jobs if job.view}
+    jobs: dict[Name, Job] = {}
     for job in (job for graph in graphs for job in graph.jobs):
-        if job.state != "UNKNOWN" or rename(job.id) not in states:
-            states[rename(job.id)] = job.state
+        name = job_name(job.id)
+        known = jobs.get(name) or Job(name.namespace, name.name)
+        jobs[name] = Job(
+            name.namespace,
+            name.name,
+            known.state if job.state == "UNKNOWN" else job.state,
+            _joined(known.parents, job.parents, rename),
+            _joined(known.sql, job.sql, str),
+            _joined(known.sourceless, job.sourceless, lambda column: moved(column, dataset_name)),
+            _joined(known.flows, job.flows, lambda flow: moved_flow(flow, dataset_name)),
+        )
     fields: dict[Name, dict[str, Field]] = {}
     for dataset in datasets:
         fields.setdefault(dataset_name(dataset.id), {}).update({each.name: each for each in dataset.fields})
+    dropped: dict[Name, bool] = {}
+    for graph in graphs:
+        # Dated tables that a rule makes one are dropped only if all of them are.
+        dropped |= {dataset_name(each.id): True for each in graph.datasets if each.dropped}
+        dropped |= {dataset_name(each.id): False for each in graph.datasets if each.dropped is False}
     edges = tuple(
-        Edge(rename(edge.job), dataset_name(edge.dataset), edge.direction)
+        Edge(job_name(edge.job), dataset_name(edge.dataset), edge.direction)
         for graph in graphs
         for edge in graph.edges
     )
@@ -80,20 +102,24 @@ def merge_graphs(graphs: Sequence[Graph], renames: Sequence[Rename] = ()) -> Gra
         ColumnEdge(
             moved(edge.source, dataset_name),
             moved(edge.target, dataset_name),
-            rename(edge.job),
+            job_name(edge.job),
             edge.transformations,
         )
         for graph in graphs
         for edge in graph.column_edges
     )
-    return sorted_graph(
-        Graph(
-            tuple(Job(name.namespace, name.name, state) for name, state in states.items()),
-            tuple(
-                Dataset(name.namespace, name.name, tuple(known.values()), aliases.others(name))
-                for name, known in fields.items()
-            ),
-            edges,
-            column_edges,
-        )
+    merged = tuple(
+        Dataset(name.namespace, name.name, tuple(known.values()), aliases.others(name), dropped.get(name))
+        for name, known in fields.items()
     )
+    return sorted_graph(Graph(tuple(jobs.values()), merged, edges, column_edges))
+
+
+def moved_flow(flow: Flow, to: Callable[[Name], Name]) -> Flow:
+    return Flow(to(flow.target), flow.kind, tuple(map(to, flow.sources)))
+
+
+def _joined(
+    known: tuple[T, ...] | None, more: tuple[T, ...] | None, rename: Callable[[T], T]
+) -> tuple[T, ...] | None:
+    return known if more is None else (*(known or ()), *map(rename, more))

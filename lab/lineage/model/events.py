@@ -21,7 +21,7 @@ _EVERY_ROW = (Transformation("INDIRECT"),)
 class Derivation(msgspec.Struct, frozen=True):
     """One entry of a columnLineage facet: `field` of the dataset that carries it comes from `source`."""
 
-    source: Column
+    source: Column | None
     field: str | None
     transformations: tuple[Transformation, ...]
 
@@ -106,6 +106,8 @@ def derivations(facet: object, name_of: Namer) -> frozenset[Derivation]:
         masked = word == "MASKED"
         older = (Transformation("DIRECT", None if masked else word, masked),) if word else ()
         sources = mapping(lineage).get("inputFields") if field else None
+        if sources == []:
+            found.append(Derivation(None, field, ()))
         found += [Derivation(source, field, how or older) for source, how in _sources(sources, name_of)]
     sources = mapping(facet).get("dataset")
     found += [Derivation(source, None, how or _EVERY_ROW) for source, how in _sources(sources, name_of)]

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+import msgspec
+
 from lab.lineage.model.aliases import Aliases, moved
 from lab.lineage.model.events import Event
 from lab.lineage.model.graph import Column, ColumnEdge, Dataset, Edge, Field, Graph, Job, Name, sorted_graph
@@ -37,11 +39,14 @@ def graph_of(history: History, *, all_runs: bool = False) -> Graph:
     for job, runs in history.runs.items():
         groups = executions(runs.values())
         latest = latest_run(groups)
-        jobs.append(Job(job.namespace, job.name, latest.state if latest else "UNKNOWN"))
         telling = [group for group in groups if any(run.uses for run in group)]
         current[job] = {
             use for group in (telling if all_runs else telling[-1:]) for run in group for use in run.uses
         }
+        newest = (telling or groups)[-1]
+        parents = tuple(run.parent_job for run in groups[-1] if run.parent_job)
+        sql = tuple(run.sql[1] for run in newest if run.sql)
+        jobs.append(Job(job.namespace, job.name, latest.state if latest else "UNKNOWN", parents, sql, (), ()))
 
     in_use = {use.dataset for uses in current.values() for use in uses}
     aliases = Aliases(history.symlinks, in_use)
@@ -51,9 +56,18 @@ def graph_of(history: History, *, all_runs: bool = False) -> Graph:
     ]
     names = {edge.dataset for edge in edges} | {edge.source.dataset for edge in column_edges}
     names |= {aliases.main(use.dataset) for _, use in history.declarations}
+    for place, each in enumerate(jobs):
+        listed = {
+            moved(Column(use.dataset.namespace, use.dataset.name, entry.field), aliases.main)
+            for use in current[each.id]
+            for entry in use.derivations
+            if entry.source is None
+        }
+        jobs[place] = msgspec.structs.replace(each, sourceless=tuple(listed))
     fields = _fields(history, aliases)
     datasets = [
-        Dataset(name.namespace, name.name, fields.get(name, ()), aliases.others(name)) for name in names
+        Dataset(name.namespace, name.name, fields.get(name, ()), aliases.others(name), False)
+        for name in names
     ]
     return sorted_graph(Graph(tuple(jobs), tuple(datasets), tuple(edges), tuple(column_edges)))
 
@@ -68,6 +82,7 @@ def _column_edges(job: Name, use: Use, aliases: Aliases) -> list[ColumnEdge]:
             each.transformations,
         )
         for each in use.derivations
+        if each.source
     ]
 
 

@@ -9,6 +9,7 @@ GRAPH_VERSION = 1
 
 RunState = Literal["RUNNING", "COMPLETED", "FAILED", "ABORTED", "UNKNOWN"]
 Direction = Literal["input", "output"]
+FlowKind = Literal["explicit", "rename", "view"]
 
 
 class Name(msgspec.Struct, frozen=True, order=True):
@@ -38,21 +39,53 @@ class Field(msgspec.Struct, frozen=True):
     type: str | None = None
 
 
+class Flow(msgspec.Struct, frozen=True, order=True):
+    """The datasets from which a job fills `target`, where events say so apart from inputs and outputs.
+
+    `explicit` is an entry of a `lineage` facet: it names all the sources, which may be none.
+    `rename` leads from a table's previous name, and `view` from the tables under a view.
+    """
+
+    target: Name
+    kind: FlowKind
+    sources: tuple[Name, ...] = ()
+
+
 class Job(msgspec.Struct, frozen=True):
+    """A job. None means "not recorded", as in a graph that an earlier release saved."""
+
     namespace: str
     name: str
     state: RunState = "UNKNOWN"
+    parents: tuple[Name, ...] | None = None
+    sql: tuple[str, ...] | None = None
+    # The output columns that the emitter lists with no inputs.
+    sourceless: tuple[Column, ...] | None = None
+    flows: tuple[Flow, ...] | None = None
 
     @property
     def id(self) -> Name:
         return Name(self.namespace, self.name)
 
+    @property
+    def view(self) -> Name | None:
+        """The view that it stands for, if it is no real job: a dataset event declares lineage without one."""
+        return next((flow.target for flow in self.flows or () if flow.kind == "view"), None)
+
+
+def view_job(view: Name) -> Name:
+    """The name of the job that stands for a view."""
+    return Name(view.namespace, f"{view.name} (view)")
+
 
 class Dataset(msgspec.Struct, frozen=True):
+    """A dataset. `dropped` is None where it was not recorded."""
+
     namespace: str
     name: str
     fields: tuple[Field, ...] = ()
     aliases: tuple[Name, ...] = ()
+    dropped: bool | None = None
 
     @property
     def id(self) -> Name:
@@ -110,6 +143,19 @@ def sorted_transformations(transformations: Iterable[Transformation]) -> tuple[T
     return tuple(sorted(set(transformations), key=lambda each: (each.type, each.subtype or "", each.masking)))
 
 
+def _sorted_job(job: Job) -> Job:
+    sources: dict[tuple[Name, FlowKind], set[Name]] = {}
+    for flow in job.flows or ():
+        sources.setdefault((flow.target, flow.kind), set()).update(flow.sources)
+    return msgspec.structs.replace(
+        job,
+        parents=job.parents and tuple(sorted(set(job.parents) - {job.id})),
+        sql=job.sql and tuple(sorted(set(job.sql))),
+        sourceless=job.sourceless and tuple(sorted(set(job.sourceless), key=column_order)),
+        flows=job.flows and tuple(Flow(*key, tuple(sorted(sources[key]))) for key in sorted(sources)),
+    )
+
+
 def sorted_graph(graph: Graph) -> Graph:
     """Put every list in order and drop repeats, so that equal graphs are equal values and equal files."""
     datasets = {
@@ -118,6 +164,7 @@ def sorted_graph(graph: Graph) -> Graph:
             each.name,
             tuple(sorted(set(each.fields), key=lambda field: (field.name, field.type or ""))),
             tuple(sorted(set(each.aliases))),
+            each.dropped,
         )
         for each in graph.datasets
     }
@@ -129,7 +176,7 @@ def sorted_graph(graph: Graph) -> Graph:
         transformations, key=lambda ends: (column_order(ends[0]), column_order(ends[1]), ends[2])
     )
     return Graph(
-        jobs=tuple(sorted(set(graph.jobs), key=lambda job: (job.id, job.state))),
+        jobs=tuple(sorted(set(map(_sorted_job, graph.jobs)), key=lambda job: (job.id, job.state))),
         datasets=tuple(sorted(datasets, key=lambda dataset: dataset.id)),
         edges=tuple(sorted(set(graph.edges))),
         column_edges=tuple(

@@ -46,6 +46,7 @@ class Run(msgspec.Struct, eq=False, gc=False):
     first_s: float
     last_s: float
     parent: str = ""
+    parent_job: Name | None = None
     started: bool = False
     final: tuple[float, RunState] | None = None
     processing: str = ""
@@ -173,6 +174,8 @@ class History:
     def _note_run_facets(self, run: Run, facets: dict[str, Any], time_s: float) -> None:
         if parent := facets.get("parent") or facets.get("parentRun"):
             run.parent = max(run.parent, text(mapping(mapping(parent).get("run")).get("runId")).lower())
+            if events.is_named(job := mapping(parent).get("job")):
+                run.parent_job = max(run.parent_job or self._name(job), self._name(job))
         if error := mapping(facets.get("errorMessage")):
             message = (text(error.get("message")) or text(error.get("stackTrace")))[:_ERROR_CHARACTERS]
             run.error = max(run.error or (time_s, ""), (time_s, message))
