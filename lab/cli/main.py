@@ -64,6 +64,8 @@ def _run() -> int:
 def main() -> None:
     # At Python's default of 700, importing the stores' clients spends a fifth of its time collecting.
     gc.set_threshold(100_000)
+    # httpx would load its own command line, and Rich with it, which doubles the time to import it.
+    sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
     # A Windows pipe would otherwise take the system's code page, and fail on names in other scripts.
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
