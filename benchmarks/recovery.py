@@ -37,7 +37,7 @@ class Recovery:
     # On the topic and not in the table, of the batch that was under way.
     in_flight: int
     seconds: float
-    # Of the topic against what was ordered; the lab's checks compare every other store with the topic.
+    # The topic's ids against those that were ordered. The lab's checks compare the other stores with it.
     lost_or_doubled: int
     # Acknowledged before the kill and no longer in the journal, or in the journal and not in Marquez.
     events_lost: int
@@ -86,9 +86,18 @@ def _repeats(events: list[Document]) -> int:
     return len(events) - len({json.dumps(each) for each in events})
 
 
+def ids_amiss(wanted: Counter[bytes | None], found: Counter[bytes | None]) -> int:
+    """Count the ids that are lost and those that are doubled. In a total, one would hide the other."""
+    return (wanted - found).total() + (found - wanted).total()
+
+
+def _ids(lab: Lab) -> Counter[bytes | None]:
+    return Counter(record.key for record in lab.data.records("orders"))
+
+
 def strike(lab: Lab, victims: list[str]) -> Recovery:
     """Raises unless `lab status` shows the victims dead, and `lab up` then passes every check."""
-    services, events, data = _services(lab), lab.events(), lab.data
+    services, events, ids, data = _services(lab), lab.events(), _ids(lab), lab.data
     _, resent_before = _relayed_amiss(lab)
 
     def on_topic() -> int:
@@ -114,13 +123,15 @@ def strike(lab: Lab, victims: list[str]) -> Recovery:
         wait_for("lab status to show it", shown_dead, timeout_s=30)
         lab.up()
         seconds = time.monotonic() - struck
-    data, kept = lab.data, lab.events()
+    # The demo's generator numbers a batch's orders after the size of the topic before it.
+    ids.update(f"ord-{before}-{index:06d}".encode() for index in range(_ORDERS))
+    kept = lab.events()
     lost = sum(1 for was, now in zip_longest(events, kept[: len(events)]) if was != now)
     not_relayed, resent = _relayed_amiss(lab)
     return Recovery(
         in_flight,
         seconds,
-        lost_or_doubled=abs(on_topic() - before - _ORDERS),
+        lost_or_doubled=ids_amiss(ids, _ids(lab)),
         events_lost=lost + not_relayed,
         events_doubled=_repeats(kept) - _repeats(events),
         events_resent=resent - resent_before,

@@ -1,7 +1,14 @@
+from collections import Counter
+
 import pytest
 
-from benchmarks.recovery import strike
+from benchmarks.recovery import ids_amiss, strike
 from tests.stack.looking import states, status
+
+
+def test_a_lost_record_is_not_hidden_by_a_doubled_one():
+    ordered = Counter([b"a", b"b"])
+    assert (ids_amiss(ordered, Counter([b"a", b"a"])), ids_amiss(ordered, ordered)) == (2, 0)
 
 
 @pytest.mark.disruptive
