@@ -2,9 +2,12 @@
 PYTHON ?= python3
 BIN := .venv/bin
 SLOW := engines or stack or compose or marquez or browser
+# Of the extended tests, those whose turn this commit is.
+EXTENDED = turn
+CHOSEN = (not extended or $(EXTENDED))
 
 .PHONY: install lab-up lab-down notebooks
-.PHONY: test lint test-quick test-stack test-compose test-extended
+.PHONY: test lint test-quick test-demo test-stack test-compose test-all
 .PHONY: bench recovery fresh-starts connectors lock class-lists recording
 
 install: .venv/installed
@@ -24,7 +27,7 @@ lab-down: install
 notebooks: .venv/installed-test
 	$(BIN)/jupyter lab --ip=127.0.0.1 --allow-root notebooks
 
-test: lint test-quick test-stack test-compose
+test: lint test-quick test-demo
 
 lint: .venv/installed-test
 	$(BIN)/ruff check .
@@ -35,16 +38,18 @@ lint: .venv/installed-test
 test-quick: .venv/installed-test
 	$(BIN)/pytest -q -m "not ($(SLOW) or extended)" $(ARGS)
 
+test-demo: .venv/installed-test
+	$(BIN)/pytest -q -m "demo or browser" --durations=10 $(ARGS)
+
 test-stack: .venv/installed-test
-	$(BIN)/pytest -q -m "($(SLOW)) and not (compose or extended)" --durations=15 $(ARGS)
+	$(BIN)/pytest -q -m "($(SLOW)) and not (demo or browser or compose) and $(CHOSEN)" --durations=25 $(ARGS)
 
 # IN_ENGINE is a command that runs another where the Docker engine's published ports are.
 test-compose: .venv/installed-test
-	$(IN_ENGINE) $(BIN)/pytest -q -m "compose and not extended" --durations=5 $(ARGS)
+	$(IN_ENGINE) $(BIN)/pytest -q -m "compose and $(CHOSEN)" --durations=5 $(ARGS)
 
-test-extended: .venv/installed-test
-	$(BIN)/pytest -q -m "extended and not compose" $(ARGS)
-	$(IN_ENGINE) $(BIN)/pytest -q -m "extended and compose" $(ARGS)
+test-all: EXTENDED = extended
+test-all: test test-stack test-compose
 
 bench: install
 	@$(BIN)/python -m benchmarks.startup $(ARGS)

@@ -5,6 +5,7 @@ all others, so it never runs beside the lab of a test that starts its own.
 """
 
 import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,7 @@ import pytest
 pytest_plugins = ["pytester"]
 
 _STACK_TESTS = Path(__file__).parent / "stack"
+_TURNS = 8
 # A path below a file, where no engine can ever listen.
 _NO_ENGINE = "unix:///dev/null/no-engine.sock"
 
@@ -32,7 +34,7 @@ def _temporary_home(pytestconfig, tmp_path_factory):
         pytestconfig.option.lab_home = str(tmp_path_factory.getbasetemp() / "shared lab")
 
 
-def _turn(item):
+def _stage(item):
     if "lab" not in item.fixturenames:
         return 0
     if item.get_closest_marker("disruptive"):
@@ -41,13 +43,24 @@ def _turn(item):
     return 1 if item.path.is_relative_to(_STACK_TESTS) else 2
 
 
+def _commit_number(root):
+    """Consecutive commits take consecutive turns. Outside a checkout it is always the first turn."""
+    counted = subprocess.run("git rev-list --count HEAD", shell=True, cwd=root, capture_output=True)
+    return int(counted.stdout or 0)
+
+
 @pytest.hookimpl(wrapper=True, tryfirst=True)
-def pytest_collection_modifyitems(items):
+def pytest_collection_modifyitems(config, items):
+    extended = [item for item in items if item.get_closest_marker("extended")]
+    for item in extended[_commit_number(config.rootpath) % _TURNS :: _TURNS]:
+        item.add_marker(pytest.mark.turn)
     for item in items:
         if "lab" in item.fixturenames:
             item.add_marker(pytest.mark.stack)
+            if not any(map(item.get_closest_marker, ("disruptive", "extended"))):
+                item.add_marker(pytest.mark.demo)
         if item.get_closest_marker("marquez") and not os.environ.get("LAB_MARQUEZ_JAR"):
             item.add_marker(pytest.mark.skip(reason="LAB_MARQUEZ_JAR names no Marquez jar"))
     result = yield
-    items.sort(key=_turn)
+    items.sort(key=_stage)
     return result
