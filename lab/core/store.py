@@ -1,0 +1,144 @@
+"""What a component implements to add a kind of dataset to the lab file."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
+
+import msgspec
+
+from lab.core.errors import ServiceError
+
+if TYPE_CHECKING:
+    from lab.core.endpoints import Endpoints
+    from lab.lineage.model.graph import Dataset, Graph, Name
+
+Spec = TypeVar("Spec", bound=msgspec.Struct)
+T = TypeVar("T")
+
+# The keys below the dataset's own, a cause and a remedy.
+Mistake = tuple[tuple[str, ...], str, str]
+# The values of some rows, by column.
+Batch = Mapping[str, Sequence[object]]
+BATCH_ROWS = 2000
+# The column of a batch that holds whole records as bytes. In a JSON object, its members are the columns.
+DOCUMENT = "(value)"
+
+
+class UnreadableError(ServiceError):
+    """The dataset is in a form that the lab cannot read. The cause quotes nothing of its content."""
+
+
+class Clients:
+    """The connections of one command. Each is opened on first use, and shared between threads."""
+
+    def __init__(self, endpoints: "Endpoints") -> None:
+        self.endpoints = endpoints
+        self._open: dict[object, Any] = {}
+        self._locks: dict[object, threading.Lock] = {}
+
+    def get(self, connect: "Callable[[Endpoints], T]") -> T:
+        with self._locks.setdefault(connect, threading.Lock()):
+            if connect not in self._open:
+                self._open[connect] = connect(self.endpoints)
+            client: T = self._open[connect]
+            return client
+
+    def close(self) -> None:
+        while self._open:
+            _, client = self._open.popitem()
+            if hasattr(client, "close"):
+                client.close()
+
+
+class Store(ABC, Generic[Spec]):
+    """The class is a kind of dataset, and an instance is one dataset that a lab file declares."""
+
+    # The key that selects this kind in the lab file, and the model of all its keys.
+    key: ClassVar[str]
+    model: ClassVar[type[msgspec.Struct]]
+    # The method of `lab.testing.Data` that hands out what `read` yields.
+    reader: ClassVar[str] = "rows"
+
+    def __init__(self, spec: Spec, clients: Clients) -> None:
+        self.spec = spec
+        self.clients = clients
+
+    @classmethod
+    def mistakes(cls, spec: Spec) -> Iterator[Mistake]:
+        """Yield what is wrong with the dataset's keys, beyond what the model's types refuse."""
+        return iter(())
+
+    @property
+    @abstractmethod
+    def identity(self) -> str:
+        """The name under which a home remembers that it created the dataset. It must never change."""
+
+    @abstractmethod
+    def is_named(self, name: "Name") -> bool:
+        """Tell whether an OpenLineage name stands for this dataset."""
+
+    @abstractmethod
+    def exists(self) -> bool: ...
+
+    @abstractmethod
+    def create(self, workers: int) -> None:
+        """Create the dataset, empty, for jobs that run on so many workers."""
+
+    @abstractmethod
+    def delete(self) -> None:
+        """Delete the dataset, if it exists."""
+
+    @abstractmethod
+    def version(self) -> str:
+        """Return a text that changes when the content does. Homes store digests of it."""
+
+    @abstractmethod
+    def read(self) -> Iterator[Any]:
+        """Stream the content: a dictionary for each row, unless the class has another `reader`."""
+
+    @abstractmethod
+    def scan(self) -> Iterator[Batch]:
+        """Stream everything in which a text could be kept, or raise UnreadableError."""
+
+    def node(self, graph: "Graph") -> "Dataset | None":
+        """Find the dataset in a graph, under any of its names."""
+        return next(
+            (each for each in graph.datasets if any(map(self.is_named, (each.id, *each.aliases)))), None
+        )
+
+
+class Document(NamedTuple):
+    """One record, with whatever its store needs to put it back in the same place."""
+
+    value: bytes | None
+    place: Any = None
+
+
+class DocumentStore(Store[Spec]):
+    """A dataset of records that are bytes, usually JSON. `lab prove` can change these and write them back."""
+
+    # Whether `documents` yields a later record of a key after the earlier ones.
+    ordered: ClassVar[bool] = False
+
+    @abstractmethod
+    def documents(self) -> Iterator[Document]: ...
+
+    @abstractmethod
+    def write(self, documents: Sequence[Document]) -> None:
+        """Fill the empty dataset. The store chooses a place for a document that has none."""
+
+
+@runtime_checkable
+class Rebuildable(Protocol):
+    """A store whose datasets a drill can drop, and create again with more columns."""
+
+    @classmethod
+    def rebuildable(cls, spec: Any) -> bool:
+        """Tell whether the lab file says enough of the dataset to create it again."""
+
+    @classmethod
+    def column_mistakes(cls, columns: Mapping[str, str]) -> Iterator[Mistake]: ...
+
+    def recreate(self, further_columns: Mapping[str, str]) -> None:
+        """Leave the dataset empty, with nothing of its earlier content in storage."""
