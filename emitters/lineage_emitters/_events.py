@@ -100,7 +100,6 @@ def as_output(output: Output, **output_facets: Any) -> OutputDataset:
             fields={
                 name: column_lineage_dataset.Fields(inputFields=_input_fields(sources))
                 for name, sources in output.columns.items()
-                if sources
             },
             dataset=_input_fields(output.rows),
             producer=PRODUCER,

@@ -67,7 +67,10 @@ class Dataset:
 
 @dataclass(frozen=True)
 class Output:
-    """A written dataset, with the sources of each column and, in `rows`, what decides which rows it has."""
+    """A written dataset, with the sources of each column and, in `rows`, what decides which rows it has.
+
+    List a constant with no sources. A column that `columns` leaves out is of unknown origin.
+    """
 
     dataset: Dataset
     columns: Mapping[str, list[Source]] = field(default_factory=dict)

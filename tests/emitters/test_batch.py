@@ -36,6 +36,15 @@ def test_a_run_reports_its_datasets_rows_columns_and_owner(sent_events, monkeypa
     assert [source["field"] for source in lineage["dataset"]] == ["id"]
 
 
+def test_a_constant_is_listed_with_no_inputs_and_an_undeclared_column_is_left_out(sent_events):
+    export = Dataset("file", "/export", {"id": "string", "origin": "string", "note": "string"})
+    with reported_run("export") as run:
+        run.reads(TOPIC)
+        run.writes(Output(export, columns={"id": TOPIC.used(Use.IDENTITY, "id"), "origin": []}))
+    fields = sent_events()[-1]["outputs"][0]["facets"]["columnLineage"]["fields"]
+    assert {name: len(entry["inputFields"]) for name, entry in fields.items()} == {"id": 1, "origin": 0}
+
+
 @pytest.mark.parametrize(
     ("error", "state", "message"),
     [
