@@ -6,11 +6,10 @@ from contextlib import contextmanager
 import httpx
 import msgspec
 
+from lab.core import http
 from lab.core.errors import ServiceError
 from lab.journal.documents import Document
 from lab.journal.status import JournalStatus, RunSummary
-
-_TIMEOUT = httpx.Timeout(60, connect=5)
 
 
 class JournalClient:
@@ -22,16 +21,16 @@ class JournalClient:
             return msgspec.json.decode(response.read(), type=JournalStatus)
 
     def runs(self) -> list[RunSummary]:
-        """After repairs, oldest first."""
+        """List the runs after repairs, oldest first."""
         with self._request("GET", "/internal/runs") as response:
             return msgspec.json.decode(response.read(), type=list[RunSummary])
 
     def events(self, repaired: bool = True) -> Iterator[Document]:
-        """In the order of arrival. The repaired ones leave out what is held back or skipped."""
+        """Yield the events as they arrived. The repaired ones leave out what is held back or skipped."""
         return self._events("repaired" if repaired else "received")
 
     def portable_events(self) -> Iterator[Document]:
-        """As received, but with the lab's own servers under their lasting names."""
+        """Yield the events as received, but with the lab's own servers under their lasting names."""
         return self._events("portable")
 
     def _events(self, form: str) -> Iterator[Document]:
@@ -51,10 +50,9 @@ class JournalClient:
     @contextmanager
     def _request(self, method: str, path: str, body: bytes | None = None) -> Iterator[httpx.Response]:
         try:
-            # The journal speaks plain HTTP, and loading certificates would take longer than the request.
             with (
-                httpx.Client(trust_env=False, verify=self.url.startswith("https"), timeout=_TIMEOUT) as http,
-                http.stream(method, self.url + path, content=body) as response,
+                http.client(self.url) as client,
+                client.stream(method, self.url + path, content=body) as response,
             ):
                 if not response.is_success:
                     detail = response.read().decode(errors="replace")[:500]

@@ -6,11 +6,15 @@ from typing import Any
 
 import msgspec
 
+from lab.lineage.model.events import UNKNOWN_TIME, entries, parse_time, text
 from lab.lineage.model.graph import Name
 
 Document = dict[str, Any]
 
 SIDES = ("inputs", "outputs")
+
+# Some emitters send a run's state in place of the event's type.
+_TYPES_BY_STATE = {"COMPLETED": "COMPLETE", "FAILED": "FAIL", "ABORTED": "ABORT"}
 
 
 def _at(value: object, path: tuple[str, ...]) -> object:
@@ -25,8 +29,7 @@ def object_at(value: object, *path: str) -> Document:
 
 
 def objects_at(value: object, *path: str) -> list[Document]:
-    found = _at(value, path)
-    return [each for each in found if isinstance(each, dict)] if isinstance(found, list) else []
+    return entries(_at(value, path))
 
 
 def text_at(value: object, *path: str) -> str | None:
@@ -35,16 +38,22 @@ def text_at(value: object, *path: str) -> str | None:
 
 
 def name_of(node: Document) -> Name:
-    return Name(text_at(node, "namespace") or "", text_at(node, "name") or "")
+    return Name(text(node.get("namespace")), text(node.get("name")))
 
 
 def type_of(event: Document) -> str:
-    return (text_at(event, "eventType") or "OTHER").upper()
+    kind = (text_at(event, "eventType") or "OTHER").upper()
+    return _TYPES_BY_STATE.get(kind, kind)
+
+
+def run_id_of(event: Document) -> str:
+    """Return the run's id, which is empty for a job event or a dataset event."""
+    return text(object_at(event, "run").get("runId")) if event.get("job") else ""
 
 
 def time_of(event: Document) -> datetime:
-    time = datetime.fromisoformat(event["eventTime"])
-    return time if time.tzinfo else time.replace(tzinfo=UTC)
+    """An event with no readable time is older than all others, as in the fold."""
+    return datetime.fromtimestamp(parse_time(event.get("eventTime")) or UNKNOWN_TIME, UTC)
 
 
 def datasets_of(event: Document) -> list[Document]:

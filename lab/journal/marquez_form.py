@@ -2,10 +2,25 @@
 
 import re
 
-from lab.journal.documents import SIDES, Document, object_at, objects_at, schema_fields, text_at, time_of
+from lab.journal.documents import (
+    SIDES,
+    Document,
+    object_at,
+    objects_at,
+    run_id_of,
+    schema_fields,
+    text_at,
+    time_of,
+    type_of,
+)
 
 PRODUCER = "urn:lineage-lab:journal"
 _SPEC = "https://openlineage.io/spec/2-0-2/OpenLineage.json#/$defs/"
+_FOREIGN_KEYS = {
+    "RunEvent": ("dataset",),
+    "JobEvent": ("dataset", "run", "eventType"),
+    "DatasetEvent": ("job", "run", "eventType", *SIDES),
+}
 _READABLE_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\d\d:\d\d)?")
 
 
@@ -47,9 +62,10 @@ def _run(event: Document, producer: str) -> Document:
 
 def marquez_form(event: Document) -> Document:
     producer = text_at(event, "producer") or PRODUCER
-    kind = "RunEvent" if event.get("run") else "JobEvent" if event.get("job") else "DatasetEvent"
-    form = {**event, "producer": producer}
-    if not _READABLE_TIME.fullmatch(event["eventTime"]):
+    kind = "RunEvent" if run_id_of(event) else "JobEvent" if event.get("job") else "DatasetEvent"
+    form = {key: value for key, value in event.items() if key not in _FOREIGN_KEYS[kind]}
+    form["producer"] = producer
+    if not (_READABLE_TIME.fullmatch(text_at(event, "eventTime") or "") and time_of(event).timestamp()):
         form["eventTime"] = time_of(event).isoformat()
     # Marquez tells the kinds of event apart by this alone.
     if not (text_at(event, "schemaURL") or "").endswith(f"/{kind}"):
@@ -57,7 +73,7 @@ def marquez_form(event: Document) -> Document:
     if kind == "DatasetEvent":
         return form | {"dataset": _dataset(event["dataset"], producer)}
     if kind == "RunEvent":
-        form |= {"run": _run(event, producer), "eventType": event.get("eventType") or "OTHER"}
+        form |= {"run": _run(event, producer), "eventType": type_of(event)}
     for side in SIDES:
         form[side] = [_dataset(dataset, producer) for dataset in objects_at(event, side)]
     return form | {"job": _node(event["job"], producer)}

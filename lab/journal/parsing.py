@@ -1,87 +1,75 @@
-"""Decide whether a request's body is an event. Facets are not judged here: real emitters bend them."""
+"""Read the events in a request's body, with the reader of event files, so that both take the same events."""
 
-import codecs
+import gzip
+import io
 import zlib
-from typing import Any
+from collections.abc import Iterator
+from itertools import islice
 
-import msgspec
+from lab.core.errors import InputError
+from lab.definition.text import MIB, decode_chunks
+from lab.journal.documents import SIDES, Document, objects_at, text_at
+from lab.lineage.readers.scanning import MAX_EVENT_BYTES, Scanner, why_no_event
 
-from lab.journal.documents import Document, time_of
-
-MAX_EVENT_BYTES = 32 * 2**20
-MAX_NESTING = 200
+MAX_BATCH_EVENTS = 10_000
+_LABEL = "The body"
 
 
 class MalformedEvent(ValueError):
     """The body is no event that can be stored."""
 
 
-class OversizedEvent(MalformedEvent):
-    def __init__(self) -> None:
-        super().__init__(f"An event may have at most {MAX_EVENT_BYTES // 2**20} MiB, also after gunzip.")
-
-
-class _Node(msgspec.Struct):
-    namespace: str
-    name: str
-
-
-class _Run(msgspec.Struct, rename="camel"):
-    run_id: str
-
-
-class _Outline(msgspec.Struct, rename="camel"):
-    event_time: str
-    event_type: str | None = None
-    run: _Run | None = None
-    job: _Node | None = None
-    inputs: list[_Node] | None = None
-    outputs: list[_Node] | None = None
-    dataset: _Node | None = None
+class OversizedBody(MalformedEvent):
+    def __init__(self, limit: str = f"{MAX_EVENT_BYTES // MIB} MiB, also after gunzip") -> None:
+        super().__init__(f"A request may have at most {limit}.")
 
 
 def gunzip(body: bytes) -> bytes:
-    inflater = zlib.decompressobj(wbits=zlib.MAX_WBITS | 16)
     try:
-        content = inflater.decompress(body, MAX_EVENT_BYTES + 1)
-    except zlib.error as error:
+        with gzip.open(io.BytesIO(body)) as unzipped:
+            content = unzipped.read(MAX_EVENT_BYTES + 1)
+    except (EOFError, zlib.error, gzip.BadGzipFile) as error:
         raise MalformedEvent(f"The body is not gzip, as its Content-Encoding says: {error}") from None
     if len(content) > MAX_EVENT_BYTES:
-        raise OversizedEvent
-    if not inflater.eof or inflater.unused_data:
-        raise MalformedEvent("The body is not one whole gzip stream.")
+        raise OversizedBody
     return content
 
 
-def _too_deep(document: object) -> bool:
-    level: list[Any] = [document]
-    for _ in range(MAX_NESTING):
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if isinstance(parent, dict) else parent)
-            if isinstance(child, dict | list)
-        ]
-        if not level:
-            return False
-    return True
-
-
 def parse_event(body: bytes) -> Document:
-    too_deep = MalformedEvent(f"An event may have at most {MAX_NESTING} levels of nesting.")
+    values = list(islice(_values(body, array=False), 2))
+    if len(values) != 1:
+        raise MalformedEvent("The body is not one event. Several go to /api/v1/lineage/batch, in an array.")
+    if problem := _problem(values[0]):
+        raise MalformedEvent(f"The body is not an OpenLineage event: {problem}.")
+    return values[0]
+
+
+def parse_batch(body: bytes) -> tuple[list[Document], dict[int, str]]:
+    """Return the events in an array, and by index why each of its other entries is none."""
+    values = list(islice(_values(body, array=True), MAX_BATCH_EVENTS + 1))
+    if len(values) > MAX_BATCH_EVENTS:
+        raise OversizedBody(f"{MAX_BATCH_EVENTS:,} events")
+    problems = {index: problem for index, value in enumerate(values) if (problem := _problem(value))}
+    return [value for index, value in enumerate(values) if index not in problems], problems
+
+
+def _problem(value: Document) -> str | None:
+    """An event with an empty name is stored and held back. That fails `lab verify`, as no refusal can."""
+    problem = why_no_event(value)
+    if problem and isinstance(value, dict):
+        datasets = [dataset for side in SIDES for dataset in objects_at(value, side)]
+        subject = value.get("dataset") if value.get("job") is None else value["job"]
+        names = [text_at(node, "name") for node in (subject, *datasets)]
+        return None if "" in names and None not in names else problem
+    return problem
+
+
+def _values(body: bytes, *, array: bool) -> Iterator[Document]:
+    scanner = Scanner(decode_chunks([body], _LABEL), _LABEL)
     try:
-        event: Document = msgspec.json.decode(body.removeprefix(codecs.BOM_UTF8))
-        outline = msgspec.convert(event, _Outline)
-    except RecursionError:
-        raise too_deep from None
-    except (msgspec.DecodeError, UnicodeError) as error:
-        raise MalformedEvent(f"The body is not one OpenLineage event in UTF-8 JSON: {error}") from None
-    if body.count(b"{") + body.count(b"[") > MAX_NESTING and _too_deep(event):
-        raise too_deep
-    if outline.job is None and (outline.dataset is None or outline.run is not None):
-        raise MalformedEvent("The event names no `job`, and is no dataset event.")
-    try:
-        time_of(event)
-    except ValueError:
-        raise MalformedEvent(f"`eventTime` is not ISO 8601: {outline.event_time[:80]!r}") from None
-    return event
+        if (scanner.peek() == "[") == array:
+            yield from scanner.values()
+        elif array:
+            raise MalformedEvent("The body is not an array of events. One alone goes to /api/v1/lineage.")
+    except InputError as error:
+        raise MalformedEvent(error.cause) from None

@@ -14,6 +14,7 @@ from lab.journal.documents import (
     object_at,
     objects_at,
     parent_facet,
+    run_id_of,
     text_at,
     time_of,
     type_of,
@@ -22,8 +23,7 @@ from lab.journal.documents import (
 )
 from lab.journal.marquez_requests import Requests
 from lab.journal.memory import FINAL_STATES, Memory, Run, edges_of
-from lab.journal.parsing import parse_event
-from lab.journal.spelling import map_addresses, unify_types
+from lab.journal.spelling import map_addresses, unify_shape, unify_types
 from lab.journal.status import HeldBack
 from lab.journal.store import Received
 from lab.lineage.model.graph import Name
@@ -45,7 +45,7 @@ class Outcome(msgspec.Struct, frozen=True):
 
 def repair(received: Received, memory: Memory) -> Outcome:
     """Changes nothing: the caller adds `learned` to its memory, unless Marquez refuses the event."""
-    event = parse_event(received.body)
+    event = received.event()
     repairs = _respell(event, received)
     if reason := received.refusal or damage(event):
         subject = name_of(event.get("job") or event["dataset"]).name
@@ -53,7 +53,7 @@ def repair(received: Received, memory: Memory) -> Outcome:
 
     learned = Memory()
     requests = Requests(memory, learned)
-    if event.get("run") is None:
+    if not run_id_of(event):
         requests.add_static_event(event)
     else:
         if (joined := _joined(event, memory)) is not event:
@@ -79,6 +79,7 @@ def repair(received: Received, memory: Memory) -> Outcome:
 
 def _respell(event: Document, received: Received) -> list[str]:
     repairs = set()
+    unify_shape(event)
     for dataset in datasets_of(event):
         if received.addresses and map_addresses(dataset, received.addresses):
             repairs.add("mapped-address")

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from lab.journal.documents import Document, datasets_of
 from lab.journal.memory import Memory
-from lab.journal.parsing import parse_event
 from lab.journal.repairs import Outcome, repair
 from lab.journal.spelling import map_addresses
 from lab.journal.status import HeldBack, JournalStatus, RunSummary
@@ -16,7 +15,7 @@ from lab.journal.store import Store
 def portable_events(store: Store) -> Iterator[Document]:
     """The events with no repair but their address map, so that they mean the same in another lab."""
     for received in store.read():
-        event = parse_event(received.body)
+        event = received.event()
         for dataset in datasets_of(event):
             map_addresses(dataset, received.addresses)
         yield event

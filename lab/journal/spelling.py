@@ -1,20 +1,44 @@
-"""One spelling for each server's address and for each type. Both edit a freshly parsed dataset in place."""
+"""Give events one shape, and addresses and types one spelling. All of it edits a fresh event in place."""
 
 import re
 from collections.abc import Mapping
 
-from lab.journal.documents import Document, column_sources, object_at, objects_at, schema_fields, text_at
+from lab.journal.documents import (
+    SIDES,
+    Document,
+    column_sources,
+    datasets_of,
+    name_of,
+    object_at,
+    objects_at,
+    run_id_of,
+    schema_fields,
+    text_at,
+)
 from lab.lineage.model.types import canonical_type
 
 # What stands between the separators of a URL or of a list of brokers.
 _ADDRESS = re.compile(r"[^/,;@?\s]+")
 
 
+def unify_shape(event: Document) -> None:
+    """The reader takes a number for a name, a name with no namespace, and a dataset for a list of one."""
+    event.setdefault("eventTime", None)
+    for side in SIDES:
+        if event.get(side) is not None:
+            event[side] = objects_at(event, side)
+    for node in filter(None, (event.get("job"), *datasets_of(event))):
+        name = name_of(node)
+        node.update(namespace=name.namespace, name=name.name)
+    if run_id := run_id_of(event):
+        event["run"]["runId"] = run_id
+
+
 def mapped(namespace: str, addresses: Mapping[str, str]) -> str:
     result = _ADDRESS.sub(lambda found: addresses.get(found[0], found[0]), namespace)
     if result == namespace:
         return namespace
-    # Several listeners of one broker become one address, and Marquez cannot take a comma.
+    # Several listeners of one broker become one address, since a namespace with a comma is held back.
     scheme, separator, servers = result.rpartition("://")
     return scheme + separator + ",".join(dict.fromkeys(servers.split(",")))
 

@@ -1,5 +1,6 @@
 """The events as they were received, in SQLite, and how far they have been relayed."""
 
+import codecs
 import sqlite3
 import threading
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,6 +11,7 @@ from typing import NamedTuple
 import msgspec
 
 from lab.core.errors import InputError, ServiceError
+from lab.journal.documents import Document
 
 _VERSION = 1
 _APPLICATION_ID = int.from_bytes(b"OLJN")
@@ -32,12 +34,17 @@ class StoreError(ServiceError):
 
 
 class Received(NamedTuple):
-    """An event, the address map of its time, and Marquez's reason if it has refused the event."""
+    """An event, the address map of its time, and the backend's reason if it has refused the event."""
 
     sequence: int
     body: bytes
     addresses: Mapping[str, str]
     refusal: str | None = None
+
+    def event(self) -> Document:
+        """Decode the event anew, so that the caller may change it."""
+        # Older stores hold the bytes of the request, which may start with this mark.
+        return msgspec.json.decode(self.body.removeprefix(codecs.BOM_UTF8), type=Document)
 
 
 class Store:

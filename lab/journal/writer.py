@@ -10,13 +10,13 @@ class Writer:
     def __init__(self, store: Store, on_stored: Callable[[], None]) -> None:
         self._store = store
         self._on_stored = on_stored
-        self._waiting: list[tuple[bytes, asyncio.Future[None]]] = []
+        self._waiting: list[tuple[list[bytes], asyncio.Future[None]]] = []
         self._task: asyncio.Task[None] | None = None
 
-    async def store(self, body: bytes) -> None:
-        """Return once the event is on disk, or raise StoreError."""
+    async def store(self, bodies: list[bytes]) -> None:
+        """Return once all of the events are on disk, in a row; or store none and raise StoreError."""
         stored = asyncio.get_running_loop().create_future()
-        self._waiting.append((body, stored))
+        self._waiting.append((bodies, stored))
         if self._task is None or self._task.done():
             self._task = asyncio.create_task(self._drain())
         await asyncio.shield(stored)
@@ -25,7 +25,7 @@ class Writer:
         while self._waiting:
             batch, self._waiting = self._waiting, []
             try:
-                await asyncio.to_thread(self._store.append, [body for body, _ in batch])
+                await asyncio.to_thread(self._store.append, [body for bodies, _ in batch for body in bodies])
             except StoreError as error:
                 for _, stored in batch:
                     stored.set_exception(error)

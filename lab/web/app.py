@@ -1,8 +1,8 @@
-"""The journal's routes. Only POST /api/v1/lineage and GET /health are public."""
+"""The journal's routes. Only those under /api/v1 and /health are public."""
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Iterable, Iterator
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
@@ -10,21 +10,25 @@ import msgspec
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.requests import ClientDisconnect, Request
-from starlette.responses import PlainTextResponse, Response, StreamingResponse
+from starlette.responses import JSONResponse, PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route
 
 from lab.journal.documents import Document
-from lab.journal.parsing import MAX_EVENT_BYTES, MalformedEvent, OversizedEvent, gunzip, parse_event
+from lab.journal.parsing import MalformedEvent, OversizedBody, gunzip, parse_batch, parse_event
 from lab.journal.relay import Relay
 from lab.journal.replay import Replay, Summary, portable_events
 from lab.journal.status import JournalStatus
 from lab.journal.store import Store, StoreError
 from lab.journal.writer import Writer
+from lab.lineage.readers.scanning import MAX_EVENT_BYTES
 from lab.web.guard import SameSiteOnly
 from lab.web.page import page_routes
 
 _PARSED_INLINE_BYTES = 2**18
 _CHUNK_BYTES = 2**18
+
+# The events to store, and the answer to give once they are stored.
+_Taken = tuple[list[bytes], Response]
 
 _log = logging.getLogger(__name__)
 
@@ -53,6 +57,12 @@ class Journal:
         self.store.close()
 
     async def post_event(self, request: Request) -> Response:
+        return await self._take(request, _one_event)
+
+    async def post_batch(self, request: Request) -> Response:
+        return await self._take(request, _batch)
+
+    async def _take(self, request: Request, read: Callable[[bytes], _Taken]) -> Response:
         encoding = request.headers.get("content-encoding", "identity").strip().lower()
         if encoding not in ("identity", "gzip"):
             return PlainTextResponse("The only Content-Encoding that is understood is gzip.", 415)
@@ -60,21 +70,19 @@ class Journal:
             body = await _body(request)
             if encoding == "gzip":
                 body = await asyncio.to_thread(gunzip, body)
-            if len(body) > _PARSED_INLINE_BYTES:
-                await asyncio.to_thread(parse_event, body)
-            else:
-                parse_event(body)
-            await self._writer.store(body)
+            is_large = len(body) > _PARSED_INLINE_BYTES
+            events, answer = await asyncio.to_thread(read, body) if is_large else read(body)
+            await self._writer.store(events)
         except MalformedEvent as error:
             _log.warning("Refused a request: %s", error)
-            return PlainTextResponse(str(error), 413 if isinstance(error, OversizedEvent) else 400)
+            return PlainTextResponse(str(error), 413 if isinstance(error, OversizedBody) else 400)
         except StoreError as error:
             _log.error("%s", error.cause)
             # Unlike 507, this is a status that the official clients retry.
-            return PlainTextResponse(f"The event is not stored. {error}", 503)
+            return PlainTextResponse(f"The request is not stored. {error}", 503)
         except ClientDisconnect:
             return Response(status_code=400)
-        return Response(status_code=201)
+        return answer
 
     def get_status(self, request: Request) -> Response:
         return Response(msgspec.json.encode(self.status()), media_type="application/json")
@@ -83,7 +91,7 @@ class Journal:
         return Response(msgspec.json.encode(self._summary.runs()), media_type="application/json")
 
     def get_received(self, request: Request) -> Response:
-        return _json_lines(parse_event(received.body) for received in self.store.read())
+        return _json_lines(received.event() for received in self.store.read())
 
     def get_portable(self, request: Request) -> Response:
         return _json_lines(portable_events(self.store))
@@ -92,14 +100,40 @@ class Journal:
         return _json_lines(outcome.event for outcome in Replay(self.store).advance() if outcome.event)
 
 
+def _one_event(body: bytes) -> _Taken:
+    return [msgspec.json.encode(parse_event(body))], Response(status_code=201)
+
+
+def _batch(body: bytes) -> _Taken:
+    """The answer is that of `postEventBatch` in OpenLineage's OpenAPI specification."""
+    events, problems = parse_batch(body)
+    if problems:
+        _log.warning("Refused %d entries of a batch: %s", len(problems), problems[min(problems)])
+    answer = {
+        "status": "partial_success" if problems else "success",
+        "summary": {
+            "received": len(events) + len(problems),
+            "successful": len(events),
+            "failed": len(problems),
+            "retriable": 0,
+            "non_retriable": len(problems),
+        },
+        "failed_events": [
+            {"index": index, "reason": f"Not an OpenLineage event: {problem}.", "retriable": False}
+            for index, problem in problems.items()
+        ],
+    }
+    return list(map(msgspec.json.encode, events)), JSONResponse(answer)
+
+
 async def _body(request: Request) -> bytes:
     if int(request.headers.get("content-length", 0)) > MAX_EVENT_BYTES:
-        raise OversizedEvent
+        raise OversizedBody
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
         if len(body) > MAX_EVENT_BYTES:
-            raise OversizedEvent
+            raise OversizedBody
     return bytes(body)
 
 
@@ -129,6 +163,7 @@ def create_app(
     return Starlette(
         routes=[
             Route("/api/v1/lineage", journal.post_event, methods=["POST"]),
+            Route("/api/v1/lineage/batch", journal.post_batch, methods=["POST"]),
             Route("/health", _health),
             Route("/internal/status", journal.get_status),
             Route("/internal/runs", journal.get_runs),

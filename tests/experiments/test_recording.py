@@ -79,7 +79,7 @@ def document(**changes):
         (document(events=[]), "damaged recording"),
         (document(namespace="a, b"), "damaged recording"),
         (document(events=[event(), {"job": 3}]), "event 2: "),
-        (document(events=[event() | {"eventTime": "noon"}]), "event 1: .*not ISO 8601"),
+        (document(events=[event() | {"job": {}}]), "event 1: .*its job has no name"),
         (document().replace('"START"', "[" * 100_000 + "]" * 100_000), "damaged recording"),
         (document(contract="version: 1\njobs: {}\n"), "The recording's contract.*lists no jobs"),
     ],
@@ -139,4 +139,4 @@ def test_moved_times_keep_their_distances_and_are_never_ahead_of_the_replay(time
 
 def test_times_that_cannot_be_moved_are_refused():
     with pytest.raises(InputError, match="thousands of years"):
-        moved_to_the_present([event(), event() | {"eventTime": "9999-01-01T00:00:00Z"}], 1, NOW)
+        moved_to_the_present([event(), event() | {"eventTime": "9998-01-01T00:00:00Z"}], 1, NOW)

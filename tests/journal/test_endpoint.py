@@ -15,16 +15,20 @@ from openlineage.client.transport.http import HttpCompression, HttpConfig, HttpT
 
 from lab.core.errors import InputError, ServiceError
 from lab.journal.client import JournalClient
-from lab.journal.parsing import MAX_EVENT_BYTES, MAX_NESTING
+from lab.journal.parsing import MAX_BATCH_EVENTS
 from lab.journal.status import RunSummary
 from lab.journal.store import Store
+from lab.lineage.model.fold import fold
 from lab.lineage.model.graph import Name
+from lab.lineage.readers.event_files import read_path
+from lab.lineage.readers.scanning import MAX_DEPTH, MAX_EVENT_BYTES
 from tests.journal.events import KAFKA, at, dataset, event, run_id
 from tests.journal.servers import journal_at, journal_process
 from tests.marquez.real import free_port
 
 EVENT = event("START", "заказы\u2028", "1", 0, [dataset("in")])
 BODY = json.dumps(EVENT, ensure_ascii=False, indent=1).encode()
+BATCH = "/api/v1/lineage/batch"
 GZIP = {"Content-Encoding": "gzip"}
 
 
@@ -51,6 +55,7 @@ def changed(**keys):
 ACCEPTED = {
     "plain": lambda: (BODY, None),
     "bom and crlf": lambda: (codecs.BOM_UTF8 + BODY.replace(b"\n", b"\r\n"), None),
+    "utf-16": lambda: (BODY.decode().encode("utf-16"), None),
     "gzip": lambda: (gzip.compress(BODY), GZIP),
     "chunked": lambda: (iter([BODY[:9], BODY[9:]]), None),
     "at the limit of size": lambda: (gzip.compress(BODY.ljust(MAX_EVENT_BYTES), 1), GZIP),
@@ -65,12 +70,11 @@ REFUSED = {
     "empty": lambda: (400, b"", None),
     "cut off": lambda: (400, BODY[:-5], None),
     "array": lambda: (400, b"[" + BODY + b"]", None),
-    "invalid utf-8": lambda: (400, BODY.replace(b"START", b"\xff"), None),
-    "lone surrogate": lambda: (400, BODY.replace(b"START", rb"\ud800"), None),
+    "two events": lambda: (400, BODY + BODY, None),
+    "no text": lambda: (400, b"\x81\xff\x00" * 9, None),
     "no job": lambda: (400, changed(job=None), None),
     "unnamed input": lambda: (400, changed(inputs=[{}]), None),
-    "no time": lambda: (400, changed(eventTime="yesterday"), None),
-    "too deep": lambda: (400, nested(MAX_NESTING + 1), None),
+    "too deep": lambda: (400, nested(MAX_DEPTH + 1), None),
     "far too deep": lambda: (400, nested(1_000_000), None),
     "not gzip": lambda: (400, BODY, GZIP),
     "cut gzip": lambda: (400, gzip.compress(BODY)[:-4], GZIP),
@@ -99,7 +103,7 @@ def test_refuses_with_a_reason_and_goes_on(case, shared):
     before = shared.status().events
     response = send(shared, content, headers)
     assert (response.status_code, bool(response.text)) == (status, True)
-    assert send(shared, nested(MAX_NESTING)).status_code == 201
+    assert send(shared, nested(MAX_DEPTH)).status_code == 201
     assert shared.status().events == before + 1
 
 
@@ -114,6 +118,82 @@ def test_refuses_with_a_reason_and_goes_on(case, shared):
 )
 def test_other_sites_can_link_here_but_not_read(headers, status, shared):
     assert send(shared, None, headers, "GET", "/internal/events/received").status_code == status
+
+
+BENT = {
+    "a zone's name": changed(eventTime="2025-06-01T09:00:00.25+02:00[Europe/Berlin]"),
+    "milliseconds": changed(eventTime=1_750_000_000_000),
+    "an unreadable time": changed(eventTime="yesterday"),
+    "no time": json.dumps({key: EVENT[key] for key in EVENT.keys() - {"eventTime"}}).encode(),
+    "a state for a type": changed(eventType="failed"),
+    "a number for an id": changed(run={"runId": 7}),
+    "a run with no id": changed(run={}),
+    "one dataset for a list": changed(outputs={"namespace": KAFKA, "name": 2025}),
+    "NaN": changed(ratio=float("nan")),
+    "half a surrogate pair": changed(outputs=[dataset("half \ud83d")]),
+}
+
+
+@pytest.mark.parametrize("case", BENT)
+def test_takes_what_a_file_may_hold_and_means_the_same_by_it(case, tmp_path):
+    (tmp_path / "event.json").write_bytes(BENT[case])
+    with journal_at(tmp_path / "journal.db") as journal:
+        assert send(journal, BENT[case]).status_code == 201
+        assert fold(journal.events()) == fold(read_path(tmp_path / "event.json"))
+
+
+def test_an_event_with_an_empty_name_is_held_back(shared):
+    shared.post(event("START", "nameless", "1", 0, [dataset("")]))
+    assert shared.status().held_back[-1].job == "nameless"
+
+
+def test_a_store_that_holds_a_byte_order_mark_is_read(tmp_path):
+    with closing(Store(tmp_path / "journal.db")) as store:
+        store.append([codecs.BOM_UTF8 + BODY])
+        assert [each.event() for each in store.read()] == [EVENT]
+
+
+@pytest.mark.parametrize("count", [0, 3])
+def test_a_batch_is_stored_in_its_order(count, tmp_path):
+    events = [event("START", f"job{number}", "1") for number in range(count)]
+    with journal_at(tmp_path / "journal.db") as journal:
+        response = send(journal, gzip.compress(json.dumps(events).encode()), GZIP, path=BATCH)
+        assert list(journal.events(repaired=False)) == events
+    summary = {"received": count, "successful": count, "failed": 0, "retriable": 0, "non_retriable": 0}
+    assert response.status_code == 200
+    assert response.json() == {"status": "success", "summary": summary, "failed_events": []}
+
+
+def test_a_batch_keeps_its_events_and_names_its_other_entries(tmp_path):
+    with journal_at(tmp_path / "journal.db") as journal:
+        answer = send(journal, json.dumps([{"job": {}}, EVENT, [EVENT]]), path=BATCH).json()
+        assert list(journal.events(repaired=False)) == [EVENT]
+    assert answer == {
+        "status": "partial_success",
+        "summary": {"received": 3, "successful": 1, "failed": 2, "retriable": 0, "non_retriable": 2},
+        "failed_events": [
+            {"index": 0, "reason": "Not an OpenLineage event: its job has no name.", "retriable": False},
+            {"index": 2, "reason": "Not an OpenLineage event: it is not a JSON object.", "retriable": False},
+        ],
+    }
+
+
+@pytest.mark.parametrize(
+    ("status", "words", "content"),
+    [
+        (400, "not an array", b""),
+        (400, "not an array", BODY),
+        (400, "cut off", b"[" + BODY + b"," + BODY[:50]),
+        (400, "nested deeper", b"[" + BODY + b"," + nested(MAX_DEPTH + 1) + b"]"),
+        (413, "10,000 events", b"[" + BODY + b",{}" * MAX_BATCH_EVENTS + b"]"),
+    ],
+    ids=range(5),
+)
+def test_nothing_is_stored_of_a_batch_that_cannot_be_read(status, words, content, shared):
+    before = shared.status().events
+    response = send(shared, content, path=BATCH)
+    assert (response.status_code, shared.status().events) == (status, before)
+    assert words in response.text
 
 
 def test_a_request_that_is_cut_off_stores_nothing(shared):

@@ -16,9 +16,9 @@ import msgspec
 from lab.core.errors import InputError
 from lab.definition.text import MIB, decode_chunks, unreadable
 from lab.lineage.model.aliases import merge_graphs
-from lab.lineage.model.events import Event, why_unnamed
+from lab.lineage.model.events import Event
 from lab.lineage.model.graph import GRAPH_VERSION, Graph
-from lab.lineage.readers.scanning import MAX_EVENT_BYTES, BrokenJsonError, Scanner
+from lab.lineage.readers.scanning import MAX_EVENT_BYTES, BrokenJsonError, Scanner, why_no_event
 
 MAX_GRAPH_BYTES = 256 * MIB
 RECORDING_FORMAT = "lineage-lab recording"
@@ -109,7 +109,7 @@ class _Rewound(io.RawIOBase):
 
 def _documents(scanner: Scanner, limit_bytes: int, *, among_others: bool = False) -> Iterator[Event | Graph]:
     """One JSON document, several in a row, or arrays of them."""
-    for value in _values(scanner, limit_bytes):
+    for value in scanner.values(limit_bytes):
         if not isinstance(value, dict):
             raise scanner.value_error("not an OpenLineage event: it is not a JSON object.", "Remove it.")
         if value.get("job") is None and value.get("dataset") is None:
@@ -128,21 +128,6 @@ def _documents(scanner: Scanner, limit_bytes: int, *, among_others: bool = False
         if among_others and not _is_event(value):
             continue
         yield _checked(value, scanner)
-
-
-def _values(scanner: Scanner, limit_bytes: int) -> Iterator[object]:
-    while first := scanner.peek():
-        if first != "[":
-            yield scanner.value(limit_bytes)
-            continue
-        scanner.advance(1)
-        while (following := scanner.peek()) != "]":
-            if not following:
-                raise scanner.error("not valid JSON: the array is cut off.", "Copy the file again.")
-            yield scanner.value(limit_bytes)
-            if scanner.peek() == ",":
-                scanner.advance(1)
-        scanner.advance(1)
 
 
 def _logged_events(scanner: Scanner) -> Iterator[Event]:
@@ -182,9 +167,8 @@ def _events_in_message(record: dict[str, Any], scanner: Scanner) -> Iterator[Eve
                 raise scanner.value_error(error.cause.partition(": ")[2], error.remedy) from None
 
 
-def _checked(event: object, scanner: Scanner) -> Event:
-    problem = why_unnamed(event) if isinstance(event, dict) else "it is not a JSON object"
-    if problem or not isinstance(event, dict):
+def _checked(event: Event, scanner: Scanner) -> Event:
+    if problem := why_no_event(event):
         raise scanner.value_error(f"not an OpenLineage event: {problem}.", "Mend or remove it.")
     return event
 

@@ -1,4 +1,4 @@
-"""JSON values out of a stream of text, one at a time and in bounded memory."""
+"""Read events from a stream of text, one at a time and in bounded memory, for files and the journal alike."""
 
 import json
 import re
@@ -9,6 +9,7 @@ import msgspec
 
 from lab.core.errors import InputError
 from lab.definition.text import MIB, not_unicode, undecoded_at
+from lab.lineage.model.events import why_unnamed
 
 MAX_EVENT_BYTES = 32 * MIB
 MAX_DEPTH = 200
@@ -25,6 +26,11 @@ class BrokenJsonError(InputError):
     """The text here is not JSON. `offset` is how far it looked like it."""
 
     offset = 1
+
+
+def why_no_event(value: object) -> str | None:
+    """Say why a JSON value is no event, if so. Facets and times are not judged: real emitters bend them."""
+    return why_unnamed(value) if isinstance(value, dict) else "it is not a JSON object"
 
 
 class Scanner:
@@ -69,6 +75,21 @@ class Scanner:
             raise self._too_deep()
         self._position = end
         return value
+
+    def values(self, limit_bytes: int = MAX_EVENT_BYTES) -> Iterator[Any]:
+        """Yield the values up to the end of the text, and an array's entries in place of the array."""
+        while first := self.peek():
+            if first != "[":
+                yield self.value(limit_bytes)
+                continue
+            self.advance(1)
+            while (following := self.peek()) != "]":
+                if not following:
+                    raise self.error("not valid JSON: the array is cut off.", "Copy the file again.")
+                yield self.value(limit_bytes)
+                if self.peek() == ",":
+                    self.advance(1)
+            self.advance(1)
 
     def error(self, cause: str, remedy: str) -> InputError:
         """An error at the present position."""

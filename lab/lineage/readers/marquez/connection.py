@@ -1,34 +1,14 @@
 """How a Marquez is reached, for reading and for relaying alike."""
 
-import ipaddress
-import ssl
-
 import httpx
 
+from lab.core import http
 from lab.core.errors import InputError
-
-_TIMEOUT = httpx.Timeout(60, connect=5)
 
 
 def shown(url: str) -> str:
     """The URL without a password, for messages."""
     return str(httpx.URL(url).copy_with(userinfo=b"")).rstrip("/")
-
-
-def _is_loopback(host: str) -> bool:
-    try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
-
-
-def _tls(*, needed: bool) -> ssl.SSLContext:
-    """Loading certificates takes longer than the rest of a start, so plain HTTP gets none."""
-    if not needed:
-        return ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    context = httpx.create_ssl_context()
-    context.load_default_certs()
-    return context
 
 
 def connect(url: str, api_key: str | None) -> httpx.Client:
@@ -43,10 +23,8 @@ def connect(url: str, api_key: str | None) -> httpx.Client:
     if not (api_key.isascii() and api_key.isprintable()):
         raise InputError("The API key holds characters that HTTP cannot carry.", "Check OPENLINEAGE_API_KEY.")
     root = parsed.path.rstrip("/").removesuffix("/api/v1/lineage").removesuffix("/api/v1")
-    return httpx.Client(
+    return http.client(
+        str(parsed),
         base_url=parsed.copy_with(path=f"{root}/api/v1/", query=None, fragment=None),
         headers={"Authorization": f"Bearer {api_key}"} if api_key else None,
-        timeout=_TIMEOUT,
-        trust_env=not _is_loopback(parsed.host),
-        verify=_tls(needed=parsed.scheme == "https"),
     )
