@@ -1,4 +1,4 @@
-"""The graph as an SVG picture that follows the viewer's light or dark theme."""
+"""The graph is drawn as an SVG picture that follows the viewer's light or dark theme."""
 
 import re
 import unicodedata
@@ -14,6 +14,7 @@ from lab.report.layout import Layout, Rectangle, lay_out
 _TITLE_PX, _ROW_PX, _NOTE_PX = 14, 13, 11
 _LINE, _ROW, _PADDING = 18, 20, 8
 _TITLE_CHARACTERS = 22
+_BOLD = 1.12  # Wide enough for DejaVu Sans, which stands in for Helvetica on many Linux machines.
 _STYLE = """
 text { font: 13px Helvetica, Arial, "Liberation Sans", sans-serif; fill: #1b222b; white-space: pre }
 .title { font-size: 14px; font-weight: bold }
@@ -58,7 +59,7 @@ def _pair(arrow: Arrow) -> tuple[int, int]:
 
 
 def _text_width(text: str, size_px: float) -> float:
-    """An upper estimate for Helvetica: the viewer's font is not known here."""
+    """Estimate the width in Helvetica, generously, since the viewer's font is not known here."""
 
     def ems(character: str) -> float:
         if unicodedata.east_asian_width(character) in "WF" or character in "mwMW@%":
@@ -88,7 +89,7 @@ def _title_height(box: Box) -> int:
 
 
 def _size(box: Box) -> tuple[float, float]:
-    widths = [_text_width(line, _TITLE_PX * 1.04) for line in _title_lines(box)]
+    widths = [_text_width(line, _TITLE_PX * _BOLD) for line in _title_lines(box)]
     widths.append(_text_width(box.subtitle, _NOTE_PX))
     widths += [_text_width(row.label, _ROW_PX) + _text_width(f"   {row.note}", _NOTE_PX) for row in box.rows]
     return round(max(widths)) + 2 * _PADDING, _title_height(box) + len(box.rows) * _ROW + 8 * bool(box.rows)
