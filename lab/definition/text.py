@@ -2,58 +2,45 @@
 
 import codecs
 import io
+import json
 import re
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from pathlib import Path
 
 from lab.core.errors import InputError
 
 MIB = 1024 * 1024
 
-# UTF-32's little-endian mark starts with UTF-16's, so it is tried first.
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
-_UNMARKED = ((re.compile(rb"(?:[^\0]\0){2}"), "utf-16-le"), (re.compile(rb"(?:\0[^\0]){2}"), "utf-16-be"))
-_WESTERN = re.compile("[À-ÖØ-öø-ÿŒœ€£§©®°«»‘’“”„–—…\xa0]")
+_WESTERN = re.compile("[À-ÖØ-öø-ÿŒœ€£§©®°«»‘’“”„–—…\xa0]{1,2}")
 _UNDECODED = re.compile("[\udc80-\udcff]+")
-
-
-def encoding_of(head: bytes) -> str:
-    for mark, encoding in _MARKS:
-        if head.startswith(mark):
-            return encoding
-    return next((encoding for pattern, encoding in _UNMARKED if pattern.match(head)), "utf-8-sig")
 
 
 def decode_chunks(chunks: Iterable[bytes], label: str) -> Iterator[str]:
     """Yield the text, with `\\n` line endings. Bytes that cannot be read are left for `undecoded_at`."""
-    decoder = None
+    chunks = iter(chunks)
+    head = next(chunks, b"")
+    # JSON and YAML tell the Unicode encodings apart by one rule. A rotated log may begin with a hole.
+    encoding = json.detect_encoding(re.sub(rb"^\0{4,}", b"", head))
+    lines = io.IncrementalNewlineDecoder(None, translate=True)
     line = 1
     try:
-        for chunk in chunks:
-            if decoder is None:
-                encoding = encoding_of(chunk)
-                characters = codecs.getincrementaldecoder(encoding)("surrogateescape")
-                decoder = io.IncrementalNewlineDecoder(characters, translate=True)
-            text = decoder.decode(chunk)
+        for text in codecs.iterdecode(chain([head], chunks), encoding, "surrogateescape"):
             # Only the wide encodings can fail, and counting lines is not free.
-            line += 0 if encoding == "utf-8-sig" else text.count("\n")
-            yield text if text.isascii() else _UNDECODED.sub(_as_western, text)
-        if decoder is not None:
-            yield decoder.decode(b"", final=True)
+            line += 0 if encoding.startswith("utf-8") else text.count("\n")
+            yield lines.decode(text if text.isascii() else _UNDECODED.sub(_as_western, text))
     except UnicodeDecodeError as error:
-        line += error.object[: error.start].count(b"\n")
-        raise not_unicode(label, line) from None
+        raise not_unicode(label, line + error.object[: error.start].count(b"\n")) from None
+    yield lines.decode("", final=True)
 
 
 def _as_western(undecoded: re.Match[str]) -> str:
-    """Read a lone accent as Windows-1252. Longer runs are another script, in an unknown code page."""
+    """Read a lone accent as Windows-1252, as released files may need.
+
+    No detector can stand in: a log mixes the encodings of its writers, and a stream cannot be read twice.
+    """
     text = undecoded[0].encode("ascii", "surrogateescape").decode("cp1252", "replace")
-    return text if len(text) <= 2 and all(_WESTERN.match(each) for each in text) else undecoded[0]
+    return text if _WESTERN.fullmatch(text) else undecoded[0]
 
 
 def undecoded_at(text: str) -> int | None:
