@@ -1,9 +1,9 @@
-"""How the two Flink jobs connect to Kafka: every byte in, exactly once out."""
+"""How the Flink jobs reach Kafka and Iceberg. The lab gives them the addresses in their environment."""
 
 import json
 import os
 
-from pyflink.common import DeserializationSchema, Types
+from pyflink.common import Configuration, DeserializationSchema, Types
 from pyflink.common.typeinfo import RowTypeInfo
 from pyflink.datastream.connectors import DeliveryGuarantee
 from pyflink.datastream.connectors.kafka import (
@@ -14,6 +14,8 @@ from pyflink.datastream.connectors.kafka import (
 )
 from pyflink.datastream.formats.json import JsonRowSerializationSchema
 from pyflink.java_gateway import get_gateway
+from pyflink.table import DataTypes, EnvironmentSettings, Schema, Table, TableDescriptor, TableEnvironment
+from pyflink.table.catalog import CatalogDescriptor
 
 SERVERS = os.environ["KAFKA_BOOTSTRAP_SERVERS"]
 # Kafka drops a transaction that times out, and with it records that Flink counts as written.
@@ -29,7 +31,7 @@ def _client_properties() -> dict[str, str]:
     return {**renamed, "bootstrap.servers": SERVERS}
 
 
-def consumer_properties(group: str) -> dict[str, str]:
+def _consumer_properties(group: str) -> dict[str, str]:
     return {**_client_properties(), "group.id": group, "isolation.level": "read_committed"}
 
 
@@ -46,7 +48,7 @@ def raw_source(topic: str, group: str) -> KafkaSource:
     return (
         KafkaSource.builder()
         .set_topics(topic)
-        .set_properties(consumer_properties(group))
+        .set_properties(_consumer_properties(group))
         .set_starting_offsets(KafkaOffsetsInitializer.earliest())
         .set_value_only_deserializer(DeserializationSchema(raw))
         .build()
@@ -75,3 +77,45 @@ def json_sink(topic: str, row_type: RowTypeInfo, key_fields: int = 0) -> KafkaSi
     for key, value in (defaults | _client_properties()).items():
         sink.set_property(key, value)
     return sink.build()
+
+
+def raw_table(t_env: TableEnvironment, topic: str, group: str) -> Table:
+    """The topic as a table of one column, `payload`: the record's value as bytes.
+
+    The `json` format would stop at a malformed record, or let some through.
+    """
+    table = (
+        TableDescriptor.for_connector("kafka")
+        .schema(Schema.new_builder().column("payload", DataTypes.BYTES()).build())
+        .format("raw")
+        .option("topic", topic)
+        .option("scan.startup.mode", "earliest-offset")
+    )
+    for key, value in _consumer_properties(group).items():
+        table.option(f"properties.{key}", value)
+    t_env.create_temporary_table(topic, table.build())
+    return t_env.from_path(topic)
+
+
+def table_environment() -> TableEnvironment:
+    """A streaming environment in UTC, in which the lab's Iceberg catalog is called `lake`."""
+    t_env = TableEnvironment.create(EnvironmentSettings.in_streaming_mode())
+    t_env.get_config().set("table.local-time-zone", "UTC")
+    # Named operators find their state again when the job is submitted anew from a checkpoint.
+    t_env.get_config().set("table.exec.uid.generation", "ALWAYS")
+
+    # No S3 keys here, where they would enter the plan: each Flink process has them in its environment.
+    lake = {
+        "type": "iceberg",
+        "catalog-type": "rest",
+        "uri": os.environ["ICEBERG_REST_URI"],
+        "io-impl": "org.apache.iceberg.aws.s3.S3FileIO",
+        "s3.endpoint": os.environ["AWS_ENDPOINT_URL"],
+        "s3.path-style-access": "true",
+        **json.loads(os.environ.get("ICEBERG_REST_PROPERTIES") or "{}"),
+    }
+    settings = Configuration()
+    for key, value in lake.items():
+        settings.set_string(key, str(value))
+    t_env.create_catalog("lake", CatalogDescriptor.of("lake", settings))
+    return t_env

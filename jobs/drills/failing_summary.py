@@ -4,10 +4,9 @@ from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
 from supplier_summary import summarise
 
-if __name__ == "__main__":
-    spark = SparkSession.builder.appName("supplier_summary").getOrCreate()
-    # Otherwise a cast that fails gives null, and the job succeeds with no customers.
-    spark.conf.set("spark.sql.ansi.enabled", "true")
-    orders = spark.table("lake.shop.orders")
-    summarise(orders.withColumn("customer_hash", F.col("customer_hash").cast("long")))
-    spark.stop()
+spark = SparkSession.builder.appName("supplier_summary").getOrCreate()
+# Otherwise a cast that fails gives null, and the job succeeds with no customers.
+spark.conf.set("spark.sql.ansi.enabled", "true")
+orders = spark.table("lake.shop.orders").withColumn("customer_hash", F.col("customer_hash").cast("long"))
+summarise(orders).writeTo("lake.shop.supplier_summary").overwrite(F.lit(True))
+spark.stop()

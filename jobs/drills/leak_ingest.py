@@ -1,6 +1,15 @@
-"""ingest-orders, with the hash taken out to debug something: `customer_hash` holds the email itself."""
+"""ingest-orders, with `hash_email` taken out to debug something: `customer_hash` holds the email itself."""
 
-import ingest_orders
+from connections import table_environment
+from ingest_orders import read_orders
+from lineage_emitters.table import execute_with_lineage
+from orders import FIELDS
 
-if __name__ == "__main__":
-    ingest_orders.main(mask=lambda email: email)
+t_env = table_environment()
+execute_with_lineage(
+    t_env.create_statement_set().add_insert("lake.shop.orders", read_orders(t_env)),
+    "ingest-orders",
+    owner="team:data-platform",
+    json_fields={"orders.payload": FIELDS},
+    strict=True,
+)

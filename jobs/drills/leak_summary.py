@@ -2,9 +2,14 @@
 
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F
-from supplier_summary import summarise
 
-if __name__ == "__main__":
-    spark = SparkSession.builder.appName("supplier_summary").getOrCreate()
-    summarise(spark.table("lake.shop.orders"), F.max_by("customer_hash", "price").alias("top_customer"))
-    spark.stop()
+spark = SparkSession.builder.appName("supplier_summary").getOrCreate()
+orders = spark.table("lake.shop.orders")
+summary = orders.groupBy("supplier", F.to_date("bid_time").alias("bid_date")).agg(
+    F.count("order_id").alias("order_count"),
+    F.countDistinct("customer_hash").alias("customer_count"),
+    F.sum("price").cast("decimal(18,2)").alias("revenue"),
+    F.max_by("customer_hash", "price").alias("top_customer"),
+)
+summary.writeTo("lake.shop.supplier_summary").overwrite(F.lit(True))
+spark.stop()

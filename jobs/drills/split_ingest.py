@@ -1,6 +1,16 @@
 """ingest-orders, reporting its table by the name that Flink knows it under. Spark names it by location."""
 
-import ingest_orders
+from connections import table_environment
+from ingest_orders import hash_email, read_orders
+from lineage_emitters.table import execute_with_lineage
+from orders import FIELDS
 
-if __name__ == "__main__":
-    ingest_orders.main(names={"lake.shop.orders": ("iceberg://lake", "shop.orders")})
+t_env = table_environment()
+execute_with_lineage(
+    t_env.create_statement_set().add_insert("lake.shop.orders", hash_email(read_orders(t_env))),
+    "ingest-orders",
+    owner="team:data-platform",
+    json_fields={"orders.payload": FIELDS},
+    strict=True,
+    names={"lake.shop.orders": ("iceberg://lake", "shop.orders")},
+)

@@ -3,11 +3,11 @@
 import re
 from pathlib import Path
 
-from orders import FIELDS, Malformed, Order, parse
+from orders import FIELDS, Malformed, Order, milliseconds, parse
 
 from producer.json_rows import json_rows, looks_like_json
 from producer.prices import Prices
-from producer.records import BadInput, Record, encode, milliseconds
+from producer.records import BadInput, Record, encode
 from producer.rows import Ambiguous, BadRow, Row, Warn, shown
 from producer.table_rows import table_rows
 from producer.text import read_text

@@ -4,14 +4,10 @@ import json
 import os
 import sys
 from collections.abc import Iterable, Iterator, Mapping
-from datetime import UTC, datetime, timedelta
 from json.encoder import encode_basestring as quoted
 from typing import NamedTuple
 
 from orders import Order
-
-_UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MILLISECOND = timedelta(milliseconds=1)
 
 
 class BadInput(Exception):
@@ -22,10 +18,6 @@ class Record(NamedTuple):
     timestamp_ms: int
     key: bytes
     value: bytes | None
-
-
-def milliseconds(time: datetime) -> int:
-    return (time - _UNIX_EPOCH) // _MILLISECOND
 
 
 def encode(order: Order) -> bytes:

@@ -8,7 +8,7 @@ from collections import Counter
 import orders
 import pytest
 from producer.generator import generate
-from producer.records import milliseconds, rename
+from producer.records import rename
 
 from tests.jobs.producing import COMMAND, environment
 
@@ -18,7 +18,7 @@ def kind(record):
         order = orders.parse(record.value)
     except orders.Malformed as error:
         return error.reason
-    return "late" if record.timestamp_ms - milliseconds(order.bid_time) > 60_000 else "good"
+    return "late" if record.timestamp_ms - orders.milliseconds(order.bid_time) > 60_000 else "good"
 
 
 def run(*arguments, **settings):

@@ -135,7 +135,7 @@ def test_a_topic_is_fed_from_a_sample_in_place_of_the_outside_one_with_no_lab_up
 def prove_demo(tmp_path, old="", new="", exit_code=0):
     own = Lab(tmp_path / "home")
     own.cli("init", tmp_path / "demo")
-    job = tmp_path / "demo" / "supplier_stats.py"
+    job = tmp_path / "demo" / "supplier_stats_lineage.py"
     assert old in job.read_text()
     job.write_text(job.read_text().replace(old, new))
     arguments = ("--file", tmp_path / "demo" / "lab.yaml", "--runtime", "native", "--json")
