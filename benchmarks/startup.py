@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.meter import Meter
+from lab.components.jvm.launching import TUNING_VARIABLE
 from lab.core.steps import TRACE_VARIABLE
-from lab.services.jvm import TUNING_VARIABLE
 
 LAB = [sys.executable, "-m", "lab"]
 NATIVE = ["--runtime", "native"]
@@ -25,12 +25,12 @@ def run_baseline(orders: int) -> None:
     """The same servers side by side, then the same jobs one after another, then the same checks."""
     from lab.cli.progress import TerminalProgress
     from lab.definition.settings import read_settings
-    from lab.lifecycle.choices import Wishes, choose_lab
+    from lab.lifecycle.choices import StartOptions, choose_lab
     from lab.lifecycle.pipelines import produce_more, run_pipelines
     from lab.lifecycle.up import up
     from lab.lifecycle.verify import verify_running
 
-    settings, progress, wishes = read_settings(), TerminalProgress(), Wishes("native")
+    settings, progress, wishes = read_settings(), TerminalProgress(), StartOptions("native")
     up(settings, wishes, [], progress, run=False)
     produce_more(settings, ["--orders", str(orders)], progress)
     lab = choose_lab(wishes, None)

@@ -9,8 +9,8 @@ import tempfile
 from collections import defaultdict
 from pathlib import Path
 
-from lab.runtimes.archives import CLASS_LISTS
-from lab.services.jvm import TUNING_VARIABLE
+from lab.components.jvm.class_path import CLASS_LISTS
+from lab.components.jvm.launching import TUNING_VARIABLE
 
 # Classes that are generated as a program runs are in no jar, and Marquez's own depend on its build.
 _LEFT_OUT = re.compile(r"\$Proxy|\$\$|marquez/|jdk/internal/reflect/Generated")

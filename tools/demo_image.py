@@ -5,15 +5,14 @@
 
 from lab.artifacts.fetching import fetch
 from lab.cli.progress import TerminalProgress
-from lab.definition.lab import load_lab
 from lab.definition.settings import read_settings
-from lab.lifecycle.choices import Wishes, choose_state, settle_lineage
-from lab.lifecycle.session import DEMO, runtime_of, stack_of
+from lab.lifecycle.choices import StartOptions, choose_state, settle_lineage
+from lab.lifecycle.session import DEMO, load_lab, runtime_of, stack_of
 
 
 def main() -> None:
     settings, progress, lab = read_settings(), TerminalProgress(), load_lab(DEMO)
-    state = choose_state(settings, Wishes("compose"), None, lab)
+    state = choose_state(settings, StartOptions("compose"), None, lab)
     state = settle_lineage(settings, state, progress, may_fall_back=True)
     stack = stack_of(lab, settings, state)
     runtime = runtime_of(settings, state, stack)

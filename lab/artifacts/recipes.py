@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from lab.artifacts.pins import ProgramPin, locked, pins, requirements_lock
-from lab.resources import CONNECTORS, STACKS
 
 
 @dataclass(frozen=True)
@@ -40,14 +39,12 @@ Recipe = Program | Packages | Jars | JavaBuild
 
 
 def pinned_recipes() -> dict[str, Recipe]:
+    """Return the recipes of stacks/versions.toml. Components add those that are built from sources."""
     recipes: dict[str, Recipe] = {name: Program(pin) for name, pin in pins().programs.items()}
     recipes |= {name: Packages(requirements_lock(name)) for name in pins().packages}
     for name, pin in pins().jars.items():
         unlocked = [(coordinate, None) for coordinate in pin.unlocked]
         recipes[name] = Jars((*locked("maven").get(name, {}).items(), *unlocked))
-    for module in ("lineage-smt", "s3-sink"):
-        recipes[module] = JavaBuild(CONNECTORS / module / "src" / "main", "connect", f"{module}-dependencies")
-    recipes["catalog-launcher"] = JavaBuild(STACKS / "catalog", "catalog")
     return recipes
 
 

@@ -1,7 +1,7 @@
 """`lab up` and `lab replay` end with this table of the lab's pages and APIs."""
 
 from lab.cli.output import table
-from lab.definition.endpoints import OWN_CREDENTIAL
+from lab.core.endpoints import OWN_CREDENTIAL
 from lab.lifecycle.home import State
 from lab.lifecycle.status import pages
 

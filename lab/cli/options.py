@@ -7,7 +7,7 @@ from typing import Any
 
 import click
 
-from lab.lifecycle.choices import Wishes
+from lab.lifecycle.choices import StartOptions
 
 Command = Callable[..., Any]
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -38,7 +38,7 @@ def wish_options(command: Command) -> Command:
     @file_option
     @functools.wraps(command)
     def with_wishes(runtime: Any, lineage: Any, workers: int | None, file: Path | None, **others: Any) -> Any:
-        return command(wishes=Wishes(runtime, lineage, file, workers), **others)
+        return command(wishes=StartOptions(runtime, lineage, file, workers), **others)
 
     return with_wishes
 

@@ -12,8 +12,8 @@ import msgspec
 from lab.core.errors import CheckError
 
 if TYPE_CHECKING:
+    from lab.core.endpoints import Endpoints
     from lab.core.progress import Progress
-    from lab.definition.endpoints import Endpoints
     from lab.definition.lab import Lab
     from lab.journal.status import RunSummary
     from lab.runtimes.runtime import Runtime

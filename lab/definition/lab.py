@@ -4,12 +4,13 @@ import graphlib
 import os
 import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from lab.core.component import Component, server_named
 from lab.core.errors import InputError
 from lab.definition.documents import load_document, mistake, suggestion
 from lab.definition.lab_file import (
@@ -18,9 +19,10 @@ from lab.definition.lab_file import (
     DatasetSpec,
     FilePipeline,
     LabFile,
-    OutsideServices,
+    Outside,
     Pipeline,
 )
+from lab.definition.schema import dataset_kinds, lab_file_model, of_one_kind
 
 ENVIRONMENT_REFERENCE = re.compile(r"\$\{env:(\w+)\}")
 _COORDINATE = re.compile(r"\w[\w.-]*(:\w[\w.+-]*){2,3}")
@@ -28,16 +30,21 @@ COLUMN_TYPE = re.compile(
     r"boolean|int|long|float|double|date|time|timestamp|timestamptz|string|uuid|binary"
     r"|decimal\(\s*([1-9]|[12]\d|3[0-8])\s*,\s*\d+\s*\)|fixed\[\d+\]"
 )
-# `lab logs NAME` takes both kinds of name.
-_SERVER_NAMES = re.compile(
-    r"kafka|connect|minio|catalog|journal|postgres|marquez(-web)?|flink-\w+manager(-\d+)?"
-)
 
 
 @dataclass(frozen=True)
 class Lab:
     path: Path
     file: LabFile
+    components: tuple[Component, ...]
+
+    def engine_of(self, pipeline: str) -> Any:
+        model = type(self.file.pipelines[pipeline])
+        return next(engine for each in self.components for engine in each.engines if model in engine.models)
+
+    def store_of(self, dataset: str) -> Any:
+        model = type(self.file.datasets[dataset])
+        return next(store for each in self.components for store in each.stores if store.model is model)
 
     @property
     def folder(self) -> Path:
@@ -56,7 +63,7 @@ class Lab:
         """This lab with a drill's files in place. A drill that the lab file has lost changes nothing."""
         files = self.file.drills[drill].replace if drill in self.file.drills else {}
         pipelines = {name: _running(each, files.get(name)) for name, each in self.file.pipelines.items()}
-        return Lab(self.path, msgspec.structs.replace(self.file, pipelines=pipelines))
+        return replace(self, file=msgspec.structs.replace(self.file, pipelines=pipelines))
 
     def in_order(self, names: Collection[str]) -> list[str]:
         """The named pipelines, each after those that it waits for."""
@@ -66,8 +73,11 @@ class Lab:
         order = graphlib.TopologicalSorter({name: each.after for name, each in self.file.pipelines.items()})
         return [name for name in order.static_order() if name in names]
 
-    def outside_services(self) -> OutsideServices:
-        """With every ${env:NAME} filled in, so the result holds secrets."""
+    def names_outside(self, key: str) -> bool:
+        return getattr(self.file.services, key, None) is not None
+
+    def outside_services(self) -> dict[str, Outside]:
+        """Return them by component, with every ${env:NAME} filled in, so the result holds secrets."""
 
         def fill(value: Any, keys: list[str | int]) -> Any:
             if isinstance(value, dict):
@@ -78,12 +88,13 @@ class Lab:
             return ENVIRONMENT_REFERENCE.sub(lambda match: os.environ[match[1]], value)
 
         try:
-            return msgspec.convert(
-                fill(msgspec.to_builtins(self.file.services), ["services"]), OutsideServices
-            )
+            written = self.file.services
+            filled = msgspec.convert(fill(msgspec.to_builtins(written), ["services"]), type(written))
         except msgspec.ValidationError as error:
             cause = f"with its variables filled in, this is not valid: {error}"
             raise mistake(self.path, ["services"], cause, "Check the variables' values.") from None
+        named = (each for each in self.components if self.names_outside(each.outside_key))
+        return {each.name: getattr(filled, each.outside_key) for each in named}
 
     def require_variables(self, text: str, keys: Sequence[str | int]) -> None:
         for variable in ENVIRONMENT_REFERENCE.findall(text):
@@ -99,8 +110,20 @@ def _running(pipeline: Pipeline, file: str | None) -> Pipeline:
     return msgspec.structs.replace(pipeline, file=file)
 
 
-def load_lab(path: Path) -> Lab:
-    lab = Lab(path, load_document(path, LabFile))
+def _read_file(path: Path, components: tuple[Component, ...]) -> LabFile:
+    file = load_document(path, lab_file_model(components))
+    if not any(each.stores for each in components):
+        return file
+    datasets = {name: of_one_kind(components, each) for name, each in file.datasets.items()}
+    for name, dataset in datasets.items():
+        if dataset is None:
+            cause = f"dataset {name} is not of exactly one kind"
+            raise mistake(path, ["datasets", name], cause, f"Give {dataset_kinds(components)}.")
+    return msgspec.structs.replace(file, datasets=datasets)
+
+
+def read_lab(path: Path, components: tuple[Component, ...]) -> Lab:
+    lab = Lab(path, _read_file(path, components), components)
     file = lab.file
     for name, dataset in file.datasets.items():
         _check_dataset(lab, name, dataset)
@@ -118,9 +141,8 @@ def load_lab(path: Path) -> Lab:
             keys = ["drills", name, "replace", replaced]
             _require_name(lab, keys, replaced, replaceable, "pipeline that runs a file")
             _require_file(lab, keys, lab.folder / relative)
-    if file.services.catalog and not file.services.s3:
-        cause = "an outside catalog cannot reach the lab's own object store"
-        raise mistake(path, ["services", "catalog"], cause, "Give the catalog's store as services.s3 too.")
+    for component in components:
+        component.check_lab(lab)
     try:
         lab.in_order(file.pipelines)
     except graphlib.CycleError as error:
@@ -144,7 +166,8 @@ def _check_dataset(lab: Lab, name: str, dataset: DatasetSpec) -> None:
 
 def _check_pipeline(lab: Lab, name: str, pipeline: Pipeline) -> None:
     keys: list[str | int] = ["pipelines", name]
-    if _SERVER_NAMES.fullmatch(name):
+    # `lab logs NAME` takes both kinds of name.
+    if server_named(lab.components, name):
         raise mistake(lab.path, keys, f"{name} is the name of a server", "Name the pipeline differently.")
     for index, other in enumerate(pipeline.after):
         _require_name(lab, [*keys, "after", index], other, lab.file.pipelines, "pipeline")

@@ -1,6 +1,8 @@
-"""The model of lab.yaml."""
+"""The parts of lab.yaml that no component owns. schema.py adds the components' keys."""
 
+from collections.abc import Mapping
 from typing import Annotated, Literal
+from urllib.parse import urlsplit
 
 import msgspec
 from msgspec import Meta, field
@@ -15,57 +17,27 @@ HttpUrl = Annotated[str, Meta(pattern=r"^(https?://\S+|\$\{env:.*)$")]
 Scalar = str | int | float | bool
 
 
-class _Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    pass
+class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """The base of every part of a lab file."""
 
 
-class OutsideKafka(_Model, frozen=True):
-    """An existing Kafka cluster. `properties` are Java client properties."""
+class Outside(Model, frozen=True):
+    """A server that the lab uses in place of its own. A component's subclass adds the credentials."""
 
-    url: Text
-    properties: dict[str, Scalar] = field(default_factory=dict)
+    url: str
 
-
-class OutsideS3(_Model, frozen=True):
-    """An existing S3 store."""
-
-    url: HttpUrl
-    access_key: Text
-    secret_key: Text
-    region: Text = "us-east-1"
+    def container_obstacle(self) -> str | None:
+        """Say why the lab's containers could not work with this server, if so."""
+        host = urlsplit(f"//{self.url.rpartition('//')[2].split(',')[0]}").hostname or ""
+        on_loopback = host in ("localhost", "::1") or host.startswith("127.")
+        return "they do not reach this machine's loopback" if on_loopback else None
 
 
-class OutsideCatalog(_Model, frozen=True):
-    """An existing Iceberg REST catalog. `properties` go to every catalog client."""
-
-    url: HttpUrl
-    properties: dict[str, Scalar] = field(default_factory=dict)
-
-
-class OutsideSpark(_Model, frozen=True):
-    """An existing Spark standalone master."""
-
-    url: Annotated[str, Meta(pattern=r"^(spark://\S+:\d+|\$\{env:.*)$")]
-
-
-class OutsideMarquez(_Model, frozen=True):
-    """An existing Marquez, and its web UI."""
-
-    url: HttpUrl
-    ui_url: HttpUrl | None = None
-
-
-class OutsideServices(_Model, frozen=True):
+class OutsideServices(Model, frozen=True):
     """Servers that the lab uses in place of its own. Values may hold ${env:NAME}."""
 
-    kafka: OutsideKafka | None = None
-    s3: OutsideS3 | None = None
-    catalog: OutsideCatalog | None = None
-    spark: OutsideSpark | None = None
-    marquez: OutsideMarquez | None = None
 
-
-class DatasetSpec(_Model, frozen=True):
+class DatasetSpec(Model, frozen=True):
     """One of: a topic; a bucket, with a prefix; a table, with its columns if the lab is to create it."""
 
     topic: Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,249}$")] | None = None
@@ -75,7 +47,7 @@ class DatasetSpec(_Model, frozen=True):
     columns: dict[str, Text] = field(default_factory=dict)
 
 
-class _Pipeline(_Model, frozen=True, tag_field="engine", kw_only=True):
+class _Pipeline(Model, frozen=True, tag_field="engine", kw_only=True):
     after: tuple[str, ...] = ()
     reads: tuple[str, ...] = ()
 
@@ -122,7 +94,7 @@ FilePipeline = FlinkPipeline | PySparkPipeline
 Pipeline = CommandPipeline | ConnectPipeline | FilePipeline
 
 
-class LabFile(_Model, frozen=True, kw_only=True):
+class LabFile(Model, frozen=True, kw_only=True):
     """A lab: its datasets, its pipelines, and what is checked."""
 
     version: Literal[1]
@@ -139,8 +111,12 @@ class LabFile(_Model, frozen=True, kw_only=True):
 
 
 def as_text(value: Scalar) -> str:
-    """A YAML scalar as the engines' settings spell it."""
+    """Spell a YAML scalar as the engines' settings do."""
     return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def as_texts(settings: Mapping[str, Scalar]) -> dict[str, str]:
+    return {key: as_text(value) for key, value in settings.items()}
 
 
 def is_streaming(pipeline: Pipeline) -> bool:

@@ -19,7 +19,7 @@ from lab.definition.settings import Settings
 from lab.experiments.drill_rules import check_drill
 from lab.experiments.rebuilding import rebuild
 from lab.lifecycle import producing
-from lab.lifecycle.choices import Wishes, choose_lab
+from lab.lifecycle.choices import StartOptions, choose_lab
 from lab.lifecycle.down import end_replay
 from lab.lifecycle.home import Home
 from lab.lifecycle.lineage import await_relay, lineage_in
@@ -33,7 +33,7 @@ from lab.pipelines.failures import JobFailedError
 
 
 def declared_drills(settings: Settings) -> dict[str, Drill]:
-    return choose_lab(Wishes(), Home(settings.home).read()).file.drills
+    return choose_lab(StartOptions(), Home(settings.home).read()).file.drills
 
 
 def graph_before(settings: Settings) -> Path:
@@ -83,7 +83,7 @@ def undo_drill(settings: Settings, name: str | None, progress: Progress) -> Outc
         if session.lab.file.producer in drill.replace:
             _produce(session, drill)
         session.home.update(drill=None)
-    return up(settings, Wishes(), (), progress)
+    return up(settings, StartOptions(), (), progress)
 
 
 def _named(settings: Settings, name: str) -> Drill:
@@ -104,7 +104,7 @@ def _session(
         active = home.state.drill
         if name and active not in (None, name):
             raise InputError(f"The drill {active} is under way.", "End it first, with `lab drill --undo`.")
-        lab = choose_lab(Wishes(), replace(home.state, drill=name if drilled else None))
+        lab = choose_lab(StartOptions(), replace(home.state, drill=name if drilled else None))
         if (name := name or active) in lab.file.drills:
             check_drill(lab, name)
         with open_session(settings, progress, lab) as session:

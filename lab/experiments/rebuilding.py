@@ -20,7 +20,7 @@ def rebuild(session: Session, drill: Drill, *, further_columns: bool) -> None:
         run = home.state.runs[name]
         home.remember_run(name, replace(run, definition=""))
         if run.engine == "flink":
-            session.runtime.delete_checkpoints(name)
+            session.runtime.delete_files("checkpoints", name)
             # Its committed offsets would say that it had caught up already.
             if session.context.endpoints.kafka:
                 datasets.topics.delete_group(flink.consumer_group(name))

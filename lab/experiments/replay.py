@@ -14,7 +14,7 @@ from lab.core.progress import Progress
 from lab.definition.settings import Settings
 from lab.experiments.playing import cues, moved_to_the_present
 from lab.experiments.recording import Recording
-from lab.lifecycle.choices import Wishes
+from lab.lifecycle.choices import StartOptions
 from lab.lifecycle.down import end_replay
 from lab.lifecycle.home import Home, State, replay_settings
 from lab.lifecycle.lineage import await_relay, lineage_in
@@ -38,7 +38,7 @@ class Replay:
     def state(self) -> State:
         return Home(self._settings.home).state
 
-    def start(self, wishes: Wishes) -> None:
+    def start(self, wishes: StartOptions) -> None:
         """End any earlier replay, and start empty servers."""
         home = Home(self._lab_settings.home)
         home.require_usable()

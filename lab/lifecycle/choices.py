@@ -18,14 +18,13 @@ from lab.artifacts.recipes import pinned_recipes
 from lab.core.errors import InputError, ServiceError
 from lab.core.files import write_atomically
 from lab.core.progress import Progress
-from lab.definition.lab import Lab, load_lab
+from lab.definition.lab import Lab
 from lab.definition.settings import Settings
 from lab.lifecycle.home import LineageMode, State
-from lab.lifecycle.outside import on_this_machine
-from lab.lifecycle.session import DEMO, lab_of, stack_of
+from lab.lifecycle.session import DEMO, lab_of, load_lab, stack_of
 from lab.runtimes.compose import engine
 from lab.runtimes.runtime import RuntimeName
-from lab.services.stack import Stack
+from lab.runtimes.stack import Stack
 
 _LOCAL_LAB_FILE = Path("lab.yaml")
 _ENGINE_OWN_MIB = 400
@@ -33,8 +32,8 @@ _HOW_TO_SUPPLY = "To use Marquez, set LAB_MARQUEZ_JAR to a runnable jar, or LAB_
 
 
 @dataclass(frozen=True)
-class Wishes:
-    """What the flags said."""
+class StartOptions:
+    """What the flags of `lab up` and its like ask for."""
 
     runtime: RuntimeName | Literal["auto"] = "auto"
     lineage: LineageMode | Literal["auto"] = "auto"
@@ -42,32 +41,32 @@ class Wishes:
     workers: int | None = None
 
 
-def choose_lab(wishes: Wishes, remembered: State | None) -> Lab:
-    if wishes.file:
-        return load_lab(wishes.file.resolve()).drilled(remembered.drill if remembered else None)
+def choose_lab(options: StartOptions, remembered: State | None) -> Lab:
+    if options.file:
+        return load_lab(options.file.resolve()).drilled(remembered.drill if remembered else None)
     if remembered:
         return lab_of(remembered)
     return load_lab(_LOCAL_LAB_FILE.resolve() if _LOCAL_LAB_FILE.is_file() else DEMO)
 
 
-def choose_state(settings: Settings, wishes: Wishes, remembered: State | None, lab: Lab) -> State:
+def choose_state(settings: Settings, options: StartOptions, remembered: State | None, lab: Lab) -> State:
     """The remembered state, or a new one. Its lineage is `marquez` until the jar proves not to be had."""
     if remembered:
-        _refuse_conflicts(settings, wishes, remembered, _file_of(lab))
-    state = with_marquez_settings(remembered or new_state(wishes, lab, "native"), settings, lab)
+        _refuse_conflicts(settings, options, remembered, _file_of(lab))
+    state = with_marquez_settings(remembered or new_state(options, lab, "native"), settings, lab)
     stack = stack_of(lab, settings, state)
     return msgspec.structs.replace(
-        state, runtime=_runtime(remembered.runtime if remembered else wishes.runtime, stack)
+        state, runtime=_runtime(remembered.runtime if remembered else options.runtime, stack)
     )
 
 
-def new_state(wishes: Wishes, lab: Lab, runtime: RuntimeName) -> State:
+def new_state(options: StartOptions, lab: Lab, runtime: RuntimeName) -> State:
     return State(
         id=uuid.uuid4().hex[:10],
         file=_file_of(lab),
         runtime=runtime,
-        lineage="journal" if wishes.lineage == "journal" else "marquez",
-        workers=wishes.workers or 1,
+        lineage="journal" if options.lineage == "journal" else "marquez",
+        workers=options.workers or 1,
     )
 
 
@@ -79,7 +78,7 @@ def with_marquez_settings(state: State, settings: Settings, lab: Lab) -> State:
     """The home remembers them, so that a later command in another shell means the same Marquez."""
     if state.lineage == "journal":
         return state
-    named = lab.outside_services().marquez
+    named = lab.outside_services().get("marquez")
     url = settings.marquez_url or (named.url.rstrip("/") if named else state.marquez_url)
     if url and "@" in urlsplit(url).netloc:
         raise InputError(
@@ -96,7 +95,7 @@ def with_marquez_settings(state: State, settings: Settings, lab: Lab) -> State:
         raise InputError(
             f"LAB_MARQUEZ_JAR is {jar}, which is no jar.", "Give the path of Marquez's runnable jar."
         )
-    ui_url = settings.marquez_ui_url or (named.ui_url if named else state.marquez_ui_url)
+    ui_url = settings.marquez_ui_url or (getattr(named, "ui_url", state.marquez_ui_url))
     return msgspec.structs.replace(
         state, marquez_jar=None if url else jar, marquez_url=url, marquez_ui_url=ui_url
     )
@@ -105,12 +104,14 @@ def with_marquez_settings(state: State, settings: Settings, lab: Lab) -> State:
 def _runtime(wish: RuntimeName | Literal["auto"], stack: Stack) -> RuntimeName:
     """Fails unless the runtime can run here. Arm hosts take native, since they would emulate the images."""
     host_platform()
-    on_loopback = on_this_machine(stack.outside)
-    # A driver in a container has no address at which an outside cluster's executors could reach it.
-    out_of_reach = sorted({*on_loopback, *(["spark"] if stack.outside.spark else [])})
+    obstacles = [
+        f"{each.outside_key} ({obstacle})"
+        for each in stack.components
+        if each.name in stack.outside and (obstacle := stack.outside[each.name].container_obstacle())
+    ]
     needs_engine = stack.services.keys() != {"journal"} or bool(stack.artifacts)
     if wish == "auto" and runs_natively():
-        if out_of_reach or not needs_engine or not is_x86_64():
+        if obstacles or not needs_engine or not is_x86_64():
             return "native"
         try:
             engine.require_engine(stack.memory_usual_mib + _ENGINE_OWN_MIB)
@@ -121,10 +122,9 @@ def _runtime(wish: RuntimeName | Literal["auto"], stack: Stack) -> RuntimeName:
         if needs_engine and not runs_natively():
             raise ServiceError("PyFlink has no build for Linux on Arm.", "Use --runtime compose.")
         return "native"
-    if out_of_reach:
+    if obstacles:
         raise InputError(
-            f"Containers cannot work with these outside servers: {', '.join(out_of_reach)}. "
-            "They do not reach this machine's loopback, and Spark's executors do not reach them.",
+            f"Containers cannot work with these outside servers: {', '.join(obstacles)}.",
             "Use --runtime native.",
         )
     engine.require_engine(stack.memory_usual_mib + _ENGINE_OWN_MIB)
@@ -148,12 +148,12 @@ def settle_marquez_ui(state: State, progress: Progress, *, pull: bool) -> State:
     return msgspec.structs.replace(state, marquez_ui=engine.has_image(image))
 
 
-def _refuse_conflicts(settings: Settings, wishes: Wishes, state: State, file: str | None) -> None:
+def _refuse_conflicts(settings: Settings, options: StartOptions, state: State, file: str | None) -> None:
     demo = "the demo"
     for flag, wished, kept in (
-        ("--runtime", wishes.runtime, state.runtime),
-        ("--lineage", wishes.lineage, state.lineage),
-        ("--workers", wishes.workers, state.workers),
+        ("--runtime", options.runtime, state.runtime),
+        ("--lineage", options.lineage, state.lineage),
+        ("--workers", options.workers, state.workers),
         ("--file", file or demo, state.file or demo),
     ):
         if wished not in (None, "auto", kept):

@@ -2,8 +2,8 @@
 
 import functools
 
+from lab.components.s3.server import WAREHOUSE_BUCKET
 from lab.core.steps import Step
-from lab.definition.endpoints import WAREHOUSE_BUCKET
 from lab.definition.lab_file import DatasetSpec
 from lab.lifecycle.session import Session
 
@@ -14,11 +14,11 @@ def _identity(session: Session, spec: DatasetSpec) -> str:
     """With an outside server's address, so that a lab file pointed elsewhere owns nothing there."""
     outside = session.stack.outside
     server, name = (
-        (outside.kafka, f"topic:{spec.topic}")
+        (outside.get("kafka"), f"topic:{spec.topic}")
         if spec.topic
-        else (outside.catalog, f"table:{spec.table}")
+        else (outside.get("iceberg"), f"table:{spec.table}")
         if spec.table
-        else (outside.s3, f"folder:{spec.bucket}/{spec.prefix.strip('/')}")
+        else (outside.get("s3"), f"folder:{spec.bucket}/{spec.prefix.strip('/')}")
     )
     return f"{name}@{server.url}" if server else name
 

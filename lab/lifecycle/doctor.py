@@ -10,7 +10,8 @@ from lab.artifacts.fetching import fetch
 from lab.artifacts.importing import import_downloads
 from lab.artifacts.inputs import needs_network
 from lab.artifacts.pins import pins
-from lab.artifacts.recipes import Jars, pinned_recipes
+from lab.artifacts.recipes import Jars
+from lab.components import COMPONENTS
 from lab.core.checks import Check
 from lab.core.errors import InputError, ServiceError
 from lab.core.progress import Progress
@@ -18,7 +19,7 @@ from lab.definition.lab import Lab
 from lab.definition.settings import Settings
 from lab.lifecycle import preflight
 from lab.lifecycle.choices import (
-    Wishes,
+    StartOptions,
     choose_lab,
     choose_state,
     is_known_unserved,
@@ -26,18 +27,20 @@ from lab.lifecycle.choices import (
     settle_marquez_ui,
 )
 from lab.lifecycle.home import Home, State
+from lab.lifecycle.servers import warm_up
 from lab.lifecycle.session import runtime_of, stack_of
 from lab.lineage.contracts.contract import load_contract
 from lab.runtimes.compose import engine
+from lab.runtimes.stack import all_recipes
 
 
-def doctor(settings: Settings, wishes: Wishes) -> list[Check]:
+def doctor(settings: Settings, options: StartOptions) -> list[Check]:
     remembered = Home(settings.home).read()
-    lab = choose_lab(wishes, remembered)
+    lab = choose_lab(options, remembered)
     if lab.contract:
         load_contract(lab.contract)
-    wished = choose_state(settings, wishes, remembered, lab)
-    state = wished if remembered else _as_known_offline(settings, wishes, lab, wished)
+    chosen = choose_state(settings, options, remembered, lab)
+    state = chosen if remembered else _as_known_offline(settings, options, lab, chosen)
     stack = stack_of(lab, settings, state)
     runtime = runtime_of(settings, state, stack)
     missing = runtime.cache.missing(stack.artifacts)
@@ -48,7 +51,7 @@ def doctor(settings: Settings, wishes: Wishes) -> list[Check]:
         detail = f"The lab cannot start offline. `lab fetch` gets: {', '.join(lacking)}"
     else:
         detail = "Every download is in the cache, so the lab can start offline"
-        if state != wished:
+        if state != chosen:
             detail += ", with lineage in the journal, since Marquez's jar was not served"
     return [
         Check("lab", "passed", f"{lab.path} is valid"),
@@ -58,8 +61,8 @@ def doctor(settings: Settings, wishes: Wishes) -> list[Check]:
     ]
 
 
-def fetch_ahead(settings: Settings, wishes: Wishes, progress: Progress) -> None:
-    lab, state = _fetch(settings, wishes, progress, ask_again=True)
+def fetch_ahead(settings: Settings, options: StartOptions, progress: Progress) -> None:
+    lab, state = _fetch(settings, options, progress, ask_again=True)
     # A builder may keep the base that it pulls to itself, and could then not use it offline.
     for image in _missing_images(settings, state):
         progress.say(f"Pulling {image}")
@@ -67,14 +70,14 @@ def fetch_ahead(settings: Settings, wishes: Wishes, progress: Progress) -> None:
     _prepare(settings, lab, state, progress, pull=True)
 
 
-def export_cache(settings: Settings, wishes: Wishes, target: Path, progress: Progress) -> None:
+def export_cache(settings: Settings, options: StartOptions, target: Path, progress: Progress) -> None:
     """Fetch what the lab lacks, and write its downloads to `target`."""
     if not target.parent.is_dir():
         raise InputError(f"There is no folder {target.parent}.", "Export into a folder that exists.")
     # Not asking again lets a machine without a network pass on what it has imported.
-    cache, names = _artifacts(settings, *_fetch(settings, wishes, progress, ask_again=False))
+    cache, names = _artifacts(settings, *_fetch(settings, options, progress, ask_again=False))
     # What else is at hand goes along, so that the other machine may use other flags.
-    pinned = Cache(cache.root, pinned_recipes(), cache.platform, cache.install_root)
+    pinned = Cache(cache.root, all_recipes(COMPONENTS), cache.platform, cache.install_root)
     artifacts = [(cache, name) for name in sorted(names)]
     export_downloads(
         [*artifacts, *((pinned, name) for name in pinned.recipes if pinned.has(name))], target, progress
@@ -84,14 +87,14 @@ def export_cache(settings: Settings, wishes: Wishes, target: Path, progress: Pro
         progress.warn(f"These are your own files and no downloads, so copy them too: {', '.join(own)}")
 
 
-def import_cache(settings: Settings, wishes: Wishes, source: Path, progress: Progress) -> None:
+def import_cache(settings: Settings, options: StartOptions, source: Path, progress: Progress) -> None:
     """Take the downloads in, and install the lab from them without a network."""
-    lab, state = _wished(settings, wishes)
+    lab, state = _chosen(settings, options)
     cache, names = _artifacts(settings, lab, state)
     preflight.require_passed([preflight.check_cache(settings, cache.missing(names))])
     import_downloads(cache, source, progress)
     fetch(cache, [name for name in names if not needs_network(cache, name)], progress)
-    state = _as_known_offline(settings, wishes, lab, state)
+    state = _as_known_offline(settings, options, lab, state)
     cache, names = _artifacts(settings, lab, state)
     if lacking := cache.missing(names):
         raise ServiceError(
@@ -112,25 +115,30 @@ def _missing_images(settings: Settings, state: State) -> list[str]:
 
 
 def _prepare(settings: Settings, lab: Lab, state: State, progress: Progress, *, pull: bool) -> None:
-    """Build now what the first `lab up` would: the JVMs' archives and, for containers, the image."""
+    """Build now what the first `lab up` would: the warm-ups and, for containers, the image."""
     state = settle_marquez_ui(state, progress, pull=pull)
-    runtime_of(settings, state, stack_of(lab, settings, state)).quicken(progress)
+    stack = stack_of(lab, settings, state)
+    runtime = runtime_of(settings, state, stack)
+    runtime.prepare(progress)
+    warm_up(runtime, stack, progress)
 
 
-def _fetch(settings: Settings, wishes: Wishes, progress: Progress, *, ask_again: bool) -> tuple[Lab, State]:
-    lab, state = _wished(settings, wishes)
+def _fetch(
+    settings: Settings, options: StartOptions, progress: Progress, *, ask_again: bool
+) -> tuple[Lab, State]:
+    lab, state = _chosen(settings, options)
     cache, names = _artifacts(settings, lab, state)
     preflight.require_passed([preflight.check_cache(settings, cache.missing(names))])
-    may_fall_back = wishes.lineage == "auto"
+    may_fall_back = options.lineage == "auto"
     state = settle_lineage(settings, state, progress, may_fall_back=may_fall_back, ask_again=ask_again)
     fetch(*_artifacts(settings, lab, state), progress)
     return lab, state
 
 
-def _wished(settings: Settings, wishes: Wishes) -> tuple[Lab, State]:
+def _chosen(settings: Settings, options: StartOptions) -> tuple[Lab, State]:
     """The flags need not agree with the home's, since only the cache will change."""
-    lab = choose_lab(wishes, Home(settings.home).read())
-    return lab, choose_state(settings, wishes, None, lab)
+    lab = choose_lab(options, Home(settings.home).read())
+    return lab, choose_state(settings, options, None, lab)
 
 
 def _artifacts(settings: Settings, lab: Lab, state: State) -> tuple[Cache, frozenset[str]]:
@@ -138,10 +146,10 @@ def _artifacts(settings: Settings, lab: Lab, state: State) -> tuple[Cache, froze
     return runtime_of(settings, state, stack).cache, stack.artifacts
 
 
-def _as_known_offline(settings: Settings, wishes: Wishes, lab: Lab, state: State) -> State:
+def _as_known_offline(settings: Settings, options: StartOptions, lab: Lab, state: State) -> State:
     """What a new lab would be, going by the Maven repository's last answer."""
     cache, names = _artifacts(settings, lab, state)
     wants_download = "marquez" in cache.missing(names) and not state.marquez_jar
-    if wishes.lineage == "auto" and wants_download and is_known_unserved(settings):
+    if options.lineage == "auto" and wants_download and is_known_unserved(settings):
         return msgspec.structs.replace(state, lineage="journal")
     return state

@@ -8,13 +8,15 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar
+from urllib.parse import urlsplit
 
 import msgspec
 
+from lab.components import COMPONENTS
+from lab.core.endpoints import Endpoint, Endpoints
 from lab.core.errors import InputError, ServiceError
 from lab.core.files import write_atomically
 from lab.core.progress import Progress
-from lab.definition.endpoints import Endpoints
 from lab.definition.settings import Settings, read_settings
 from lab.lineage.questions.proof import PROOF_FILE
 from lab.pipelines.context import Run
@@ -62,14 +64,16 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def own_endpoints(self) -> Endpoints:
-        """Enough to ask for jobs and stop them."""
-        return Endpoints(
-            namespace=self.namespace,
-            journal=self.urls.get("journal", ""),
-            connect=self.urls.get("connect"),
-            flink=self.urls.get("flink-jobmanager"),
-            marquez=self.marquez_url or self.urls.get("marquez"),
-        )
+        """These are enough to ask for jobs and to stop them, and need no lab file."""
+        found = {}
+        for each in COMPONENTS:
+            if each.servers and (url := self.urls.get(each.servers[0].name)):
+                found[each.name] = each.own_endpoint(
+                    "127.0.0.1", urlsplit(url).port or 0, from_container=False
+                )
+        if self.marquez_url:
+            found[self.lineage] = Endpoint(self.marquez_url)
+        return Endpoints(self.namespace, found)
 
 
 def read_versioned(path: Path, model: type[T]) -> T | None:

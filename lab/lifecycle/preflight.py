@@ -10,7 +10,7 @@ import psutil
 from lab.core.checks import Check
 from lab.core.errors import ServiceError
 from lab.definition.settings import Settings
-from lab.services.stack import Stack
+from lab.runtimes.stack import Stack
 
 _MIB = 1 << 20
 _HOME_MIB = 500

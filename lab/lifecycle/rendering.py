@@ -8,20 +8,22 @@ from lab.artifacts.fetching import fetch
 from lab.core.errors import InputError
 from lab.core.progress import Progress
 from lab.definition.settings import Settings
-from lab.lifecycle.choices import Wishes, choose_lab, new_state, settle_lineage, with_marquez_settings
+from lab.lifecycle.choices import StartOptions, choose_lab, new_state, settle_lineage, with_marquez_settings
 from lab.lifecycle.home import Home
 from lab.lifecycle.session import stack_of
 from lab.runtimes.compose.runtime import ComposeRuntime
 from lab.runtimes.ports import assign_ports
 
 
-def render_project(settings: Settings, wishes: Wishes, folder: Path, progress: Progress) -> dict[str, str]:
+def render_project(
+    settings: Settings, options: StartOptions, folder: Path, progress: Progress
+) -> dict[str, str]:
     """Return the variables that jobs on this machine need. No engine is asked, and no home is changed."""
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists and is not an empty folder.", "Name a new one.")
-    lab = choose_lab(wishes, Home(settings.home).read())
-    state = with_marquez_settings(new_state(wishes, lab, "compose"), settings, lab)
-    state = settle_lineage(settings, state, progress, may_fall_back=wishes.lineage == "auto")
+    lab = choose_lab(options, Home(settings.home).read())
+    state = with_marquez_settings(new_state(options, lab, "compose"), settings, lab)
+    state = settle_lineage(settings, state, progress, may_fall_back=options.lineage == "auto")
     stack = stack_of(lab, settings, msgspec.structs.replace(state, marquez_ui=True))
     ports = assign_ports(stack.ports, {}, ())
     runtime = ComposeRuntime(settings, state.id, stack, ports)

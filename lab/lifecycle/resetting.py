@@ -53,7 +53,7 @@ def delete_data(session: Session) -> None:
             # A topic that is kept keeps its offsets, and the next run would seem to have caught up.
             session.context.datasets.topics.delete_group(streams.ENGINES[run.engine].consumer_group(name))
     with home.locked(progress, producing.LOCK_FILE):
-        runtime.delete_checkpoints()
+        runtime.delete_files("checkpoints")
         home.update(runs={}, drill=None)
         producing.forget_batches(home)
         delete_datasets(session)

@@ -3,10 +3,9 @@
 import json
 from pathlib import Path
 
-import msgspec
-
+from lab.components import COMPONENTS
 from lab.core.errors import InputError
-from lab.definition.lab_file import LabFile
+from lab.definition.schema import lab_file_schema
 from lab.lineage.contracts.contract import contract_schema
 from lab.resources import JOBS
 
@@ -15,7 +14,7 @@ _LEFT_OUT = ("__pycache__", "recording.json")
 
 
 def lab_schema() -> dict[str, object]:
-    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **msgspec.json.schema(LabFile)}
+    return lab_file_schema(COMPONENTS)
 
 
 def scaffold(folder: Path) -> list[Path]:

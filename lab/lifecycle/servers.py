@@ -1,21 +1,27 @@
 """Start servers, wait until they answer, and notice when they die."""
 
 import functools
+import os
+import threading
 from collections.abc import Collection
 
 from msgspec.structs import replace
 
+from lab.components import COMPONENTS
+from lab.core.component import server_named
 from lab.core.errors import ServiceError
 from lab.core.programs import last_lines
-from lab.core.steps import Step
+from lab.core.progress import Progress
+from lab.core.steps import Step, run_steps
 from lab.core.waiting import DeadlineError, wait_for
 from lab.lifecycle.session import Session
 from lab.pipelines.context import SERVERS
 from lab.runtimes.runtime import Runtime
+from lab.runtimes.stack import Stack
 
 READY_TIMEOUT_S = 180
-# Stopped last, so that those which write to them can finish.
-_STORES = ("kafka", "minio", "postgres")
+# Each takes a core and about 1 GiB.
+_WARM_UPS_AT_ONCE = 2
 
 
 class Supervisor:
@@ -97,5 +103,20 @@ def require_running(runtime: Runtime, names: Collection[str]) -> None:
 
 
 def stop_servers(runtime: Runtime, names: Collection[str]) -> None:
-    runtime.stop([name for name in names if name not in _STORES])
-    runtime.stop([name for name in names if name in _STORES])
+    last = [name for name in names if (server := server_named(COMPONENTS, name)) and server.stops_last]
+    runtime.stop([name for name in names if name not in last])
+    runtime.stop(last)
+
+
+def warm_up(runtime: Runtime, stack: Stack, progress: Progress) -> None:
+    """Make the files that let the stack's programs start faster, unless the cache has them."""
+    missing = {each.name: each for each in stack.warm_ups if each.is_missing(runtime)}
+    slots = threading.Semaphore(min(_WARM_UPS_AT_ONCE, os.cpu_count() or 1))
+
+    def make(name: str) -> None:
+        with slots:
+            missing[name].make(runtime, progress)
+
+    if missing:
+        progress.say(f"Preparing quicker starts for {', '.join(sorted(missing))}, once")
+        run_steps({name: Step(functools.partial(make, name)) for name in missing})

@@ -6,17 +6,19 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from lab.components import COMPONENTS
+from lab.core.component import Plan
+from lab.core.endpoints import Endpoints
 from lab.core.errors import ServiceError
 from lab.core.progress import Progress
-from lab.definition.endpoints import Endpoints
-from lab.definition.lab import Lab, load_lab
+from lab.definition.lab import Lab, read_lab
 from lab.definition.settings import Settings
 from lab.lifecycle.home import Home, State
 from lab.pipelines.context import Context
 from lab.resources import JOBS
 from lab.runtimes.environment import proxy_exemptions
 from lab.runtimes.runtime import Runtime
-from lab.services.stack import Stack, plan_stack
+from lab.runtimes.stack import Stack, plan_stack
 from lab.stores.datasets import Datasets
 
 DEMO = JOBS / "lab.yaml"
@@ -38,27 +40,35 @@ class Session:
         return self.context.runtime
 
 
+def load_lab(path: Path) -> Lab:
+    return read_lab(path, COMPONENTS)
+
+
 def lab_of(state: State) -> Lab:
     return load_lab(Path(state.file) if state.file else DEMO).drilled(state.drill)
 
 
-def stack_of(lab: Lab, settings: Settings, state: State) -> Stack:
+def plan_of(lab: Lab, settings: Settings, state: State) -> Plan:
     remembered = replace(
         settings,
         marquez_jar=Path(state.marquez_jar) if state.marquez_jar else None,
         marquez_url=state.marquez_url,
         marquez_ui_url=state.marquez_ui_url,
     )
-    return plan_stack(
+    return Plan(
         lab,
         remembered,
         lab_id=state.id,
-        with_marquez=state.lineage == "marquez",
+        lineage=state.lineage,
         in_containers=state.runtime == "compose",
-        with_marquez_ui=state.marquez_ui,
+        with_images=state.marquez_ui,
         workers=state.workers,
         long_run=state.long_run,
     )
+
+
+def stack_of(lab: Lab, settings: Settings, state: State) -> Stack:
+    return plan_stack(plan_of(lab, settings, state))
 
 
 def runtime_of(settings: Settings, state: State, stack: Stack | None = None) -> Runtime:
@@ -67,7 +77,7 @@ def runtime_of(settings: Settings, state: State, stack: Stack | None = None) -> 
         from lab.runtimes.compose.runtime import ComposeRuntime
 
         return ComposeRuntime(settings, state.id, stack or Stack(), state.ports)
-    from lab.runtimes.native import NativeRuntime
+    from lab.runtimes.native.runtime import NativeRuntime
 
     return NativeRuntime(settings.home, settings.cache, stack or Stack(), state.ports)
 

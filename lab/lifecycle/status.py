@@ -6,6 +6,8 @@ from typing import Literal
 
 import msgspec
 
+from lab.components import COMPONENTS
+from lab.core.component import server_named
 from lab.core.errors import InputError, ServiceError
 from lab.core.waiting import NotYet
 from lab.definition.settings import Settings
@@ -16,7 +18,6 @@ from lab.pipelines import connect, flink
 from lab.pipelines.context import SERVERS, Run
 from lab.runtimes.logs import read_tail
 from lab.runtimes.runtime import Instance
-from lab.services.stack import probe_of
 
 ServerState = Literal["running", "starting", "dead", "stopped"]
 
@@ -72,8 +73,8 @@ def _server(state: State, name: str, instance: Instance | None) -> ServerStatus:
     if not instance.alive:
         return ServerStatus("dead", url, container=instance.container)
     try:
-        if probe := probe_of(name):
-            probe.ask(state.ports[probe.port])
+        if server := server_named(COMPONENTS, name):
+            server.probe.ask(state.ports[server.probe.port])
     except NotYet:
         return ServerStatus("starting", url, instance.pid, instance.container)
     return ServerStatus("running", url, instance.pid, instance.container)

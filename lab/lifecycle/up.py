@@ -14,7 +14,7 @@ from lab.core.steps import Step, run_steps
 from lab.definition.lab import Lab
 from lab.definition.settings import Settings
 from lab.lifecycle import preflight, producing
-from lab.lifecycle.choices import Wishes, choose_lab, choose_state, settle_lineage, settle_marquez_ui
+from lab.lifecycle.choices import StartOptions, choose_lab, choose_state, settle_lineage, settle_marquez_ui
 from lab.lifecycle.data_checks import load_data_checks, report_quality
 from lab.lifecycle.datasets import creation_steps
 from lab.lifecycle.down import end_replay
@@ -25,14 +25,14 @@ from lab.lifecycle.pipelines import ending_clients, pipeline_steps
 from lab.lifecycle.proofs import show_proof
 from lab.lifecycle.resetting import finish_reset
 from lab.lifecycle.retiring import removed_pipelines, retire_pipelines, retire_servers
-from lab.lifecycle.servers import Supervisor, stop_orphans
-from lab.lifecycle.session import Session, host_endpoints, open_session, runtime_of, stack_of
+from lab.lifecycle.servers import Supervisor, stop_orphans, warm_up
+from lab.lifecycle.session import Session, host_endpoints, open_session, plan_of, runtime_of, stack_of
 from lab.lifecycle.verify import Findings, verify
 from lab.lineage.contracts.contract import load_contract
 from lab.lineage.model.graph import Graph
 from lab.pipelines import connect
 from lab.runtimes.ports import assign_ports
-from lab.services.stack import Stack
+from lab.runtimes.stack import Stack
 
 _VERIFY_PATIENCE_S = 20
 _LONG_RUN_ORDERS = 200_000
@@ -45,21 +45,32 @@ class Outcome:
 
 
 def up(
-    settings: Settings, wishes: Wishes, first_batch: Sequence[str], progress: Progress, *, run: bool = True
+    settings: Settings,
+    options: StartOptions,
+    first_batch: Sequence[str],
+    progress: Progress,
+    *,
+    run: bool = True,
 ) -> Outcome:
     home = Home(settings.home)
     home.require_usable()
-    return _up(settings, wishes, choose_lab(wishes, home.read()), first_batch, progress, run=run)
+    return _up(settings, options, choose_lab(options, home.read()), first_batch, progress, run=run)
 
 
-def start_servers(settings: Settings, wishes: Wishes, lab: Lab, progress: Progress) -> None:
+def start_servers(settings: Settings, options: StartOptions, lab: Lab, progress: Progress) -> None:
     """For a lab that need not be as its file says."""
     Home(settings.home).require_usable()
-    _up(settings, wishes, lab, (), progress, run=False)
+    _up(settings, options, lab, (), progress, run=False)
 
 
 def _up(
-    settings: Settings, wishes: Wishes, lab: Lab, first_batch: Sequence[str], progress: Progress, *, run: bool
+    settings: Settings,
+    options: StartOptions,
+    lab: Lab,
+    first_batch: Sequence[str],
+    progress: Progress,
+    *,
+    run: bool,
 ) -> Outcome:
     home = Home(settings.home)
     contract = load_contract(lab.contract) if lab.contract else None
@@ -68,11 +79,11 @@ def _up(
 
     with home.locked(progress):
         end_replay(settings, progress)
-        _prepare(settings, home, wishes, lab, first_batch, progress)
+        _prepare(settings, home, options, lab, first_batch, progress)
         with open_session(settings, progress, lab) as session, ending_clients(session):
             session.runtime.prepare(progress)
-            if _archives_would_pay(session):
-                session.runtime.quicken(progress)
+            if _warming_up_would_pay(session):
+                warm_up(session.runtime, session.stack, progress)
             show_proof(settings)
             _finish_earlier_business(session)
             supervisor = Supervisor(session)
@@ -93,8 +104,8 @@ def _up(
             return outcomes[-1]
 
 
-def _archives_would_pay(session: Session) -> bool:
-    """Making them takes as long as three starts save, and a CI job's machine is gone after one."""
+def _warming_up_would_pay(session: Session) -> bool:
+    """Warming up takes as long as three starts save, and a CI job's machine is gone after one."""
     return (
         bool(session.lab.file.pipelines)
         and not os.environ.get("CI")
@@ -142,11 +153,16 @@ def _check_inputs(lab: Lab, first_batch: Sequence[str]) -> None:
 
 
 def _prepare(
-    settings: Settings, home: Home, wishes: Wishes, lab: Lab, first_batch: Sequence[str], progress: Progress
+    settings: Settings,
+    home: Home,
+    options: StartOptions,
+    lab: Lab,
+    first_batch: Sequence[str],
+    progress: Progress,
 ) -> None:
     """Fetch what is missing, and only then let the home remember anything."""
     remembered = home.read()
-    state = choose_state(settings, wishes, remembered, lab)
+    state = choose_state(settings, options, remembered, lab)
     if not remembered and "--orders" in first_batch:
         orders = int(first_batch[first_batch.index("--orders") + 1])
         state = msgspec.structs.replace(state, long_run=orders >= _LONG_RUN_ORDERS)
@@ -158,7 +174,7 @@ def _prepare(
     preflight.require_passed(preflight.machine_checks(settings, stack, missing=missing, running=running))
 
     state = settle_lineage(
-        settings, state, progress, may_fall_back=not remembered and wishes.lineage == "auto"
+        settings, state, progress, may_fall_back=not remembered and options.lineage == "auto"
     )
     state = settle_marquez_ui(state, progress, pull=not remembered)
     stack = stack_of(lab, settings, state)
@@ -177,12 +193,12 @@ def _prepare(
         "contract": contract,
     }
     state = msgspec.structs.replace(state, **changes)
-    check_outside_servers(lab, stack.outside, host_endpoints(stack, state), settings.api_key)
+    check_outside_servers(plan_of(lab, settings, state), host_endpoints(stack, state))
     home.write(state)
 
 
 def _urls(stack: Stack, ports: dict[str, int]) -> dict[str, str]:
-    # A TaskManager is asked for through the JobManager, whose URL it therefore shares.
+    # A worker that is probed through its master shares the master's URL.
     return {
         name: f"{each.scheme}://127.0.0.1:{ports[each.probe.port]}" for name, each in stack.services.items()
     }

@@ -7,8 +7,8 @@ from collections.abc import Mapping
 import msgspec
 
 from lab.artifacts.pins import digest_of
+from lab.core.endpoints import Endpoints
 from lab.core.waiting import NotYet, wait_for
-from lab.definition.endpoints import Endpoints
 from lab.definition.lab_file import CommandPipeline, FlinkPipeline, Pipeline, PySparkPipeline, is_streaming
 from lab.journal.client import JournalClient
 from lab.journal.own_events import run_closed

@@ -2,8 +2,9 @@
 
 from typing import Any
 
+from lab.core.component import job_variables
+from lab.core.endpoints import Endpoints
 from lab.core.waiting import NotYet, wait_for
-from lab.definition.endpoints import Endpoints, S3Access
 from lab.definition.lab import ENVIRONMENT_REFERENCE, Lab
 from lab.definition.lab_file import ConnectPipeline, as_text
 from lab.pipelines.context import Context, Run, Standing
@@ -32,7 +33,7 @@ def consumer_group(name: str) -> str:
 
 def require_variables(lab: Lab) -> None:
     """The worker would hand a connector the text ${env:NAME} itself, for a variable that is not set."""
-    provided = Endpoints("", "", kafka="-", s3=S3Access("-"), catalog="-").environment()
+    provided = job_variables(lab.components)
     for name, pipeline in lab.file.pipelines.items():
         for key, value in pipeline.config.items() if isinstance(pipeline, ConnectPipeline) else ():
             for reference in ENVIRONMENT_REFERENCE.finditer(as_text(value)):

@@ -7,8 +7,8 @@ from typing import Literal
 
 import msgspec
 
+from lab.core.endpoints import Endpoints
 from lab.core.progress import Progress
-from lab.definition.endpoints import Endpoints
 from lab.definition.lab import Lab
 from lab.lineage.model.graph import RunState
 from lab.runtimes.runtime import Runtime

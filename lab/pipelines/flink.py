@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from lab.components.flink import server as flink
+from lab.core.endpoints import Endpoints
+from lab.core.server import Client, Launch, Site
 from lab.core.waiting import NotYet, wait_for
-from lab.definition.endpoints import Endpoints
 from lab.definition.lab_file import FlinkPipeline, PyFlinkPipeline, as_text
 from lab.lineage.model.graph import RunState
 from lab.pipelines.context import Context, Run, Standing
 from lab.pipelines.failures import own_error
 from lab.pipelines.rest import RefusedError, request
 from lab.pipelines.sources import local_imports
-from lab.services import flink
-from lab.services.declaration import Client, Launch, Site
-from lab.services.stack import jars_artifact
+from lab.runtimes.stack import jars_artifact
 
 _FINAL_STATES: dict[str, RunState] = {"FINISHED": "COMPLETED", "FAILED": "FAILED", "CANCELED": "ABORTED"}
 _OFFSET_METRIC = re.compile(r"\.KafkaSourceReader\.topic\.(.+)\.partition\.(\d+)\.currentOffset$")
@@ -45,7 +45,8 @@ def submit(context: Context, name: str, pipeline: FlinkPipeline, run: Run) -> in
     jars = [jars_artifact(name)] if pipeline.jars else []
     jar_names = sorted(path.name for each in jars for path in context.runtime.cache.path(each).rglob("*.jar"))
     # A restored job goes on counting, so the highest number is the newest, whichever job wrote it.
-    checkpoints = context.runtime.checkpoints(name) if pipeline.streaming else []
+    found = context.runtime.find_files(flink.CHECKPOINTS, f"{name}/*/chk-*/_metadata")
+    checkpoints = [path.removesuffix("/_metadata") for path in found] if pipeline.streaming else []
     newest = max(checkpoints, key=lambda folder: int(folder.rpartition("-")[2]), default=None)
 
     def launch(site: Site) -> Launch:
@@ -54,7 +55,7 @@ def submit(context: Context, name: str, pipeline: FlinkPipeline, run: Run) -> in
         if pipeline.streaming:
             settings |= {
                 "execution.checkpointing.interval": "1s",
-                "execution.checkpointing.dir": f"file:{site.checkpoints}/{name}",
+                "execution.checkpointing.dir": f"file:{site.volume(flink.CHECKPOINTS)}/{name}",
                 "execution.checkpointing.externalized-checkpoint-retention": "RETAIN_ON_CANCELLATION",
             }
         else:

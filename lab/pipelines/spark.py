@@ -2,12 +2,12 @@
 
 from dataclasses import replace
 
+from lab.components.spark import client as spark
+from lab.core.server import Client, Launch, Site
 from lab.definition.lab_file import PySparkPipeline, as_text
 from lab.pipelines.context import Context, Run
 from lab.pipelines.sources import local_imports
-from lab.services import spark
-from lab.services.declaration import Client, Launch, Site
-from lab.services.stack import jars_artifact
+from lab.runtimes.stack import jars_artifact
 
 
 def run(context: Context, name: str, pipeline: PySparkPipeline, this_run: Run) -> int:

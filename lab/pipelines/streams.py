@@ -5,7 +5,7 @@ from typing import Protocol
 
 import msgspec
 
-from lab.definition.endpoints import Endpoints
+from lab.core.endpoints import Endpoints
 from lab.definition.lab_file import ConnectPipeline, FlinkPipeline
 from lab.journal.client import JournalClient
 from lab.pipelines import connect, flink

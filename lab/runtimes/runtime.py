@@ -1,6 +1,6 @@
 """The narrow interface behind which servers and clients run."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal, Protocol
@@ -8,9 +8,11 @@ from typing import Literal, Protocol
 from lab.artifacts.cache import Cache
 from lab.artifacts.pins import digest_of
 from lab.core.progress import Progress
-from lab.services.declaration import Client, Launch
+from lab.core.server import Client, Launch, Site, SpeedOption
 
 RuntimeName = Literal["native", "compose"]
+# Takes a site and the paths there of a source and a target, and returns a command.
+Conversion = Callable[[Site, str, str], Sequence[str]]
 
 
 @dataclass(frozen=True)
@@ -34,8 +36,8 @@ class Runtime(Protocol):
     def prepare(self, progress: Progress) -> None:
         """Do whatever lies between fetched artifacts and a start."""
 
-    def quicken(self, progress: Progress) -> None:
-        """Make the JVMs' start-up archives, which takes longer than they save in one run."""
+    def convert_file(self, command: Conversion, source: Path, target: Path) -> None:
+        """Run a program of the artifacts, where servers run, that reads one file and writes another."""
 
     def start(self, name: str) -> None:
         """Start a server without waiting for it. A live one is kept, unless its launch has changed."""
@@ -66,14 +68,14 @@ class Runtime(Protocol):
     def close(self) -> None:
         """Refuse to start anything more: steps of a failed command may still be under way."""
 
-    def checkpoints(self, pipeline: str) -> list[str]:
-        """The folders of a Flink pipeline's complete checkpoints, as Flink's servers see them."""
+    def find_files(self, volume: str, pattern: str) -> list[str]:
+        """List the files of a volume that match a glob pattern, by the paths that servers see."""
 
-    def delete_checkpoints(self, pipeline: str = "") -> None:
-        """Those of one pipeline, or else all."""
+    def delete_files(self, volume: str, folder: str = "") -> None:
+        """Empty one folder of a volume, or else the whole volume."""
 
 
 def launch_digest(launch: Launch) -> str:
-    """Changes with anything that a running server would have to be restarted for."""
-    command = [word for word in launch.command if not word.startswith("-XX:SharedArchiveFile=")]
+    """The digest changes with anything that a running server would have to be restarted for."""
+    command = [word for word in launch.command if not isinstance(word, SpeedOption)]
     return digest_of(command, dict(launch.environment), dict(launch.files))

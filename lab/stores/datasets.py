@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from lab.artifacts.pins import digest_of
-from lab.definition.endpoints import Endpoints
+from lab.core.endpoints import Endpoints
 from lab.definition.lab_file import DatasetSpec
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ import botocore.session
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
+from lab.core.endpoints import S3Access
 from lab.core.errors import ServiceError
-from lab.definition.endpoints import S3Access
 
 _MOST_KEYS_PER_DELETE = 1000
 

@@ -10,8 +10,8 @@ from pyiceberg.catalog.rest import RestCatalog
 from pyiceberg.schema import Schema
 from pyiceberg.table import Table
 
+from lab.core.endpoints import Endpoints
 from lab.core.errors import ServiceError
-from lab.definition.endpoints import Endpoints
 
 # The errors of `requests` and pyarrow are OSErrors; an answer of HTML is a ValueError.
 _FAILURES = (

@@ -11,9 +11,10 @@ from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.admin import OffsetSpec
 from kafka.errors import GroupIdNotFoundError, KafkaError, TopicAlreadyExistsError
 
+from lab.components.kafka.properties import kafka_python_options
+from lab.core.endpoints import Endpoints
 from lab.core.errors import ServiceError
 from lab.core.waiting import NotYet, wait_for
-from lab.definition.endpoints import Endpoints, kafka_python_options
 from lab.stores.datasets import Offsets
 
 _TIMEOUT_S = 30

@@ -14,7 +14,7 @@ from lab.artifacts.platforms import LINUX_X86_64, host_platform
 from lab.core.errors import InputError, ServiceError
 from lab.core.progress import Progress
 from lab.definition.settings import read_settings
-from lab.lifecycle.choices import Wishes
+from lab.lifecycle.choices import StartOptions
 from lab.lifecycle.doctor import import_cache
 from lab.runtimes.compose import engine
 from tests.artifacts.machine import JAR
@@ -96,7 +96,7 @@ def test_containers_need_their_base_image_too(machine, monkeypatch):
     monkeypatch.setattr(engine, "require_engine", lambda memory_mib: None)
     monkeypatch.setattr(engine, "has_image", lambda image: False)
     with pytest.raises(ServiceError, match="docker load"):
-        import_cache(read_settings(), Wishes("compose", "journal"), FILE, Progress())
+        import_cache(read_settings(), StartOptions("compose", "journal"), FILE, Progress())
 
 
 def link(name):

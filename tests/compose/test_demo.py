@@ -8,11 +8,10 @@ import httpx
 import pytest
 
 from lab.core.waiting import NotYet, wait_for
-from lab.definition.lab import load_lab
 from lab.definition.settings import read_settings
 from lab.lifecycle.home import Home
 from lab.lifecycle.proofs import keep_proof
-from lab.lifecycle.session import DEMO
+from lab.lifecycle.session import DEMO, load_lab
 from lab.lineage.model.graph import Column
 from lab.lineage.questions.proof import Pair, Proof, graph_digest
 from lab.testing import Lab

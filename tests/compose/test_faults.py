@@ -3,13 +3,13 @@ from dataclasses import replace
 
 import pytest
 
+from lab.components.s3.component import S3
 from lab.core.errors import ServiceError
 from lab.core.progress import Progress
 from lab.definition.settings import read_settings
-from lab.lifecycle.choices import Wishes
+from lab.lifecycle.choices import StartOptions
 from lab.lifecycle.up import up
 from lab.runtimes.compose import engine
-from lab.services import stack
 from lab.testing import Lab
 
 BUCKET_LAB = "version: 1\ndatasets: {files: {bucket: files}}\npipelines: {}\n"
@@ -42,13 +42,13 @@ def test_too_little_engine_memory_is_named(docker):
 @pytest.mark.compose
 def test_a_container_killed_for_memory_is_reported_as_that(docker, tmp_path, monkeypatch):
     (tmp_path / "lab.yaml").write_text(BUCKET_LAB)
-    monkeypatch.setattr(stack, "MINIO", replace(stack.MINIO, memory_limit_mib=12))
+    monkeypatch.setattr(S3, "servers", [replace(S3.servers[0], memory_limit_mib=12)])
     settings = replace(read_settings(), home=tmp_path / "home")
     with (
         Lab(settings.home),
         pytest.raises(ServiceError, match=r"minio was killed for want of memory .*12 MiB"),
     ):
-        up(settings, Wishes("compose", "journal", tmp_path / "lab.yaml"), [], Progress())
+        up(settings, StartOptions("compose", "journal", tmp_path / "lab.yaml"), [], Progress())
 
 
 @pytest.mark.compose

@@ -8,8 +8,8 @@ import pytest
 from kafka import KafkaProducer
 from testcontainers.compose import DockerCompose
 
+from lab.core.endpoints import S3Access
 from lab.core.waiting import NotYet, wait_for
-from lab.definition.endpoints import S3Access
 from lab.stores.objects import Objects
 from lab.testing import Lab
 

@@ -7,7 +7,7 @@ import click
 import pytest
 
 from lab.cli.main import cli
-from lab.definition.lab import load_lab
+from lab.lifecycle.session import load_lab
 from lab.resources import JOBS, ROOT
 from lab.testing import Lab
 from tests.docs.transcripts import blocks, follow, sections

@@ -6,8 +6,8 @@ import pytest
 
 from lab.core.errors import InputError
 from lab.core.waiting import NotYet, wait_for
-from lab.definition.lab import load_lab
 from lab.experiments.drill_rules import check_drill
+from lab.lifecycle.session import load_lab
 from lab.resources import JOBS
 from tests.experiments.commands import await_line, running
 

@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from lab.definition.settings import read_settings
-from lab.lifecycle.choices import Wishes, choose_lab, choose_state
+from lab.lifecycle.choices import StartOptions, choose_lab, choose_state
 from lab.lifecycle.home import Home, State
 from lab.lifecycle.session import DEMO
 from tests.artifacts.machine import machine, server
@@ -34,17 +34,17 @@ def test_a_flag_that_conflicts_with_the_home_exits_2(machine, kept, flags, cause
     assert Home(read_settings().home).state == state
 
 
-@pytest.mark.parametrize("wishes", [Wishes(), Wishes("native", "journal", DEMO, 3)])
-def test_flags_that_are_absent_or_agree_keep_the_homes_choices(machine, wishes):
+@pytest.mark.parametrize("options", [StartOptions(), StartOptions("native", "journal", DEMO, 3)])
+def test_flags_that_are_absent_or_agree_keep_the_homes_choices(machine, options):
     state = remember(workers=3)
-    assert choose_state(read_settings(), wishes, state, choose_lab(wishes, state)) == state
+    assert choose_state(read_settings(), options, state, choose_lab(options, state)) == state
 
 
 def test_the_lab_file_is_the_homes_else_the_folders_else_the_demo(machine):
-    assert choose_lab(Wishes(), remember()).path == DEMO
-    assert choose_lab(Wishes(), None).path == Path("lab.yaml").resolve()
+    assert choose_lab(StartOptions(), remember()).path == DEMO
+    assert choose_lab(StartOptions(), None).path == Path("lab.yaml").resolve()
     Path("lab.yaml").unlink()
-    assert choose_lab(Wishes(), None).path == DEMO
+    assert choose_lab(StartOptions(), None).path == DEMO
 
 
 @pytest.mark.parametrize("jar", ["lab.yaml", "absent.jar"])

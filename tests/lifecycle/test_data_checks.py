@@ -1,8 +1,8 @@
 import pytest
 
 from lab.core.errors import InputError
-from lab.definition.lab import load_lab
 from lab.lifecycle.data_checks import load_data_checks, run_data_check
+from lab.lifecycle.session import load_lab
 
 
 def results_of(tmp_path, source):

@@ -9,30 +9,31 @@ from dataclasses import replace
 
 import pytest
 
+from lab.components.journal import component
 from lab.core.errors import ServiceError
 from lab.core.progress import Progress
+from lab.core.server import Launch
 from lab.core.waiting import NotYet, wait_for
 from lab.definition.settings import read_settings
 from lab.journal.client import JournalClient
 from lab.journal.own_events import run_started
 from lab.lifecycle import servers
-from lab.lifecycle.choices import Wishes
+from lab.lifecycle.choices import StartOptions
 from lab.lifecycle.home import Home
 from lab.lifecycle.up import up
 from lab.lineage.model.graph import Name
-from lab.runtimes.native import NativeRuntime
-from lab.services import stack
-from lab.services.declaration import Launch
 
 
 def up_with_journal_as(script, lab, monkeypatch, **more):
-    declared = stack.journal
+    declared = component.journal
     launch = Launch((sys.executable, "-c", script), **more)
     monkeypatch.setattr(
-        stack, "journal", lambda **options: replace(declared(**options), launch=lambda site: launch)
+        component,
+        "journal",
+        lambda *given, **options: replace(declared(*given, **options), launch=lambda site: launch),
     )
-    wishes = Wishes("native", "journal", lab.home.parent / "lab.yaml")
-    up(replace(read_settings(), home=lab.home), wishes, [], Progress())
+    options = StartOptions("native", "journal", lab.home.parent / "lab.yaml")
+    up(replace(read_settings(), home=lab.home), options, [], Progress())
 
 
 def test_a_server_that_dies_is_named_with_the_end_of_its_log(small_lab, monkeypatch):
@@ -157,16 +158,16 @@ def test_a_batch_that_outlives_the_journal_is_in_the_graph_after_up(small_lab, s
 
 def test_start_up_archives_are_made_for_a_lab_at_rest_but_not_in_ci(small_lab, monkeypatch):
     made = []
-    monkeypatch.setattr(NativeRuntime, "quicken", lambda runtime, progress: made.append(os.environ.get("CI")))
+    monkeypatch.setattr("lab.lifecycle.up.warm_up", lambda *arguments: made.append(os.environ.get("CI")))
     file = small_lab.home.parent / "lab.yaml"
     file.write_text("version: 1\npipelines: {job: {engine: command, run: [python, -V]}}\n")
     settings = replace(read_settings(), home=small_lab.home, cache=file.parent)
-    up(settings, Wishes("native", "journal", file), [], Progress())
+    up(settings, StartOptions("native", "journal", file), [], Progress())
     monkeypatch.delenv("CI")
-    up(settings, Wishes(), [], Progress())
+    up(settings, StartOptions(), [], Progress())
     assert made == []
     small_lab.down()
-    up(settings, Wishes(), [], Progress())
+    up(settings, StartOptions(), [], Progress())
     assert made == [None]
 
 

@@ -17,7 +17,7 @@ from lab.artifacts.platforms import host_platform
 from lab.artifacts.recipes import pinned_recipes
 from lab.core.progress import Progress
 from lab.definition.settings import read_settings
-from lab.services.templates import render
+from lab.runtimes.templates import render
 from tests.journal.servers import until
 
 NOBODY = 65534

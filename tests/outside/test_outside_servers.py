@@ -4,7 +4,7 @@ import shutil
 import pytest
 from ruamel.yaml import YAML
 
-from lab.definition.endpoints import OWN_CREDENTIAL
+from lab.core.endpoints import OWN_CREDENTIAL
 from lab.resources import JOBS
 from lab.runtimes.ports import assign_ports
 from lab.testing import Lab

@@ -15,9 +15,9 @@ from lab.artifacts.fetching import fetch
 from lab.artifacts.maven import repository_path
 from lab.artifacts.platforms import host_platform
 from lab.artifacts.recipes import pinned_recipes, user_jars
+from lab.components.spark import client as spark
 from lab.core.progress import Progress
 from lab.definition.settings import read_settings
-from lab.services import spark
 
 pytestmark = pytest.mark.stack
 

@@ -5,17 +5,15 @@ import re
 import sys
 from pathlib import Path
 
-import msgspec
 import pytest
 import yaml
 from jsonschema import Draft202012Validator
 
 from lab.cli.main import main
 from lab.core.errors import InputError
-from lab.definition.lab import load_lab
-from lab.definition.lab_file import LabFile
-from lab.lifecycle.choices import Wishes, choose_lab
+from lab.lifecycle.choices import StartOptions, choose_lab
 from lab.lifecycle.scaffold import lab_schema, scaffold
+from lab.lifecycle.session import load_lab
 from lab.lineage.contracts.contract import load_contract
 from lab.pipelines.connect import require_variables
 from lab.resources import JOBS
@@ -71,7 +69,7 @@ def test_init_writes_the_demo_which_up_then_takes(cli, tmp_path, monkeypatch):
     assert (code, said.splitlines()[-1]) == (0, "  cd 'new/my lab' && lab up")
     folder = tmp_path / "new" / "my lab"
     monkeypatch.chdir(folder)
-    chosen = choose_lab(Wishes(), None)
+    chosen = choose_lab(StartOptions(), None)
     assert (chosen.path, chosen.file) == (folder / "lab.yaml", load_lab(JOBS / "lab.yaml").file)
     assert load_contract(chosen.contract) == load_contract(JOBS / "lineage.yaml")
     for path in JOBS.rglob("*.py"):
@@ -187,4 +185,5 @@ def test_a_connector_may_name_the_labs_variables_and_those_that_are_set(tmp_path
 def test_a_lab_file_means_the_same_however_it_is_saved(tmp_path, saved):
     (tmp_path / "job.py").touch()
     (tmp_path / "lab.yaml").write_bytes(saved)
-    assert load_lab(tmp_path / "lab.yaml").file == msgspec.convert(yaml.safe_load(LAB), LabFile)
+    (tmp_path / "clean.yaml").write_text(LAB)
+    assert load_lab(tmp_path / "lab.yaml").file == load_lab(tmp_path / "clean.yaml").file

@@ -6,7 +6,7 @@ import msgspec
 from lab.cli.options import wish_options
 from lab.cli.output import json_option, print_json
 from lab.definition.settings import read_settings
-from lab.lifecycle.choices import Wishes
+from lab.lifecycle.choices import StartOptions
 from lab.lifecycle.doctor import doctor as examine
 
 _MARKS = {"passed": "ok  ", "failed": "FAIL", "skipped": "note"}
@@ -15,7 +15,7 @@ _MARKS = {"passed": "ok  ", "failed": "FAIL", "skipped": "note"}
 @click.command()
 @wish_options
 @json_option
-def doctor(wishes: Wishes, as_json: bool) -> int:
+def doctor(wishes: StartOptions, as_json: bool) -> int:
     """Check that the lab can run here, and whether it can offline."""
     checks = examine(read_settings(), wishes)
     ok = all(check.status != "failed" for check in checks)

@@ -8,7 +8,7 @@ from lab.cli.options import wish_options
 from lab.cli.output import say
 from lab.cli.progress import TerminalProgress
 from lab.definition.settings import read_settings
-from lab.lifecycle.choices import Wishes
+from lab.lifecycle.choices import StartOptions
 from lab.lifecycle.doctor import export_cache, fetch_ahead, import_cache
 
 
@@ -26,7 +26,7 @@ from lab.lifecycle.doctor import export_cache, fetch_ahead, import_cache
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Take the downloads from an exported file, and use no network.",
 )
-def fetch(wishes: Wishes, target: Path | None, source: Path | None) -> None:
+def fetch(wishes: StartOptions, target: Path | None, source: Path | None) -> None:
     """Download everything that the lab needs, and start nothing."""
     if target and source:
         raise click.UsageError("--export and --import exclude each other.")

@@ -8,14 +8,14 @@ from lab.cli.options import wish_options
 from lab.cli.output import say, shell_exports
 from lab.cli.progress import TerminalProgress
 from lab.definition.settings import read_settings
-from lab.lifecycle.choices import Wishes
+from lab.lifecycle.choices import StartOptions
 from lab.lifecycle.rendering import render_project
 
 
 @click.command()
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 @wish_options
-def render(folder: Path, wishes: Wishes) -> None:
+def render(folder: Path, wishes: StartOptions) -> None:
     """Write the lab's servers as a compose project that needs only Docker."""
     if wishes.runtime == "native":
         raise click.UsageError("A rendered project is always a compose one.")

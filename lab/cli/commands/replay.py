@@ -13,7 +13,7 @@ from lab.cli.progress import TerminalProgress
 from lab.definition.settings import read_settings
 from lab.experiments.recording import SHIPPED, read_recording
 from lab.experiments.replay import Replay
-from lab.lifecycle.choices import Wishes
+from lab.lifecycle.choices import StartOptions
 from lab.report.text import graph_text, printable, verdict_text
 
 _DEFAULT_SPEED = 5
@@ -50,7 +50,7 @@ def replay(
         raise click.BadParameter(f"give a number of {_SLOWEST_SPEED} or more.", param_hint="--speed")
     progress = TerminalProgress()
     playing = Replay(read_settings(), read_recording(file or SHIPPED), progress)
-    playing.start(Wishes(runtime, lineage))
+    playing.start(StartOptions(runtime, lineage))
     progress.say(f"The page is at {playing.state.urls['journal']}")
     if step:
         playing.play(math.inf, lambda news: _await_enter(printable(news)))

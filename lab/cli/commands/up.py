@@ -7,7 +7,7 @@ from lab.cli.options import batch_options, wish_options
 from lab.cli.output import json_option, print_json
 from lab.cli.progress import TerminalProgress
 from lab.definition.settings import read_settings
-from lab.lifecycle.choices import Wishes
+from lab.lifecycle.choices import StartOptions
 from lab.lifecycle.home import Home
 from lab.lifecycle.up import up as bring_up
 from lab.report.text import graph_text, verdict_text
@@ -20,7 +20,7 @@ from lab.report.text import graph_text, verdict_text
     "--no-run", is_flag=True, help="Start the servers and create the datasets, but run no pipeline."
 )
 @json_option
-def up(wishes: Wishes, batch: list[str], no_run: bool, as_json: bool) -> int:
+def up(wishes: StartOptions, batch: list[str], no_run: bool, as_json: bool) -> int:
     """Fetch, start, run every pipeline and verify. Leaves the lab running."""
     progress = TerminalProgress()
     if no_run and batch:

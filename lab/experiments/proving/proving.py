@@ -19,7 +19,7 @@ from lab.experiments.proving.judging import judge
 from lab.experiments.proving.rules import experiment_of
 from lab.experiments.proving.samples import Sample, row_of, sample_in_file
 from lab.experiments.proving.scratch import Outputs, Scratch, scratch_lab
-from lab.lifecycle.choices import Wishes, choose_lab
+from lab.lifecycle.choices import StartOptions, choose_lab
 from lab.lifecycle.data_checks import dataset_in
 from lab.lifecycle.home import PROOF_LOCK_FILE, Home
 from lab.lifecycle.proofs import keep_proof
@@ -42,7 +42,7 @@ def prove_lab(
     state = home.read()
     if state and state.drill:
         progress.warn(f"The drill {state.drill} is under way; the proof is of the jobs without it.")
-    lab = choose_lab(Wishes(file=file), msgspec.structs.replace(state, drill=None) if state else None)
+    lab = choose_lab(StartOptions(file=file), msgspec.structs.replace(state, drill=None) if state else None)
     experiment = experiment_of(lab)
     trials = _Trials(lab, experiment, progress)
     if experiment.sample:

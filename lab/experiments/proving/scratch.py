@@ -15,7 +15,7 @@ from lab.definition.settings import Settings
 from lab.experiments.proving.effects import Row, last_of_each_key
 from lab.experiments.proving.samples import Sample, feed, rows_in, sample_in_dataset
 from lab.lifecycle import producing
-from lab.lifecycle.choices import Wishes
+from lab.lifecycle.choices import StartOptions
 from lab.lifecycle.datasets import creation_steps
 from lab.lifecycle.down import down
 from lab.lifecycle.home import Home, scratch_settings
@@ -97,12 +97,12 @@ def scratch_lab(
     settings: Settings, lab: Lab, experiment: Experiment, runtime: RuntimeName | None, progress: Progress
 ) -> Iterator[Scratch]:
     """It starts servers of its own in place of outside ones, and has no contract to hold it back."""
-    own = Lab(lab.path, replace(lab.file, services=OutsideServices(), contract=None))
+    own = Lab(lab.path, replace(lab.file, services=OutsideServices(), contract=None), lab.components)
     settings, quiet = scratch_settings(settings), _OnlyTrouble(progress)
     # One that a killed command left behind.
     down(settings, quiet, purge=True)
     try:
-        start_servers(settings, Wishes(runtime or "auto", "journal"), own, quiet)
+        start_servers(settings, StartOptions(runtime or "auto", "journal"), own, quiet)
         with (
             Home(settings.home).locked(progress),
             open_session(settings, quiet, own) as session,

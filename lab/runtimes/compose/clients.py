@@ -7,12 +7,12 @@ from pathlib import Path
 
 from lab.core.errors import ServiceError
 from lab.core.files import write_atomically
+from lab.core.server import Client
 from lab.runtimes.compose import engine
 from lab.runtimes.compose.image import USER_ID
 from lab.runtimes.compose.project import CONFIG, Project
 from lab.runtimes.processes import Processes
 from lab.runtimes.unprivileged import open_to_all
-from lab.services.declaration import Client
 
 _MEMORY_LIMIT = "2g"
 

@@ -12,8 +12,8 @@ from lab.core.files import link_or_copy
 from lab.core.programs import run_program
 from lab.core.progress import Progress
 from lab.runtimes.compose import engine
+from lab.runtimes.templates import render
 from lab.runtimes.unprivileged import open_to_all
-from lab.services.templates import render
 
 INSTALL_ROOT = "/opt/lab"
 # Debian's `nobody`. PostgreSQL and Hadoop insist on a user who has a name.

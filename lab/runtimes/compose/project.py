@@ -9,23 +9,21 @@ from pathlib import Path
 import yaml
 
 import lab
+from lab.artifacts.cache import Cache
 from lab.artifacts.pins import digest_of
 from lab.artifacts.recipes import content_digest
 from lab.core.files import write_atomically
+from lab.core.server import WARM_UP_FOLDER, Launch, Service, Site
 from lab.resources import EMITTERS
-from lab.runtimes.archives import Archives
 from lab.runtimes.compose.image import INSTALL_ROOT, USER
 from lab.runtimes.runtime import launch_digest
+from lab.runtimes.stack import Stack
+from lab.runtimes.templates import render
 from lab.runtimes.unprivileged import open_to_all
-from lab.services.declaration import ClassPath, Launch, Service, Site
-from lab.services.stack import Stack
-from lab.services.templates import render
 
 CONFIG = "/etc/lab"
-CHECKPOINTS = "/checkpoints"
-CHECKPOINTS_VOLUME = "checkpoints"
 CODE = "/opt/lab-code"
-ARCHIVES = "/opt/lab-archives"
+WARM_UPS = "/opt/lab-archives"
 # The journal reads the contract with PyYAML, which runs without its compiled part. Put into the journal's
 # lock, it would make every earlier export of the cache unfit.
 _PACKAGES = (Path(lab.__file__).parent, EMITTERS / "lineage_emitters", Path(yaml.__file__).parent)
@@ -51,13 +49,13 @@ class _Container:
 
 @dataclass(frozen=True)
 class Project:
-    """With no `archives` it stands alone: it builds its own image, and mounts nothing from the cache."""
+    """With no `cache` it stands alone: it builds its own image, and mounts nothing from the cache."""
 
     name: str
     folder: Path
     stack: Stack
     published: Mapping[str, int]
-    archives: Archives | None
+    cache: Cache | None
 
     @property
     def file(self) -> Path:
@@ -69,10 +67,6 @@ class Project:
     def site(self, data: str = "/data") -> Site:
         stack = self.stack
 
-        def archive(class_path: ClassPath) -> str | None:
-            path = self.archives.existing(class_path) if self.archives else None
-            return f"{ARCHIVES}/{path.name}" if path else None
-
         return Site(
             in_container=True,
             config=CONFIG,
@@ -82,13 +76,15 @@ class Project:
             port=stack.ports.__getitem__,
             published_port=self.published.__getitem__,
             artifact=lambda name: f"{INSTALL_ROOT}/{name}",
-            archive=archive,
-            checkpoints=CHECKPOINTS,
+            volume=lambda name: f"/{name}",
+            cache=self.cache,
+            warm_ups=WARM_UPS,
+            services=stack.services,
+            outside=frozenset(stack.outside),
             lab_code=CODE,
             emitters_code=CODE,
             workers=stack.workers,
             long_run=stack.long_run,
-            trust_store=stack.trust_store,
         )
 
     def environment(self, launch: Launch) -> dict[str, str]:
@@ -98,8 +94,8 @@ class Project:
         return common | {"NO_PROXY": direct, "no_proxy": direct} | dict(launch.environment)
 
     def shared_mounts(self, code: str) -> list[tuple[str, str]]:
-        archives = self.archives.cache.folder("archives") if self.archives else None
-        return [(code, CODE), *([(str(archives), ARCHIVES)] if archives and archives.exists() else [])]
+        warm_ups = self.cache.folder(WARM_UP_FOLDER) if self.cache else None
+        return [(code, CODE), *([(str(warm_ups), WARM_UPS)] if warm_ups and warm_ups.exists() else [])]
 
     def write(self, image: str) -> dict[str, str]:
         """Return the secrets, which the files name but do not hold."""
@@ -135,18 +131,18 @@ class Project:
         self._write_config(service.name, launch)
         probe = service.probe
         probed = next(name for name, each in self.stack.services.items() if probe.port in each.ports)
-        shared = [(CHECKPOINTS_VOLUME, CHECKPOINTS)] if service.name.startswith("flink-") else []
+        shared = [(name, f"/{name}") for name in service.volumes]
         own_image = service.image is None
         return _Container(
             name=service.name,
             image=service.image or image,
             own_image=own_image,
             # One build serves them all, and every lab has a journal.
-            builds=self.archives is None and service.name == "journal",
-            optional=self.archives is None and not own_image,
+            builds=self.cache is None and service.name == "journal",
+            optional=self.cache is None and not own_image,
             memory_mib=service.memory_limit_mib,
             stop_signal=service.stop_signal,
-            digest=digest_of(launch_digest(launch), code if service.name == "journal" else ""),
+            digest=digest_of(launch_digest(launch), code if service.runs_lab_code else ""),
             environment=self.environment(launch),
             ports=[
                 (self.published[name], port)

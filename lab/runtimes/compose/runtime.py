@@ -19,16 +19,14 @@ from lab.artifacts.platforms import LINUX_X86_64
 from lab.core.errors import ServiceError
 from lab.core.programs import last_lines
 from lab.core.progress import Progress
+from lab.core.server import WARM_UP_FOLDER, Client
 from lab.definition.settings import Settings
-from lab.runtimes.archives import Archives
 from lab.runtimes.compose import engine, image
 from lab.runtimes.compose.clients import Clients
-from lab.runtimes.compose.project import CHECKPOINTS, Project
+from lab.runtimes.compose.project import Project
 from lab.runtimes.logs import read_tail
-from lab.runtimes.runtime import Instance
-from lab.services.declaration import ClassPath, Client
-from lab.services.jvm import archive_command
-from lab.services.stack import Stack
+from lab.runtimes.runtime import Conversion, Instance
+from lab.runtimes.stack import Stack
 
 if TYPE_CHECKING:
     from python_on_whales import DockerClient
@@ -43,8 +41,7 @@ class ComposeRuntime:
         self.cache = Cache(settings.cache, stack.recipes, LINUX_X86_64, image.INSTALL_ROOT)
         self._home, self._stack = settings.home, stack
         self._base = settings.base_image or pins().images["base"]
-        self._archives = Archives(self.cache, "containers")
-        self._project = Project(f"lab-{lab_id}", settings.home / "compose", stack, ports, self._archives)
+        self._project = Project(f"lab-{lab_id}", settings.home / "compose", stack, ports, self.cache)
         self._clients = Clients(settings.home, self._project)
         self._asking, self._creating = threading.Lock(), threading.Lock()
         self._seen: tuple[float, dict[str, engine.Container]] | None = None
@@ -71,11 +68,7 @@ class ComposeRuntime:
 
     def prepare(self, progress: Progress) -> None:
         image.ensure_image(self.cache, self._base, self._stack.artifacts, progress)
-        self.cache.folder("archives").mkdir(exist_ok=True)
-
-    def quicken(self, progress: Progress) -> None:
-        self.prepare(progress)
-        self._archives.make(self._stack.class_paths, self._dump, progress)
+        self.cache.folder(WARM_UP_FOLDER).mkdir(exist_ok=True)
 
     def render(self, folder: Path) -> None:
         """Write a project that needs nothing but Docker."""
@@ -155,20 +148,20 @@ class ComposeRuntime:
         self._closed = True
         self._clients.close()
 
-    def checkpoints(self, pipeline: str) -> list[str]:
-        found = self._on_checkpoints("-path", f"{CHECKPOINTS}/{pipeline}/*/chk-*/_metadata")
-        return [path.removesuffix("/_metadata") for path in found.splitlines()]
+    def find_files(self, volume: str, pattern: str) -> list[str]:
+        return self._find(volume, "-path", f"/{volume}/{pattern}").splitlines()
 
-    def delete_checkpoints(self, pipeline: str = "") -> None:
-        self._on_checkpoints(
-            "-path", f"{CHECKPOINTS}/{pipeline}/*" if pipeline else f"{CHECKPOINTS}/*", "-delete"
-        )
+    def delete_files(self, volume: str, folder: str = "") -> None:
+        self._find(volume, "-path", f"/{volume}/{folder}/*" if folder else f"/{volume}/*", "-delete")
 
-    def _on_checkpoints(self, *expression: str) -> str:
-        jobmanager = self._containers().get("flink-jobmanager")
-        # Other jobs' checkpoints come and go meanwhile.
-        find = ("find", CHECKPOINTS, "-ignore_readdir_race", *expression)
-        return engine.docker("exec", jobmanager.name, *find) if jobmanager else ""
+    def _find(self, volume: str, *expression: str) -> str:
+        containers = self._containers()
+        for name, service in self._stack.services.items():
+            if volume in service.volumes and name in containers:
+                # Other files come and go meanwhile.
+                find = ("find", f"/{volume}", "-ignore_readdir_race", *expression)
+                return engine.docker("exec", containers[name].name, *find)
+        return ""
 
     def _containers(self) -> dict[str, engine.Container]:
         with self._asking:
@@ -181,25 +174,22 @@ class ComposeRuntime:
     def _log(self, name: str) -> Path:
         return self._home / "logs" / f"{name}.log"
 
-    def _dump(self, class_path: ClassPath, class_list: Path, archive: Path) -> None:
-        site = replace(self._project, published=defaultdict(int)).site()
-        command = archive_command(site, class_path, class_list="/tmp/classes", archive="/tmp/archive")
-        name = f"lineage-lab-archive-{uuid.uuid4().hex[:10]}"
-        class_list.chmod(0o644)
+    def convert_file(self, command: Conversion, source: Path, target: Path) -> None:
+        words = command(
+            replace(self._project, published=defaultdict(int)).site(), "/tmp/source", "/tmp/target"
+        )
+        name = f"lineage-lab-tool-{uuid.uuid4().hex[:10]}"
+        options = (
+            "--name",
+            name,
+            "--network=none",
+            "--platform=linux/amd64",
+            f"--volume={source}:/tmp/source:ro",
+        )
+        source.chmod(0o644)
         try:
-            volume = f"--volume={class_list}:/tmp/classes:ro"
-            engine.docker(
-                "run",
-                "--name",
-                name,
-                "--network=none",
-                "--platform=linux/amd64",
-                volume,
-                self._image,
-                *command,
-                timeout_s=1800,
-            )
-            engine.docker("cp", f"{name}:/tmp/archive", str(archive))
+            engine.docker("run", *options, self._image, *words, timeout_s=1800)
+            engine.docker("cp", f"{name}:/tmp/target", str(target))
         finally:
             engine.docker("rm", "--force", name)
 

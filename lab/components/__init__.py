@@ -1,0 +1,22 @@
+"""The products that a lab can be made of, one folder each. docs/components.md says how to add one."""
+
+from importlib import import_module
+
+from lab.core.component import Component
+
+# Each folder's component.py defines COMPONENT. Servers and engines are listed to the user in this order.
+COMPONENTS: tuple[Component, ...] = tuple(
+    import_module(f"{__name__}.{folder}.component").COMPONENT
+    for folder in (
+        "command",
+        "kafka",
+        "connect",
+        "s3",
+        "iceberg",
+        "flink",
+        "spark",
+        "journal",
+        "postgres",
+        "marquez",
+    )
+)

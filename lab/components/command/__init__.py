@@ -1,0 +1,1 @@
+"""Any program on this machine, as a pipeline."""

@@ -1,0 +1,1 @@
+"""The journal, which every lab runs to receive its OpenLineage events."""

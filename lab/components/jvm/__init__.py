@@ -1,0 +1,1 @@
+"""What the components that run on a JVM share. It is no component itself."""

@@ -1,0 +1,1 @@
+"""Marquez, the lineage server."""

@@ -1,0 +1,44 @@
+"""Marquez as a part of a lab: its own server, or an outside one."""
+
+from lab.artifacts.recipes import Jars, Recipe
+from lab.components.jvm.launching import JVM_VARIABLES
+from lab.components.marquez.server import CLASS_PATH, MARQUEZ, marquez_web
+from lab.core.component import Component, Plan
+from lab.core.endpoints import Endpoints
+from lab.definition.lab_file import HttpUrl, Outside
+
+
+class OutsideMarquez(Outside, frozen=True):
+    """An existing Marquez, and its web UI."""
+
+    url: HttpUrl
+    ui_url: HttpUrl | None = None
+
+
+class Marquez(Component):
+    name = "marquez"
+    needs = ("postgres",)
+    servers = (MARQUEZ, marquez_web())
+    warm_ups = (CLASS_PATH,)
+    withheld_variables = ("MARQUEZ_", *JVM_VARIABLES)
+    outside_key = "marquez"
+    outside_model = OutsideMarquez
+    outside_variable = "LAB_MARQUEZ_URL"
+
+    def recipes(self, plan: Plan | None) -> dict[str, Recipe]:
+        jar = plan.settings.marquez_jar if plan else None
+        return {"marquez": Jars(files=(jar,))} if jar else {}
+
+    def outside(self, plan: Plan) -> Outside | None:
+        if plan.lineage != self.name:
+            return None
+        url = plan.settings.marquez_url
+        return OutsideMarquez(url, plan.settings.marquez_ui_url) if url else super().outside(plan)
+
+    def check_outside(self, plan: Plan, endpoints: Endpoints) -> None:
+        from lab.lineage.readers.marquez import read_events
+
+        next(read_events(endpoints.url(self.name) or "", api_key=plan.settings.api_key), None)
+
+
+COMPONENT = Marquez()

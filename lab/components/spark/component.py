@@ -1,0 +1,50 @@
+"""Spark as a part of a lab. It has no server of the lab's: a driver runs alone, or on an outside master."""
+
+import socket
+from typing import Annotated
+from urllib.parse import urlsplit
+
+from msgspec import Meta
+
+from lab.artifacts.recipes import Recipe
+from lab.components.jvm.launching import JVM_VARIABLES
+from lab.components.jvm.listener import listener_recipes
+from lab.components.spark.client import ARTIFACTS, CLASS_PATH, MEMORY_USUAL_MIB
+from lab.core.component import OUTSIDE_TIMEOUT_S, Component, Plan
+from lab.core.endpoints import Endpoints
+from lab.core.errors import ServiceError
+from lab.definition.lab_file import Outside
+
+
+class OutsideSpark(Outside, frozen=True):
+    """An existing Spark standalone master."""
+
+    url: Annotated[str, Meta(pattern=r"^(spark://\S+:\d+|\$\{env:.*)$")]
+
+    def container_obstacle(self) -> str | None:
+        return "its executors cannot reach a driver in a container"
+
+
+class Spark(Component):
+    name = "spark"
+    client_artifacts = ARTIFACTS
+    client_memory_mib = MEMORY_USUAL_MIB
+    warm_ups = (CLASS_PATH,)
+    withheld_variables = ("SPARK_", "PYSPARK_", *JVM_VARIABLES)
+    artifact_sizes_mib = (("spark", 1400),)
+    outside_key = "spark"
+    outside_model = OutsideSpark
+
+    def recipes(self, plan: Plan | None) -> dict[str, Recipe]:
+        return listener_recipes("openlineage-spark", plan)
+
+    def check_outside(self, plan: Plan, endpoints: Endpoints) -> None:
+        url = endpoints.url(self.name) or ""
+        master = urlsplit(url.split(",")[0])
+        try:
+            socket.create_connection((master.hostname or "", master.port or 7077), OUTSIDE_TIMEOUT_S).close()
+        except OSError as error:
+            raise ServiceError(f"The Spark master at {url} failed: {error}") from None
+
+
+COMPONENT = Spark()

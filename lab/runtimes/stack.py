@@ -1,0 +1,133 @@
+"""Which servers and artifacts a lab needs, and how they are reached."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+
+from lab.artifacts.recipes import Recipe, pinned_recipes, user_jars
+from lab.core.component import Component, Plan
+from lab.core.endpoints import Endpoints
+from lab.core.server import Service, WarmUp
+from lab.definition.lab_file import Outside
+
+
+@dataclass(frozen=True)
+class Stack:
+    """A runtime needs no more than an empty one to look at servers and to stop them."""
+
+    # Every component that there is, whether this lab uses it or not.
+    components: tuple[Component, ...] = ()
+    # The lab's own servers, and the outside ones, by component.
+    own: Mapping[str, tuple[Service, ...]] = field(default_factory=dict)
+    outside: Mapping[str, Outside] = field(default_factory=dict, repr=False)
+    namespace: str = "lab"
+    recipes: Mapping[str, Recipe] = field(default_factory=dict)
+    # Those of the servers, and those of the pipelines' clients.
+    artifacts: frozenset[str] = frozenset()
+    warm_ups: frozenset[WarmUp] = frozenset()
+    memory_usual_mib: int = 0
+    workers: int = 1
+    long_run: bool = False
+
+    @property
+    def services(self) -> dict[str, Service]:
+        return {each.name: each for servers in self.own.values() for each in servers}
+
+    @property
+    def ports(self) -> dict[str, int]:
+        return {name: port for service in self.services.values() for name, port in service.ports.items()}
+
+    @property
+    def secret_variables(self) -> frozenset[str]:
+        """The variables that may hold the user's credentials."""
+        endpoints = self.endpoints(str, lambda name: 0, from_container=False).by_component.values()
+        return frozenset().union(
+            *(each.secrets for each in endpoints), *(each.secrets for each in self.services.values())
+        )
+
+    def servers_of(self, component: str) -> list[str]:
+        return [each.name for each in self.own.get(component, ())]
+
+    def endpoints(
+        self, host: Callable[[str], str], port: Callable[[str], int], *, from_container: bool
+    ) -> Endpoints:
+        found = {}
+        for each in self.components:
+            if each.name in self.outside:
+                found[each.name] = each.outside_endpoint(self.outside[each.name])
+            elif servers := self.own.get(each.name):
+                address = host(servers[0].name), port(next(iter(servers[0].ports)))
+                found[each.name] = each.own_endpoint(*address, from_container=from_container)
+        return Endpoints(self.namespace, found)
+
+
+def jars_artifact(pipeline: str) -> str:
+    return f"jars-of-{pipeline}"
+
+
+def all_recipes(components: Iterable[Component], plan: Plan | None = None) -> dict[str, Recipe]:
+    recipes = pinned_recipes()
+    for each in components:
+        recipes |= each.recipes(plan)
+    return recipes
+
+
+def plan_stack(plan: Plan) -> Stack:
+    """Plan only what the lab's datasets and pipelines need, less the outside servers."""
+    lab = plan.lab
+    outside = {each.name: server for each in lab.components if (server := each.outside(plan))}
+    used = _used_components(plan, outside)
+    hosted = [each for each in used if each.name not in outside or not each.servers]
+    own = {
+        each.name: [server for server in each.plan_servers(plan) if plan.with_images or not server.image]
+        for each in hosted
+    }
+    services = {server.name: server for servers in own.values() for server in servers}
+    extra = {
+        jars_artifact(name): user_jars(jars)
+        for name, each in lab.file.pipelines.items()
+        if (jars := lab.jars(each))
+    }
+    return Stack(
+        components=lab.components,
+        own={
+            name: tuple(replace(each, needs=tuple(filter(services.get, each.needs))) for each in servers)
+            for name, servers in own.items()
+        },
+        outside=outside,
+        namespace=lab.file.namespace,
+        recipes=all_recipes(lab.components, plan) | extra,
+        artifacts=frozenset(extra).union(
+            *(each.artifacts for each in services.values()), *(each.client_artifacts for each in used)
+        ),
+        warm_ups=frozenset().union(*(each.warm_ups for each in hosted)),
+        memory_usual_mib=sum(each.memory_usual_mib for each in services.values())
+        + sum(each.client_memory_mib for each in used),
+        workers=plan.workers,
+        long_run=plan.long_run,
+    )
+
+
+def _used_components(plan: Plan, outside: Mapping[str, Outside]) -> list[Component]:
+    components, file = plan.lab.components, plan.lab.file
+    models = {type(each) for each in (*file.pipelines.values(), *file.datasets.values())}
+    names = {"journal", plan.lineage}
+    names |= {
+        each.name
+        for each in components
+        if models
+        & {
+            *(store.model for store in each.stores),
+            *(model for engine in each.engines for model in engine.models),
+        }
+    }
+    # For the kinds of pipeline and dataset that no component lists yet.
+    tags = " ".join(str(each.__struct_config__.tag) for each in models)
+    names |= {name for name in ("connect", "flink", "spark") if name in tags}
+    for key, name in (("topic", "kafka"), ("bucket", "s3"), ("table", "iceberg")):
+        names |= {name for each in file.datasets.values() if getattr(each, key, None)}
+    while (
+        more := {need for each in components if each.name in names - outside.keys() for need in each.needs}
+        - names
+    ):
+        names |= more
+    return [each for each in components if each.name in names]

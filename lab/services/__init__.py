@@ -1,1 +1,0 @@
-"""One inert declaration per server, read by both runtimes."""
