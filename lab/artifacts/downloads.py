@@ -6,8 +6,8 @@ import re
 import threading
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 from filelock import FileLock
 
@@ -15,12 +15,12 @@ from lab.artifacts.repository import AbsentError, Connection, RefusedError, Repo
 from lab.core.errors import InputError, ServiceError
 from lab.core.files import replacing, write_atomically
 from lab.core.progress import Progress
+from lab.core.waiting import retry
 
-T = TypeVar("T")
 CHECKSUM_SUFFIX = ".checksum"
-_ATTEMPTS = 3
 _PARALLEL_DOWNLOADS = 8
 _CHECKSUM_DIGITS = {"sha512": 128, "sha256": 64, "sha1": 40}
+_retried = partial(retry, on=TransferError, unless=(RefusedError,))
 
 
 class NotServedError(ServiceError):
@@ -83,17 +83,6 @@ class Downloads:
             if repository not in self._connections:
                 self._connections[repository] = Connection(repository, self._progress)
             return self._connections[repository]
-
-
-def _retried(attempt: Callable[[], T]) -> T:
-    for _ in range(_ATTEMPTS - 1):
-        try:
-            return attempt()
-        except RefusedError:
-            raise
-        except TransferError:
-            continue
-    return attempt()
 
 
 def _kept_checksum(path: Path) -> tuple[str, str] | None:

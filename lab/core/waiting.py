@@ -1,4 +1,4 @@
-"""The one wait loop."""
+"""Every wait for a server or a job goes through `wait_for`, and every retry through `retry`."""
 
 import time
 from collections.abc import Callable
@@ -10,7 +10,7 @@ T = TypeVar("T")
 
 
 class NotYet(Exception):
-    """Raised by an attempt to ask for another one; its text is the state that was seen."""
+    """An attempt raises this to ask for another one. Its text is the state that was seen."""
 
 
 class DeadlineError(ServiceError):
@@ -36,3 +36,14 @@ def wait_for(
                 last = str(seen) or type(seen).__name__
                 raise DeadlineError(f"Waited {timeout_s:g} s for {what}. Last seen: {last}") from None
         time.sleep(interval_s)
+
+
+def retry(attempt: Callable[[], T], *, on: type[Exception], unless: tuple[type[Exception], ...] = ()) -> T:
+    """Call `attempt` up to three times without a pause, and let its last error through."""
+    for _ in range(2):
+        try:
+            return attempt()
+        except on as error:
+            if isinstance(error, unless):
+                raise
+    return attempt()

@@ -1,6 +1,6 @@
 import pytest
 
-from lab.core.waiting import DeadlineError, NotYet, wait_for
+from lab.core.waiting import DeadlineError, NotYet, retry, wait_for
 
 
 def attempts(*outcomes):
@@ -35,3 +35,15 @@ def test_the_deadline_says_what_was_awaited_and_last_seen(seen, said):
     with pytest.raises(DeadlineError) as raised:
         wait_for("the broker", attempts(seen), timeout_s=0, transient=(OSError,))
     assert (str(raised.value), raised.value.exit_code) == (f"Waited 0 s for the broker. Last seen: {said}", 3)
+
+
+def test_a_retry_has_three_attempts():
+    assert retry(attempts(OSError(), OSError(), "done"), on=OSError) == "done"
+    with pytest.raises(OSError, match="third"):
+        retry(attempts(OSError(), OSError(), OSError("third"), "done"), on=OSError)
+
+
+@pytest.mark.parametrize("error", [PermissionError(), ValueError()])
+def test_a_final_or_unexpected_error_is_not_retried(error):
+    with pytest.raises(type(error)):
+        retry(attempts(error, "done"), on=OSError, unless=(PermissionError,))

@@ -1,8 +1,4 @@
-"""The Docker engine: whether there is one, and quick questions to it.
-
-These go through the command line directly. python-on-whales takes half a second to import, and asks
-once for each container, which is too slow for `lab status` and for watching a lab start.
-"""
+"""The lab talks to the Docker engine through the `docker` command, which knows the user's contexts."""
 
 import shutil
 
@@ -10,6 +6,7 @@ import msgspec
 
 from lab.core.errors import ServiceError
 from lab.core.programs import run_program
+from lab.core.waiting import retry
 
 _USE_NATIVE = "or use --runtime native, which needs no Docker."
 _MIB = 1 << 20
@@ -34,7 +31,7 @@ def docker(*arguments: str, timeout_s: float = 120) -> str:
 
 
 def engine_memory_mib() -> int:
-    """Fails, with the remedy, unless an engine answers and has the compose plugin."""
+    """Return the engine's memory, or fail unless an engine answers and has the compose plugin."""
     if shutil.which("docker") is None:
         raise ServiceError("There is no `docker` command.", f"Install Docker, {_USE_NATIVE}")
     try:
@@ -78,21 +75,18 @@ def container_ids(label: str) -> list[str]:
 
 
 def containers(project: str) -> dict[str, Container]:
-    """By service."""
+    """Return the project's containers, by the name of their service."""
     fields = (
         '{"name":{{json .Name}},"service":{{json (index .Config.Labels "com.docker.compose.service")}},'
         '"state":{{json .State}},"memory_limit":{{.HostConfig.Memory}} }'
     )
-    for last_attempt in (False, False, True):
+
+    def inspect() -> list[str]:
         ids = container_ids(f"com.docker.compose.project={project}")
-        try:
-            lines = docker("inspect", "--format", fields, *ids).splitlines() if ids else []
-            break
-        except ServiceError:
-            # One of them was removed between the two questions.
-            if last_attempt:
-                raise
-    found = (msgspec.json.decode(line, type=Container) for line in lines)
+        return docker("inspect", "--format", fields, *ids).splitlines() if ids else []
+
+    # A container may be removed between the two questions.
+    found = (msgspec.json.decode(line, type=Container) for line in retry(inspect, on=ServiceError))
     return {each.service: each for each in found}
 
 
