@@ -1,1 +1,1 @@
-"""Commands and terminal output; no logic."""
+"""The command line parses options and prints results. The logic is in the other packages."""

@@ -1,4 +1,4 @@
-"""What every command prints in the same way: results on stdout, everything else on stderr."""
+"""Every command prints its results on standard output, and everything else on standard error."""
 
 import json
 import shlex

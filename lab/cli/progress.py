@@ -1,4 +1,4 @@
-"""Progress on standard error: a line for each step, and one line for all downloads together."""
+"""Progress goes to standard error: a line for each step, and one line for all downloads together."""
 
 import sys
 import threading

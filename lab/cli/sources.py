@@ -32,7 +32,7 @@ Command = Callable[..., Any]
 
 
 class Source(NamedTuple):
-    """What the options said. With no `locations`, it is the running lab."""
+    """A source is where lineage is read from, and how. With no `locations`, it is the running lab."""
 
     locations: tuple[str, ...] = ()
     all_runs: bool = False
@@ -68,7 +68,7 @@ class Source(NamedTuple):
         )
 
     def default_contract(self) -> Path | None:
-        """The running lab's contract or, with --from, the one in the current folder."""
+        """Return the running lab's contract or, with --from, the one in the current folder."""
         if self.locations:
             return DEFAULT_CONTRACT if DEFAULT_CONTRACT.is_file() else None
         from lab.lifecycle.lineage import running_lineage
@@ -76,7 +76,7 @@ class Source(NamedTuple):
         return running_lineage().contract
 
     def proof(self) -> Path | None:
-        """Where the running lab keeps what `lab prove` found."""
+        """Return the file in which the running lab keeps the results of `lab prove`."""
         if self.locations:
             return None
         from lab.lifecycle.home import shown_settings
@@ -112,7 +112,7 @@ def reading_options(command: Command) -> Command:
 
 
 def source_options(command: Command) -> Command:
-    """Add --from as well."""
+    """Add --from, and the options of `reading_options`."""
     return click.option(
         "--from",
         "locations",

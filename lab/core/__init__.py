@@ -1,1 +1,1 @@
-"""What every other package stands on: errors, files, steps, waiting and progress."""
+"""Every other package builds on these protocols, errors and helpers for files, HTTP, steps and waiting."""

@@ -1,4 +1,4 @@
-"""The result of one check, and of a whole verification."""
+"""A verification gives a verdict, which holds the result of each check."""
 
 from typing import Literal
 
@@ -9,7 +9,7 @@ Store = Literal["marquez", "journal", "events"]
 
 
 class Check(msgspec.Struct, frozen=True):
-    """`name` is stable across releases; `detail` is for people and may span lines."""
+    """A check's `name` is stable across releases. Its `detail` is for people, and may span lines."""
 
     name: str
     status: Status
@@ -17,7 +17,7 @@ class Check(msgspec.Struct, frozen=True):
 
 
 class Verdict(msgspec.Struct, frozen=True):
-    """All checks of one verification, and the store that the lineage was read from."""
+    """A verdict holds all checks of one verification, and the store that the lineage was read from."""
 
     lineage: Store
     checks: tuple[Check, ...]

@@ -1,8 +1,10 @@
-"""The errors that a user sees: a cause, a remedy and an exit code, never a traceback."""
+"""An error that a user sees has a cause, a remedy and an exit code, and never a traceback."""
+
+from pathlib import Path
 
 
 class LabError(Exception):
-    """Base of every error that is the user's or the machine's, not a bug of ours."""
+    """This is the base of every error that comes from the user or the machine, and not from a bug."""
 
     exit_code = 3
 
@@ -16,13 +18,13 @@ class LabError(Exception):
 
 
 class CheckError(LabError):
-    """Something that was to be checked or run for the user turned out wrong."""
+    """A check failed, or one of the user's jobs did."""
 
     exit_code = 1
 
 
 class InputError(LabError):
-    """Bad usage, or a file that cannot be taken as it is."""
+    """The command was used wrongly, or a file cannot be taken as it is."""
 
     exit_code = 2
 
@@ -31,3 +33,7 @@ class ServiceError(LabError):
     """A server, a download or the machine failed."""
 
     exit_code = 3
+
+
+def error_at(path: Path, line: int, cause: str, remedy: str) -> InputError:
+    return InputError(f"{path}, line {line}: {cause}", remedy)

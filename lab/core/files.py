@@ -1,4 +1,4 @@
-"""Files that are either whole or absent, whenever the writer is killed."""
+"""Files are written so that they are either whole or absent, even if the writer is killed."""
 
 import os
 import shutil

@@ -1,4 +1,4 @@
-"""The one way to run a short outside program to its end."""
+"""Short outside programs are run through `run_program`, which adds a timeout and a readable error."""
 
 import re
 import shlex
@@ -12,7 +12,7 @@ _JAVA_FRAME = re.compile(r"(!|\s)\s*(at [\w$./<>@-]+\(|\.\.\. \d+ (more|common f
 
 
 def telling_lines(text: str) -> list[str]:
-    """Without Java's stack frames, which would push the error itself out of any excerpt."""
+    """Return the lines without Java's stack frames, which would push the error out of any excerpt."""
     return [line[:500] for line in text.splitlines() if line.strip() and not _JAVA_FRAME.match(line)]
 
 
@@ -28,7 +28,7 @@ def run_program(
     environment: Mapping[str, str] | None = None,
     folder: Path | None = None,
 ) -> str:
-    """Return the program's standard output, or fail with its exit code and last words."""
+    """Return the program's standard output, or fail with its exit code and last lines."""
     words = [str(word) for word in command]
     shown = shlex.join(words)[:200]
     try:

@@ -1,4 +1,7 @@
-"""YAML files read into frozen models. Every mistake is reported with its file, line and cause."""
+"""YAML files are read into frozen models. Every mistake is reported with its file, line and cause.
+
+PyYAML is imported on first use, since `lab status` needs the models but reads no YAML.
+"""
 
 import re
 import types
@@ -9,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, TypeVar, Union, get_a
 
 import msgspec
 
-from lab.core.errors import InputError
+from lab.core.errors import InputError, error_at
 
 if TYPE_CHECKING:
     from lab.definition.nodes import Node
@@ -37,8 +40,8 @@ def load_document(path: Path, model: type[T]) -> T:
 
 
 def mistake(path: Path, keys: Sequence[str | int], cause: str, remedy: str) -> InputError:
-    """An error on the line of that key path, or of as much of it as the file has."""
-    from lab.definition.nodes import error_at, read_tree
+    """Make an error that points to the line of a key path, or of as much of that path as the file has."""
+    from lab.definition.nodes import read_tree
 
     node = read_tree(path)
     for key in keys:
@@ -52,7 +55,7 @@ def mistake(path: Path, keys: Sequence[str | int], cause: str, remedy: str) -> I
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:
-    """A remedy for a word that is not among the known ones."""
+    """Suggest the known word that is closest to a mistyped one, or else list the known words."""
     import difflib
 
     by_lower_case = {each.lower(): each for each in known}
@@ -63,7 +66,7 @@ def suggestion(word: str, known: Iterable[str]) -> str:
 
 @cache
 def _options(annotation: Any) -> tuple[Any, ...]:
-    """The members of a union, or the one type."""
+    """Return the members of a union, or the type itself if it is no union."""
     if get_origin(annotation) is Annotated:
         return _options(get_args(annotation)[0])
     if get_origin(annotation) in (Union, types.UnionType):
@@ -84,13 +87,13 @@ def _container(options: tuple[Any, ...], kinds: tuple[Any, ...]) -> Any:
     return next((each for each in options if each is Any or (get_origin(each) or each) in kinds), None)
 
 
-def _choices(options: tuple[Any, ...]) -> list[str]:
+def _literals(options: tuple[Any, ...]) -> list[str]:
     return [str(choice) for each in options if get_origin(each) is Literal for choice in get_args(each)]
 
 
-def _wanted(options: tuple[Any, ...]) -> str:
+def _expected(options: tuple[Any, ...]) -> str:
     kinds = [_KINDS[each] for each in options if each in _KINDS]
-    if choices := _choices(options):
+    if choices := _literals(options):
         kinds.append(f"one of {', '.join(choices)}" if len(choices) > 1 else choices[0])
     if _container(options, _SEQUENCES):
         kinds.append("a list, such as [a, b]")
@@ -99,8 +102,8 @@ def _wanted(options: tuple[Any, ...]) -> str:
     return " or ".join(kinds) or "a valid value"
 
 
-def _readings(text: str, quoted: bool) -> list[object]:
-    """What a scalar may mean, likeliest first."""
+def _candidates(text: str, quoted: bool) -> list[object]:
+    """List the values that a scalar may stand for, likeliest first."""
     if text in _NULLS and not quoted:
         return [None, {}, [], *([text] if text.isalpha() else [])]
     typed: list[object] = []
@@ -114,12 +117,15 @@ def _readings(text: str, quoted: bool) -> list[object]:
     return [text, *typed] if quoted else [*typed, text]
 
 
-def _place(keys: Keys) -> str:
+def _key_path(keys: Keys) -> str:
     return "".join(f"[{key}]" if isinstance(key, int) else f".{key}" for key in keys)[1:] or "the file"
 
 
 class _Reader:
-    """Walks the tree beside the model, since msgspec's own errors leave out the keys of mappings."""
+    """The reader walks the tree beside the model, to type each scalar and to know its line.
+
+    msgspec still validates every value, but its own errors have no line and leave out the keys of mappings.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -131,7 +137,7 @@ class _Reader:
             return self._scalar(node, node.value, annotation, keys)
         if isinstance(node.value, list):
             if not (sequence := _container(options, _SEQUENCES)):
-                raise self._error(node, f"{_place(keys)} must be {_wanted(options)}, not a list.")
+                raise self._error(node, f"{_key_path(keys)} must be {_expected(options)}, not a list.")
             items = [each for each in get_args(sequence) if each is not ...] or [Any]
             value = [
                 self.read(child, items[min(index, len(items) - 1)], (*keys, index))
@@ -145,11 +151,11 @@ class _Reader:
                 self._check_key(key, child, key_type, keys)
             value = {key: self.read(child, item, (*keys, key)) for key, child in node.value.items()}
         else:
-            raise self._error(node, f"{_place(keys)} must be {_wanted(options)}, not a mapping.")
+            raise self._error(node, f"{_key_path(keys)} must be {_expected(options)}, not a mapping.")
         try:
             return msgspec.convert(value, annotation, str_keys=True)
         except msgspec.ValidationError as error:
-            raise self._error(node, f"{_place(keys)}: {error}") from None
+            raise self._error(node, f"{_key_path(keys)}: {error}") from None
 
     def _check_key(self, key: str, child: "Node", annotation: Any, keys: Keys) -> None:
         if child.value == "" and key.count(")") > key.count("("):
@@ -157,12 +163,12 @@ class _Reader:
             raise self._error(child, f"a comma cuts a value in two, before '{key[:80]}'.", remedy)
         for meta in get_args(annotation)[1:] if get_origin(annotation) is Annotated else ():
             if meta.pattern and not re.search(meta.pattern, key):
-                cause = f"'{key[:80]}' cannot be a name in {_place(keys)}."
+                cause = f"'{key[:80]}' cannot be a name in {_key_path(keys)}."
                 raise self._error(child, cause, f"A name must match {meta.pattern}")
 
     def _scalar(self, node: "Node", text: str, annotation: Any, keys: Keys) -> Any:
         complaint = ""
-        for reading in _readings(text, node.quoted):
+        for reading in _candidates(text, node.quoted):
             try:
                 return msgspec.convert(reading, annotation)
             except msgspec.ValidationError as error:
@@ -173,10 +179,10 @@ class _Reader:
             cause = f"version {text} is newer than this lineage-lab can read."
             raise self._error(node, cause, "Upgrade lineage-lab.")
         found = f"'{text[:80]}'" if text else "empty"
-        if choices := _choices(options):
-            cause = f"{_place(keys)} must be {_wanted(options)}, not {found}."
+        if choices := _literals(options):
+            cause = f"{_key_path(keys)} must be {_expected(options)}, not {found}."
             raise self._error(node, cause, suggestion(text, choices))
-        raise self._error(node, f"{_place(keys)} must be {_wanted(options)}, not {found}{complaint}.")
+        raise self._error(node, f"{_key_path(keys)} must be {_expected(options)}, not {found}{complaint}.")
 
     def _struct(self, node: "Node", given: "dict[str, Node]", models: list[Any], keys: Keys) -> object:
         model = self._tagged(node, given, models, keys)
@@ -188,12 +194,12 @@ class _Reader:
                 value[key] = self.read(given[key], fields[key].type, (*keys, key))
             elif key != config.tag_field:
                 raise self._error(
-                    given[key], f"unknown key '{key}' in {_place(keys)}.", suggestion(key, fields)
+                    given[key], f"unknown key '{key}' in {_key_path(keys)}.", suggestion(key, fields)
                 )
         for key, field in fields.items():
             if field.required and key not in value:
-                remedy = f"Add '{key}': {_wanted(_options(field.type))}."
-                raise self._error(node, f"{_place(keys)} has no '{key}'.", remedy)
+                remedy = f"Add '{key}': {_expected(_options(field.type))}."
+                raise self._error(node, f"{_key_path(keys)} has no '{key}'.", remedy)
         return value
 
     def _tagged(self, node: "Node", given: "dict[str, Node]", models: list[Any], keys: Keys) -> Any:
@@ -203,14 +209,12 @@ class _Reader:
         by_tag = {str(model.__struct_config__.tag): model for model in models}
         if tag_field not in given:
             remedy = f"Add '{tag_field}': one of {', '.join(by_tag)}."
-            raise self._error(node, f"{_place(keys)} has no '{tag_field}'.", remedy)
+            raise self._error(node, f"{_key_path(keys)} has no '{tag_field}'.", remedy)
         tag = self.read(given[tag_field], str, (*keys, tag_field))
         if tag not in by_tag:
-            cause = f"unknown {tag_field} '{tag}' in {_place(keys)}."
+            cause = f"unknown {tag_field} '{tag}' in {_key_path(keys)}."
             raise self._error(given[tag_field], cause, suggestion(tag, by_tag))
         return by_tag[tag]
 
     def _error(self, node: "Node", cause: str, remedy: str = "Correct that value.") -> InputError:
-        from lab.definition.nodes import error_at
-
         return error_at(self._path, node.line, cause, remedy)

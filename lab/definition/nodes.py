@@ -1,4 +1,8 @@
-"""A YAML file as a tree that remembers its lines, within limits of size, depth and alias expansion."""
+"""A YAML file is read into a tree that remembers its lines, within limits of size, depth and aliases.
+
+PyYAML parses the file, but does not build the tree: its composer refuses an anchor that is defined twice,
+which YAML allows, and it checks neither repeated keys nor how far aliases expand.
+"""
 
 import re
 from collections.abc import Iterator
@@ -8,7 +12,7 @@ from typing import Any
 import msgspec
 import yaml
 
-from lab.core.errors import InputError
+from lab.core.errors import InputError, error_at
 from lab.definition.text import MIB, read_text
 
 MAX_BYTES = 16 * MIB
@@ -20,17 +24,13 @@ _PASTED_SPACES = re.compile(r"^[ \xa0]+|(?<=\w:)\xa0", re.MULTILINE)
 
 
 class Node(msgspec.Struct):
-    """`line` is that of the value's key, where it has one. `size` and `height` count through aliases."""
+    """A node is a value and its line, or its key's line. `size` and `height` count through aliases."""
 
     value: "str | list[Node] | dict[str, Node]"
     line: int
     quoted: bool = False
     size: int = 1
     height: int = 0
-
-
-def error_at(path: Path, line: int, cause: str, remedy: str) -> InputError:
-    return InputError(f"{path}, line {line}: {cause}", remedy)
 
 
 def yaml_text(path: Path) -> str:

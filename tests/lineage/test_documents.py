@@ -63,6 +63,12 @@ steps:
     }
 
 
+def test_an_alias_means_the_latest_anchor_of_its_name(save):
+    text = "version: 1\nsteps:\n  a: {engine: spark, other: [&x one, *x, &x two, *x, !!str 7, 7]}\n"
+    other = load_document(save(text, "plan.yaml"), Plan).steps["a"].other
+    assert other == ["one", "one", "two", "two", "7", 7]
+
+
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9)}]\n" for n in range(1, 12))
 
 
