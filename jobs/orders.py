@@ -17,7 +17,7 @@ A record's value is an order when all of this holds. Anything else is malformed.
 
 import json
 import re
-from datetime import UTC, datetime, timedelta
+from datetime import datetime
 from decimal import Context, Decimal
 from typing import Any, NamedTuple
 
@@ -33,8 +33,6 @@ MAX_BYTES = 64 * 1024
 MAX_PRICE = Decimal("99999999.99")
 YEARS = range(1970, 2200)
 
-_UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_MILLISECOND = timedelta(milliseconds=1)
 _CENT = Decimal("0.01")
 _EXACT = Context(prec=80)
 _TEXT_FIELDS = [name for name, kind in FIELDS.items() if kind == "string"]
@@ -83,11 +81,6 @@ def is_order(payload: bytes | None) -> bool:
     except Malformed:
         return False
     return True
-
-
-def milliseconds(time: datetime) -> int:
-    """A time as Kafka stamps its records."""
-    return (time - _UNIX_EPOCH) // _MILLISECOND
 
 
 def _json_object(value: bytes | None) -> dict[str, Any]:

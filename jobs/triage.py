@@ -1,15 +1,17 @@
 """Splits the topic's records into the orders that supplier-stats counts, and those that it rejects."""
 
 from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from typing import Any
 
-from orders import MAX_BYTES, Malformed, milliseconds, parse
+from orders import MAX_BYTES, Malformed, parse
 from pyflink.common import Row, Types
 from pyflink.datastream import DataStream, OutputTag, ProcessFunction
 
-LATE_AFTER_MS = 60_000
+LATE_AFTER = timedelta(seconds=60)
 REJECTION = Types.ROW_NAMED(["payload", "reason"], [Types.STRING(), Types.STRING()])
 
+_UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _REJECTED = OutputTag("rejected", Types.ROW([Types.PRIMITIVE_ARRAY(Types.BYTE()), Types.STRING()]))
 
 
@@ -28,7 +30,7 @@ class _Triage(ProcessFunction):
             yield _REJECTED, Row(value, error.reason)
             return
         # By Kafka's timestamp and not by the clock, so that a replay decides alike.
-        if context.timestamp() - milliseconds(order.bid_time) > LATE_AFTER_MS:
+        if _UNIX_EPOCH + timedelta(milliseconds=context.timestamp()) - order.bid_time > LATE_AFTER:
             yield _REJECTED, Row(value, "late")
         else:
             yield order

@@ -1,1 +1,1 @@
-"""What produce_orders.py is made of: its options, the generator, the file reader and the sending."""
+"""What produce_orders.py is made of: its command line, made-up and own orders, and the sending."""

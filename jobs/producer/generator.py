@@ -6,9 +6,9 @@ from datetime import UTC, datetime, timedelta
 from decimal import Decimal
 from random import Random
 
-from orders import Order, milliseconds
+from orders import Order
 
-from producer.records import Record, encode
+from producer.records import Record, encode, milliseconds
 
 EPOCH = datetime(2025, 3, 1, 9, tzinfo=UTC)
 PACE_MS = 50

@@ -3,11 +3,15 @@
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
 from json.encoder import encode_basestring as quoted
 from typing import NamedTuple
 
 from orders import Order
+
+_UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_MILLISECOND = timedelta(milliseconds=1)
 
 
 class BadInput(Exception):
@@ -20,6 +24,10 @@ class Record(NamedTuple):
     value: bytes | None
 
 
+def milliseconds(time: datetime) -> int:
+    return (time - _UNIX_EPOCH) // _MILLISECOND
+
+
 def encode(order: Order) -> bytes:
     time = order.bid_time
     precision = "microseconds" if time.microsecond % 1000 else "milliseconds"
@@ -28,14 +36,6 @@ def encode(order: Order) -> bytes:
         f'"item":{quoted(order.item)},"price":{order.price:.2f},"supplier":{quoted(order.supplier)},'
         f'"bid_time":"{time.isoformat(timespec=precision).removesuffix("+00:00")}Z"}}'
     ).encode()
-
-
-def rename(records: Iterable[Record], names: Mapping[str, str]) -> Iterator[Record]:
-    keys = [(f"{quoted(old)}:".encode(), f"{quoted(new)}:".encode()) for old, new in names.items()]
-    for record in records:
-        for old, new in keys:
-            record = record._replace(value=record.value and record.value.replace(old, new, 1))
-        yield record
 
 
 def _json_line(value: bytes | None) -> bytes:

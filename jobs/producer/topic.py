@@ -57,11 +57,13 @@ def _order_id(value: bytes | None) -> bytes | None:
 class Batch:
     """One batch. `own_orders` are a user's, keyed by order id: ids that the topic has are refused."""
 
-    def __init__(self, servers: str, topic: str, own_orders: Sequence[Record] | None = None) -> None:
-        self._servers, self._topic = servers, topic
+    def __init__(self, topic: str, own_orders: Sequence[Record] | None = None) -> None:
+        self.servers, self._topic = os.environ.get("KAFKA_BOOTSTRAP_SERVERS", ""), topic
+        if not self.servers:
+            raise BadInput("KAFKA_BOOTSTRAP_SERVERS is not set. Run `lab produce`, or add --dry-run.")
         self._token = os.environ.get("LAB_BATCH", uuid.uuid4().hex).encode()
         self._arrived = bytearray()  # By place in the batch. A failed send can leave gaps anywhere.
-        with KafkaConsumer(**_settings(servers, fetch_max_wait_ms=50)) as consumer:
+        with KafkaConsumer(**_settings(self.servers, fetch_max_wait_ms=50)) as consumer:
             self._partitions = sorted(consumer.partitions_for_topic(topic))
             if not self._partitions:
                 raise KafkaError(f"there is no topic {topic}; `lab up` creates it")
@@ -98,7 +100,7 @@ class Batch:
     def send(self, records: Iterable[Record], rate: float | None = None) -> int:
         """Send the records that the topic lacks, and return their number once Kafka has them all."""
         producer = KafkaProducer(
-            **_settings(self._servers, batch_size=256 * 1024, linger_ms=50, max_block_ms=TIMEOUT_S * 1000)
+            **_settings(self.servers, batch_size=256 * 1024, linger_ms=50, max_block_ms=TIMEOUT_S * 1000)
         )
         failures: list[Exception] = []
 

@@ -12,4 +12,5 @@ def environment(**settings):
     inherited = {
         name: value for name, value in os.environ.items() if not name.startswith(("KAFKA_", "LAB_BATCH"))
     }
-    return inherited | {"PYTHONPATH": str(ROOT / "emitters"), "OPENLINEAGE_DISABLED": "true"} | settings
+    paths = os.pathsep.join([str(ROOT / "emitters"), str(ROOT / "jobs")])
+    return inherited | {"PYTHONPATH": paths, "OPENLINEAGE_DISABLED": "true"} | settings

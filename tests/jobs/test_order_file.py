@@ -12,9 +12,8 @@ import orders
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from producer import text
+from lineage_seeds import SeedError, _text
 from producer.order_file import read_orders
-from producer.records import BadInput
 
 from tests.jobs.producing import COMMAND, environment
 
@@ -158,7 +157,7 @@ def test_a_later_row_shows_whether_the_day_comes_first(read, later, month):
         (table("bid_time", "15:30"), "line 2: bid_time '15:30' is not a date"),
         (table("bid_time", "1969-12-31"), "line 2: .* years 1970 to 2199"),
         (table("price", "5", "1.250"), "line 3: price '1.250' could be 1.25 or 1250"),
-        (table("price", "5.5", "1.255"), "line 3: .* more than two decimals"),
+        (table("price", "5.5", "1.255"), "line 3: .* more than 2 decimals"),
         (table("price", "$5", "5 €"), "line 3: price '5 €' is in EUR"),
         (table("price", "1e999"), "line 2: .* is beyond"),
         (table("price", "12%"), "line 2: price '12%' is not a number"),
@@ -167,7 +166,7 @@ def test_a_later_row_shows_whether_the_day_comes_first(read, later, month):
         (CLEAN + FIRST, "line 4: order_id '007' is on line 2 too"),
         (CLEAN.replace("12.50", "12,50"), "line 2: 7 cells"),
         (CLEAN.replace('tall"', "tall"), "line 3: a quoted cell does not end"),
-        (HEADER + "see below\n" + FIRST, "line 2: 'see below' is not an order"),
+        (HEADER + "see below\n" + FIRST, "line 2: 'see below' is not a row"),
         (CLEAN.replace("price", "price (cents)"), "line 1: there is no price"),
         (CLEAN.replace("item", "Price"), "line 1: price is there twice"),
         (CLEAN.encode().replace("ü".encode(), b"\xfc"), "line 3: the text's encoding is damaged"),
@@ -178,14 +177,14 @@ def test_a_later_row_shows_whether_the_day_comes_first(read, later, month):
         (ARRAY[:-2], "line 3: not JSON"),
         (ARRAY.replace('"Müller"', "null"), "line 3: supplier has no value"),
         (f'{{"orders":\n{ARRAY.replace("1259.99", "true")}}}', "line 4: price is neither text nor a number"),
-        (ARRAY.replace("mug", "\\ud800"), "line 2: half of"),
+        (ARRAY.replace("mug", "\\ud800"), "line 2: item .* is not whole text"),
         (f'{{"a": {ARRAY}, "b": {ARRAY}}}', "several lists"),
         ("[" * 100_000, "nested too deeply"),
     ],
     ids=lambda value: str(value)[-30:],
 )
 def test_refusals_name_file_line_and_cause(read, content, message):
-    with pytest.raises(BadInput, match=rf"orders\.txt.*{message}.*\n\w"):
+    with pytest.raises(SeedError, match=rf"orders\.txt.*{message}.*\n\w"):
         read(content)
 
 
@@ -193,14 +192,14 @@ def test_what_is_left_out_is_named(read):
     warnings = []
     read(f"region,{HEADER}north,{FIRST}Total,,,,12.50,,\n", warnings.append)
     assert [each.partition(": ")[2] for each in warnings] == [
-        "left out, as no part of an order: 'region'",
-        "line 3 is no order, and was left out: 'Total'",
+        "left out, as none of the columns: 'region'",
+        "line 3 is no row, and was left out: 'Total'",
     ]
 
 
 def test_a_file_beyond_the_limit_is_refused(read, monkeypatch):
-    monkeypatch.setattr(text, "MAX_BYTES", 100)
-    with pytest.raises(BadInput, match="larger than"):
+    monkeypatch.setattr(_text, "MAX_BYTES", 100)
+    with pytest.raises(SeedError, match="larger than"):
         read(CLEAN)
 
 
@@ -248,7 +247,7 @@ def test_any_orders_survive_being_saved(read, written, separator, encoding, time
 @given(st.sampled_from(list(SAVED.values())), st.integers(0, 400), st.integers(0, 9), st.binary(max_size=4))
 def test_a_damaged_file_gives_valid_orders_or_a_message(read, content, place, cut, noise):
     content = content.encode() if isinstance(content, str) else content
-    with suppress(BadInput):
+    with suppress(SeedError):
         assert all(
             orders.parse(each.value) for each in read(content[:place] + noise + content[place + cut :])
         )

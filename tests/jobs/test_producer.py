@@ -8,9 +8,9 @@ from collections import Counter
 import orders
 import pytest
 from producer.generator import generate
-from producer.records import rename
+from producer.records import milliseconds
 
-from tests.jobs.producing import COMMAND, environment
+from tests.jobs.producing import COMMAND, ROOT, environment
 
 
 def kind(record):
@@ -18,7 +18,7 @@ def kind(record):
         order = orders.parse(record.value)
     except orders.Malformed as error:
         return error.reason
-    return "late" if record.timestamp_ms - orders.milliseconds(order.bid_time) > 60_000 else "good"
+    return "late" if record.timestamp_ms - milliseconds(order.bid_time) > 60_000 else "good"
 
 
 def run(*arguments, **settings):
@@ -52,10 +52,12 @@ def test_orders_share_dates_windows_and_customers():
     assert len({each.customer_email for each in good}) < 400
 
 
-def test_a_renamed_field_keeps_its_place_and_value():
-    (record,) = generate(1, seed=0, start=0)
-    (renamed,) = rename([record], {"price": "amount"})
-    assert renamed.value == record.value.replace(b"price", b"amount") != record.value
+def test_the_drills_producer_renames_a_field_and_changes_nothing_else():
+    arguments = ["--dry-run", "--orders", "100"]
+    command = [COMMAND[0], ROOT / "jobs" / "drills" / "renamed_producer.py", *arguments]
+    renamed = subprocess.run(command, capture_output=True, text=True, env=environment()).stdout
+    assert renamed == run(*arguments).stdout.replace("price", "amount")
+    assert renamed.count('"amount":') == 100
 
 
 def test_a_dry_run_prints_one_json_value_for_each_record():

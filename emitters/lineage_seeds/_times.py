@@ -10,9 +10,7 @@ from datetime import UTC, date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from functools import lru_cache
 
-from orders import YEARS
-
-from producer.rows import Ambiguous, shown
+from lineage_seeds._rows import ColumnType, shown
 
 _REMEDY = "Write it like 2025-03-31 14:05:00."
 _MONTH_NAMES = (
@@ -41,54 +39,90 @@ _FILLER = re.compile(
 _UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _SPREADSHEET_EPOCH = datetime(1899, 12, 30, tzinfo=UTC)
 _UNIX_TIME_DIGITS = (10, 13, 16, 19)  # Seconds, milliseconds, microseconds, nanoseconds.
-DAY_FIRST, MONTH_FIRST = "day", "month"
+# The orders that a date's parts can be in. CERTAIN is for a spelling that shows its own.
+DAY_FIRST, MONTH_FIRST, YEAR_FIRST, CERTAIN = "day", "month", "year", ""
 
 
-class Times:
+class Times(ColumnType):
+    """Instants, in UTC. Two digits for the year are taken to come last, with a warning if they need not."""
+
+    remark = "utc"
+
     def __init__(self) -> None:
         self._shown_by: dict[str, str] = {}
+        self._year_first_fits = True
+        self._doubtful: str | None = None
 
     def learn(self, cell: str) -> None:
         readings = _readings(cell)
-        if len(readings) == 1 and "" not in readings:
-            self._shown_by.setdefault(next(iter(readings)), cell)
+        if len(orders := readings.keys() - {YEAR_FIRST, CERTAIN}) == 1:
+            self._shown_by.setdefault(orders.pop(), cell)
         if len(self._shown_by) > 1:
             raise ValueError(
-                f"bid_time has the day first in {shown(self._shown_by[DAY_FIRST])}, "
+                f"has the day first in {shown(self._shown_by[DAY_FIRST])}, "
                 f"but the month first in {shown(self._shown_by[MONTH_FIRST])}.\n{_REMEDY}"
             )
+        if YEAR_FIRST not in readings:
+            self._year_first_fits &= readings.keys() <= {CERTAIN}
+        elif len(set(readings.values())) > 1:
+            self._doubtful = self._doubtful or cell
+
+    def doubt(self) -> str | None:
+        if not (self._doubtful and self._year_first_fits and (taken := self._taken(self._doubtful))):
+            return None
+        other = _readings(self._doubtful)[YEAR_FIRST]
+        return (
+            f"{shown(self._doubtful)} is read with the year last, as {taken.date()}, but every row would "
+            f"also fit with the year first. If {other.date()} is meant, write the years with four digits."
+        )
+
+    def read(self, cell: str) -> object:
+        return self._moment(cell)
+
+    def _moment(self, cell: str) -> datetime:
+        if moment := self._taken(cell):
+            return moment
+        if _readings(cell).keys() <= {YEAR_FIRST}:
+            raise ValueError(f"{shown(cell)} is not a date and time in a known zone.\n{_REMEDY}")
+        raise ValueError(
+            f"{shown(cell)} is ambiguous: it could have the day or the month first, "
+            f"and no other row shows which.\n{_REMEDY}"
+        )
+
+    def _taken(self, cell: str) -> datetime | None:
+        readings = _readings(cell)
+        moments = {moment for order, moment in readings.items() if order != YEAR_FIRST}
+        if len(moments) > 1:
+            moments = {readings[order] for order in self._shown_by}
+        return moments.pop() if moments else None
+
+
+class LocalTimes(Times):
+    """Times without a zone. One that names its zone becomes the time in UTC."""
 
     def read(self, cell: str) -> datetime:
-        readings = _readings(cell)
-        if not readings:
-            raise ValueError(f"bid_time {shown(cell)} is not a date and time in a known zone.\n{_REMEDY}")
-        times = set(readings.values())
-        if len(times) > 1:
-            if not self._shown_by:
-                raise Ambiguous(
-                    f"bid_time {shown(cell)} is ambiguous: it could have the day or the month first, "
-                    f"and no other row shows which.\n{_REMEDY}"
-                )
-            times = {readings[order] for order in self._shown_by}
-        moment = times.pop()
-        if moment.year not in YEARS:
-            raise ValueError(
-                f"bid_time {shown(cell)} is not in the years {YEARS[0]} to {YEARS[-1]}.\n{_REMEDY}"
-            )
-        return moment
+        return self._moment(cell).replace(tzinfo=None)
+
+
+class Dates(Times):
+    def read(self, cell: str) -> date:
+        moment = self._moment(cell)
+        if moment.time() != time():
+            raise ValueError(f"{shown(cell)} has a time of day.\nWrite the date alone, like 2025-03-31.")
+        return moment.date()
 
 
 @lru_cache(maxsize=1)
 def _readings(cell: str) -> dict[str, datetime]:
-    """The time in UTC by which part comes first, or under "" where that is no question."""
+    """The time in UTC under each order of the date's parts that gives one."""
     text = " ".join(unicodedata.normalize("NFKC", cell[:200]).split()).removeprefix("'")
     with suppress(ValueError, OverflowError):
         if _ISO.fullmatch(text):
             moment = datetime.fromisoformat(text)
-            return {"": moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)}
+            return {CERTAIN: moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)}
     with suppress(ValueError, OverflowError):
         if re.fullmatch(r"\d+([.,]\d+)?", text, re.ASCII):
-            return {"": _from_number(text.replace(",", "."))}
+            return {CERTAIN: _from_number(text.replace(",", "."))}
         text = text.lower()
         found = _CLOCK.search(text)
         clock = _clock(found) if found else time(tzinfo=UTC)
@@ -129,25 +163,27 @@ def _dates(text: str) -> dict[str, date]:
     first, second, third = parts
     if words := [part for part in parts if not part.isdecimal()]:
         (month,) = {
-            number for name, number in _MONTHS.items() if len(words[0]) > 2 and name.startswith(words[0])
+            str(number) for name, number in _MONTHS.items() if len(words[0]) > 2 and name.startswith(words[0])
         }
-        day, year = (part for part in parts if part.isdecimal())
-        if len(day) == 4:
-            day, year = year, day
-        return {"": date(_year(year), month, int(day))}
-    if len(first) == 4:
-        return {"": date(int(first), int(second), int(third))}
+        first, third = (part for part in parts if part.isdecimal())
+        orders = {CERTAIN: (first, month, third) if len(first) == 4 else (third, month, first)}
+        if len(first) == len(third) == 2 and second == words[0]:
+            orders[YEAR_FIRST] = first, month, third
+    elif len(first) == 4 or "年" in text:
+        orders = {CERTAIN: (first, second, third)}
+    else:
+        # No country writes the month first with dots.
+        orders = {CERTAIN if "." in text else DAY_FIRST: (third, second, first)}
+        orders |= {} if "." in text else {MONTH_FIRST: (third, first, second)}
+        orders[YEAR_FIRST] = first, second, third
     dates = {}
-    with suppress(ValueError):
-        dates[DAY_FIRST] = date(_year(third), int(second), int(first))
-    if "." in text:  # No country writes the month first with dots.
-        return {"": dates[DAY_FIRST]} if dates else {}
-    with suppress(ValueError):
-        dates[MONTH_FIRST] = date(_year(third), int(first), int(second))
+    for order, (year, month, day) in orders.items():
+        with suppress(ValueError):
+            dates[order] = date(_year(year), int(month), int(day))
     return dates
 
 
 def _year(digits: str) -> int:
-    if len(digits) == 2:
-        return int(digits) + (1900 if digits >= "70" else 2000)
-    return int(digits)
+    if len(digits) not in (2, 4):
+        raise ValueError(digits)
+    return int(digits) + (0 if len(digits) == 4 else 1900 if digits >= "70" else 2000)

@@ -1,8 +1,16 @@
-"""The producer's command line."""
+"""The producer's options, and its exit codes."""
 
 import argparse
 import math
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+
+from kafka.errors import KafkaError
+from lineage_seeds import SeedError
+
+from producer.records import BadInput
 
 MAX_ORDERS = 1_000_000_000
 
@@ -40,3 +48,18 @@ def parse_options() -> Options:
     parser.add_argument("--rate", type=_rate, metavar="N", help="at most so many records a second")
     parser.add_argument("--dry-run", action="store_true", help="print the values as JSON Lines, send nothing")
     return parser.parse_args(namespace=Options())
+
+
+@contextmanager
+def plain_errors() -> Iterator[None]:
+    """End with a message and an exit code, and no traceback, where the fault is not the program's."""
+    try:
+        yield
+    except (BadInput, SeedError) as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except KafkaError as error:
+        print(f"error: Kafka failed: {error}\nSee `lab status` and `lab logs kafka`.", file=sys.stderr)
+        sys.exit(3)
+    except KeyboardInterrupt:
+        sys.exit(130)

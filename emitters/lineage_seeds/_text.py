@@ -1,11 +1,11 @@
 """A file's bytes as text, with \\n line ends."""
 
-import codecs
+import json
 import re
 from itertools import pairwise
 from pathlib import Path
 
-from producer.rows import BadRow, Warn, line_at, shown
+from lineage_seeds._rows import BadRow, Warn, line_at, shown
 
 MAX_BYTES = 256 * 1024 * 1024
 
@@ -16,13 +16,6 @@ _NOT_TEXT = {
     b"\x1f\x8b": "compressed with gzip",
     b"PAR1": "a Parquet file",
     b"%PDF": "a PDF",
-}
-_MARKS = {  # UTF-32's marks begin like UTF-16's, so they come first.
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
-    codecs.BOM_UTF8: "utf-8",
 }
 _OTHER_LATIN = ("cp1250", "mac_roman", "cp850")
 _OTHER_SCRIPTS = ["cp1251", "cp1253", "cp932", "gb18030", "cp949", "big5"]
@@ -36,10 +29,13 @@ _GARBLED = re.compile(
 
 
 def read_text(path: Path, warn: Warn) -> str:
-    with path.open("rb") as stream:
-        content = b"" if path.stat().st_size > MAX_BYTES else stream.read(MAX_BYTES + 1)
+    try:
+        with path.open("rb") as stream:
+            content = b"" if path.stat().st_size > MAX_BYTES else stream.read(MAX_BYTES + 1)
+    except OSError as error:
+        raise BadRow(0, f"{error.strerror}.\nName a CSV, TSV or JSON file.") from None
     if max(len(content), path.stat().st_size) > MAX_BYTES:
-        raise BadRow(0, f"it is larger than {MAX_BYTES >> 20} MiB.\nSplit it, and produce each part.")
+        raise BadRow(0, f"it is larger than {MAX_BYTES >> 20} MiB.\nSplit it.")
     for start, kind in _NOT_TEXT.items():
         if content.startswith(start):
             raise BadRow(0, f"it is {kind}, not text.\n{_REMEDY}")
@@ -54,27 +50,28 @@ def read_text(path: Path, warn: Warn) -> str:
 
 
 def _decode(content: bytes, warn: Warn) -> str:
-    encoding = next((name for mark, name in _MARKS.items() if content.startswith(mark)), None)
-    head = content[:400]
-    if encoding is None and head.count(0) > len(head) // 4:
-        encoding = "utf-16-le" if head[1::2].count(0) > head[::2].count(0) else "utf-16-be"
+    encoding = json.detect_encoding(content).removesuffix("-sig")
     try:
-        return content.decode(encoding or "utf-8")
+        return content.decode(encoding)
     except UnicodeDecodeError as error:
-        before = content[: error.start].decode(encoding or "utf-8")
+        before = content[: error.start].decode(encoding, "replace")
     line = line_at(before, len(before))
-    if encoding is None:
+    if encoding == "utf-8":
         words = list(dict.fromkeys(word for word in _WORD.findall(content[:4_000_000]) if not word.isascii()))
         words = words or _WORD.findall(content[len(before.encode()) :][:200])
-        if (encoding := _code_page(words)) and _decodes(content, encoding):
-            example = shown(words[0].decode(encoding, "replace"))
-            warn(f"not UTF-8, so read as {encoding}. If {example} is wrong, save the file as UTF-8.")
-            return content.decode(encoding)
+        if (page := _code_page(words)) and _decodes(content, page):
+            example = shown(words[0].decode(page, "replace"))
+            warn(f"not UTF-8, so read as {page}. If {example} is wrong, save the file as UTF-8.")
+            return content.decode(page)
     raise BadRow(line, f"the text's encoding is damaged, mixed or unknown.\n{_REMEDY}")
 
 
 def _code_page(words: list[bytes]) -> str | None:
-    """Detectors mistake the Latin code pages for each other on a few names, so those are tried first."""
+    """Guess the code page of the words that are not ASCII.
+
+    On a few names among ids and numbers, detectors take Windows-1252 for another Latin code page, and turn
+    Muñoz into Muńoz. So the Latin ones are tried first.
+    """
     if any(_UTF8_LETTER.search(word) and _decodes(word, "utf-8") for word in words):
         return None
     sample = b"\n".join(words[:2000])

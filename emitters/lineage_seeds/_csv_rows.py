@@ -1,4 +1,4 @@
-"""Rows of a CSV or TSV file. Its separator is the one that splits some line into an order's columns."""
+"""Rows of a CSV or TSV file. Its separator is the one that splits some line into the columns' names."""
 
 import csv
 import re
@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from producer.rows import NEEDED, BadRow, Row, Warn, field_named, find_fields, shown, warn_of_extras
+from lineage_seeds._columns import Columns
+from lineage_seeds._rows import BadRow, Cells, Warn, shown
 
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 50
@@ -17,10 +18,10 @@ _TOTAL = re.compile(r"(grand |sub)?(totals?|sum|summe|gesamt)\b", re.IGNORECASE)
 _RULE = re.compile(r"[-=+:| ]*")
 
 
-def table_rows(text: str, warn: Warn) -> Iterator[Row]:
-    header_line, separator, headings = _header(text)
-    places = find_fields(headings, header_line)
-    warn_of_extras(headings, warn)
+def csv_rows(text: str, columns: Columns, warn: Warn) -> Iterator[Cells]:
+    header_line, separator, headings = _header(text, columns)
+    places = columns.places(headings, header_line, needed=columns.types)
+    columns.warn_of_extras(headings, warn)
     width = max(place for place, heading in enumerate(headings) if heading.strip()) + 1
     header_cells = [headings[place].strip() for place in places.values()]
     note: tuple[int, str] | None = None
@@ -32,43 +33,45 @@ def table_rows(text: str, warn: Warn) -> Iterator[Row]:
         row = {name: cells[place] if place < len(cells) else "" for name, place in places.items()}
         if list(row.values()) == header_cells:
             continue
-        if not row["bid_time"] or not row["customer_email"]:
+        is_short = len(cells) <= max(places.values())
+        # Only a line that could not be a row anyway is taken for a comment, a total or a note.
+        if is_short or not all(row[name] for name in columns.required):
             if filled[0].startswith("# ") or (len(filled) < 4 and _TOTAL.match(filled[0])):
-                warn(f"line {line} is no order, and was left out: {shown(filled[0])}")
+                warn(f"line {line} is no row, and was left out: {shown(filled[0])}")
                 continue
             if len(filled) == 1 and " " in filled[0]:
                 note = note or (line, filled[0])
                 continue
         if note:
-            raise BadRow(note[0], f"{shown(note[1])} is not an order.\nCorrect it, or take it out.")
-        if any(cells[width:]) or len(cells) <= max(places.values()):
+            raise BadRow(note[0], f"{shown(note[1])} is not a row.\nCorrect it, or take it out.")
+        if any(cells[width:]) or is_short:
             raise BadRow(
                 line,
                 f"{len(cells)} cells, but the header on line {header_line} has {width}.\n"
                 f"Complete the row, and put quotes around any cell that holds {separator!r}.",
             )
-        yield Row(line, row)
+        yield line, row
     if note:
-        warn(f"the text from line {note[0]} on is no order, and was left out: {shown(note[1])}")
+        warn(f"the text from line {note[0]} on is no row, and was left out: {shown(note[1])}")
 
 
 def _lines(text: str) -> Iterator[str]:
     return (found[0] for found in _LINE.finditer(text))
 
 
-def _header(text: str) -> tuple[int, str, list[str]]:
+def _header(text: str, columns: Columns) -> tuple[int, str, list[str]]:
     best: tuple[int, str, list[str]] | None = None
     most = 0
     for number, line in enumerate(islice(_lines(text), HEADER_WITHIN_LINES), start=1):
         for separator in SEPARATORS:
             cells = next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True))
-            if (known := len({field_named(cell) for cell in cells} - {None})) > most:
+            if (known := len({columns.named(cell) for cell in cells} - {None})) > most:
                 best, most = (number, separator, cells), known
     if best:
         return best
     if not text.strip():
-        raise BadRow(0, f"it is empty.\n{NEEDED}")
-    raise BadRow(1, f"no header in the first {HEADER_WITHIN_LINES} lines.\nAdd one. {NEEDED}")
+        raise BadRow(0, f"it is empty.\n{columns.needed}")
+    raise BadRow(1, f"no header in the first {HEADER_WITHIN_LINES} lines.\nAdd one. {columns.needed}")
 
 
 def _quoting(text: str, header_line: int, separator: str) -> tuple[str, dict[str, Any]]:

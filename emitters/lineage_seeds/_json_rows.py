@@ -5,7 +5,8 @@ import re
 from collections.abc import Generator, Iterator
 from typing import Any
 
-from producer.rows import NEEDED, BadRow, Number, Row, Warn, field_named, find_fields, line_at, warn_of_extras
+from lineage_seeds._columns import Columns
+from lineage_seeds._rows import BadRow, Cells, Number, Warn, line_at
 
 MAX_WRAPPERS = 4
 
@@ -29,25 +30,34 @@ def looks_like_json(text: str) -> bool:
     return bool(_START.match(text))
 
 
-def json_rows(text: str, warn: Warn) -> Iterator[Row]:
+def json_rows(text: str, columns: Columns, warn: Warn) -> Iterator[Cells]:
     line, counted = 1, 0
     layouts: dict[tuple[str, ...], dict[str, int]] = {}
-    for position, members in _values(text):
+    for position, members in _values(text, columns):
         line, counted = line + text.count("\n", counted, position), position
         if not isinstance(members, tuple):
-            raise BadRow(line, f"this value is not a JSON object.\n{NEEDED}")
+            raise BadRow(line, f"this value is not a JSON object.\n{columns.needed}")
         keys = tuple(key for key, _ in members)
         if keys not in layouts:
-            layouts[keys] = find_fields(keys, line)
-        yield Row(line, {name: _cell(members[at][1], name, line) for name, at in layouts[keys].items()})
-    warn_of_extras(list(dict.fromkeys(key for keys in layouts for key in keys)), warn)
+            layouts[keys] = columns.places(
+                keys, line, columns.required if _is_row(members, columns) else columns.types
+            )
+        cells = {name: _cell(members[at][1], name, line, columns) for name, at in layouts[keys].items()}
+        yield line, dict.fromkeys(columns.types, "") | cells
+    all_keys = list(dict.fromkeys(key for keys in layouts for key in keys))
+    # A row may leave out a key, but a column that no row has is more likely misspelled.
+    if layouts and (absent := [name for name in columns.types if name not in map(columns.named, all_keys)]):
+        raise BadRow(0, f"no row has {', '.join(absent)}.\n{columns.needed}")
+    columns.warn_of_extras(all_keys, warn)
 
 
-def _cell(value: object, name: str, line: int) -> str:
+def _cell(value: object, name: str, line: int, columns: Columns) -> str:
     if isinstance(value, Number):
         return value
     if value is None or isinstance(value, str):
         return (value or "").strip()
+    if isinstance(value, bool) and columns.spellings[name] == "boolean":
+        return str(value)
     raise BadRow(line, f"{name} is neither text nor a number.\nGive it one plain value.")
 
 
@@ -66,13 +76,17 @@ def _decode(text: str, position: int) -> tuple[Any, int]:
         cause = f"not JSON at column {error.colno}{where}: {error.msg.removesuffix(' at')}"
         raise BadRow(error.lineno, f"{cause}.\nCorrect it, or export the file again.") from None
     except RecursionError:
-        raise BadRow(line_at(text, position), f"nested too deeply.\n{NEEDED}") from None
+        raise BadRow(
+            line_at(text, position), "nested too deeply.\nGive each column one plain value."
+        ) from None
 
 
-def _values(text: str) -> Iterator[tuple[int, Any]]:
+def _values(text: str, columns: Columns) -> Iterator[tuple[int, Any]]:
     position = _skip(_GAP, text, 0)
     while position < len(text):
-        end = yield from (_elements if text[position] == "[" else _unwrapped)(text, position)
+        end = yield from (
+            _elements(text, position) if text[position] == "[" else _unwrapped(text, position, columns)
+        )
         position = _skip(_GAP, text, end)
 
 
@@ -85,26 +99,26 @@ def _elements(text: str, start: int) -> Found:
     return position + 1
 
 
-def _unwrapped(text: str, start: int) -> Found:
+def _unwrapped(text: str, start: int, columns: Columns) -> Found:
     value, end = _decode(text, start)
-    if _is_by_column(value):
+    if _is_by_column(value, columns):
         yield from ((start, row) for row in _transposed(value))
-    elif not _is_order(value) and (paths := list(_paths_to_orders(value, MAX_WRAPPERS))):
+    elif not _is_row(value, columns) and (paths := list(_paths_to_rows(value, columns, MAX_WRAPPERS))):
         if len(paths) > 1:
-            raise BadRow(line_at(text, start), "it has several lists of orders.\nKeep one list to a file.")
+            raise BadRow(line_at(text, start), "it has several lists of rows.\nKeep one list to a file.")
         yield from _elements(text, _position_of(text, start, paths[0]))
     else:
         yield start, value
     return end
 
 
-def _is_order(value: Any) -> bool:
-    return isinstance(value, tuple) and any(field_named(key) for key, _ in value)
+def _is_row(value: Any, columns: Columns) -> bool:
+    return isinstance(value, tuple) and any(columns.named(key) for key, _ in value)
 
 
-def _is_by_column(value: Any) -> bool:
-    """What pandas writes unless told otherwise: {"price": {"0": 1.5, "1": 2}, ...}."""
-    return _is_order(value) and all(isinstance(column, tuple | list) for _, column in value)
+def _is_by_column(value: Any, columns: Columns) -> bool:
+    """Whether it is a table as pandas writes one: {"price": {"0": 1.5, "1": 2}, ...}."""
+    return _is_row(value, columns) and all(isinstance(column, tuple | list) for _, column in value)
 
 
 def _transposed(table: Members) -> list[Members]:
@@ -115,13 +129,13 @@ def _transposed(table: Members) -> list[Members]:
     return [tuple(row) for row in rows.values()]
 
 
-def _paths_to_orders(value: Any, depth: int) -> Iterator[tuple[int, ...]]:
-    """A path counts members, from the outside in."""
-    if isinstance(value, list) and any(map(_is_order, value)):
+def _paths_to_rows(value: Any, columns: Columns, depth: int) -> Iterator[tuple[int, ...]]:
+    """The paths to the lists of rows in a value. A path counts members, from the outside in."""
+    if isinstance(value, list) and any(_is_row(each, columns) for each in value):
         yield ()
     elif isinstance(value, tuple) and depth:
         for place, (_, member) in enumerate(value):
-            yield from ((place, *path) for path in _paths_to_orders(member, depth - 1))
+            yield from ((place, *path) for path in _paths_to_rows(member, columns, depth - 1))
 
 
 def _position_of(text: str, position: int, path: tuple[int, ...]) -> int:
