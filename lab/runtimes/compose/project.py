@@ -26,7 +26,12 @@ CODE = "/opt/lab-code"
 WARM_UPS = "/opt/lab-archives"
 # The journal reads the contract with PyYAML, which runs without its compiled part. Put into the journal's
 # lock, it would make every earlier export of the cache unfit.
-_PACKAGES = (Path(lab.__file__).parent, EMITTERS / "lineage_emitters", Path(yaml.__file__).parent)
+_PACKAGES = (
+    Path(lab.__file__).parent,
+    EMITTERS / "lineage_emitters",
+    EMITTERS / "lineage_seeds",
+    Path(yaml.__file__).parent,
+)
 
 
 @dataclass(frozen=True)
