@@ -5,12 +5,14 @@ from typing import Any
 
 import msgspec
 
+from lab.lineage.model.gaps import REASONS
 from lab.lineage.model.graph import Column, Name, graph_document
 from lab.lineage.model.nodes import Node, column_or_dataset_label
 from lab.lineage.model.sources import Lineage
 from lab.lineage.questions.causes import Diagnosis
 from lab.lineage.questions.chronicle import Chronicle
-from lab.lineage.questions.walk import EFFECTS, Visit, Walk
+from lab.lineage.questions.steps import EFFECTS
+from lab.lineage.questions.walk import Visit, Walk
 from lab.lineage.wording import count, listed, moment, span, timestamp
 from lab.report.text import aligned, joined, role
 
@@ -38,7 +40,10 @@ def walk_text(walk: Walk, lineage: Lineage) -> str:
     if columns := Counter(walk.effects[place] for place in walk.places if place.field):
         effects = ", ".join(f"{columns[effect]} {effect}" for effect in EFFECTS if columns[effect])
         sizes.insert(0, f"{count(columns.total(), 'column')} ({effects})")
-    return joined([*lines, "", f"{side.capitalize()}: {', '.join(sizes)}."])
+    lines.append("")
+    if silent := dict.fromkeys(walk.index.job_label(gap.job) for gap in walk.gaps):
+        lines.append(f"Unknown hops: {listed(silent)}.")
+    return joined([*lines, f"{side.capitalize()}: {', '.join(sizes)}."])
 
 
 class _Rows:
@@ -75,7 +80,10 @@ def _row_text(row: list[Visit], walk: Walk, lineage: Lineage) -> str:
     step, index = visit.step, walk.index
     job = index.job_label(step.job)
     if step.place is None:
-        return f"{'read' if walk.downstream else 'written'} by {job}{_owned_by(lineage.job_owners(step.job))}"
+        is_constant = not walk.downstream and index.sources[step.job]
+        mark = _effect_text(visit, walk) if step.gaps else "  [no source]" if is_constant else ""
+        verb = "read" if walk.downstream else "written"
+        return f"{verb} by {job}{mark}{_owned_by(lineage.job_owners(step.job))}"
     label = column_or_dataset_label(index, step.place)
     if len(row) > 1:
         fields = ", ".join(each.step.place.field or "" for each in row if each.step.place)
@@ -91,10 +99,11 @@ def _row_text(row: list[Visit], walk: Walk, lineage: Lineage) -> str:
 
 def _effect_text(visit: Visit, walk: Walk) -> str:
     step = visit.step
-    if step.effect == "unknown":
-        return "  [unknown: no column lineage]"
+    if step.gaps:
+        reasons = "; ".join(REASONS[gap.reason] for gap in step.gaps)
+        return f"  [{'unknown' if step.effect == 'unknown' else 'columns unknown'}: {reasons}]"
     if walk.start.kind != "column" and step.effect == "direct":
-        return ""
+        return "  [unknown]" if visit.effect == "unknown" else ""
     if visit.effect != step.effect and step.effect == "direct":
         return f"  [{visit.effect}]"
     steps = [each for edge in step.edges for each in edge.transformations if each.type == step.effect.upper()]
@@ -110,7 +119,7 @@ def walk_document(walk: Walk, lineage: Lineage) -> dict[str, Any]:
         for node in document[kind]:
             if owners := owners_of(Name(node["namespace"], node["name"])):
                 node["owners"] = owners
-    return document
+    return document | {"unknown": msgspec.to_builtins(walk.gaps)}
 
 
 def diagnosis_text(diagnosis: Diagnosis, label: str) -> str:

@@ -3,13 +3,18 @@
 from dataclasses import dataclass, field
 
 from lab.core.checks import Check
-from lab.lineage.contracts.contract import Contract, JobRule, split_column
+from lab.lineage.contracts.contract import Contract, JobRule
 from lab.lineage.contracts.matching import Matching
+from lab.lineage.contracts.private import PrivateColumn
 from lab.lineage.contracts.verification import assess
+from lab.lineage.model.columns import overlaps
 from lab.lineage.model.graph import Column, Name
+from lab.lineage.model.index import Index
 from lab.lineage.model.sources import Lineage
-from lab.lineage.questions.privacy import exposures, overlaps
 from lab.report.picture import Node
+
+# The gravest comes first. A question mark means that the path has an unknown hop.
+_TAGS = ("leak", "leak?", "private", "private?")
 
 
 @dataclass
@@ -19,7 +24,7 @@ class Findings:
     checks: list[tuple[Check, list[Node]]] = field(default_factory=list)
     absent: dict[Node, None] = field(default_factory=dict)
     links: dict[tuple[Node, ...], str] = field(default_factory=dict)  # "missing" or "extra"
-    private: dict[Column, str] = field(default_factory=dict)  # "private" or "leak"
+    private: dict[Column, str] = field(default_factory=dict)  # one of _TAGS
 
     @classmethod
     def of(cls, contract: Contract, lineage: Lineage) -> "Findings":
@@ -43,8 +48,8 @@ class Findings:
         ):
             nodes = [Node("job", name) for name in jobs] + [Node("dataset", name) for name in names]
             findings.checks.append((check, nodes or subjects.get(check.name, [])))
-        for reference, privacy in contract.private.items():
-            findings._mark_private(reference, privacy.allowed_in, matching)
+        for reference in contract.private:
+            findings._mark_private(PrivateColumn(contract, matching, reference), lineage.index)
         return findings
 
     def _or_absent(self, found: list[Node], wanted: Node) -> list[Node]:
@@ -64,15 +69,15 @@ class Findings:
             for dataset in sorted(expected ^ actual):
                 self.links[(dataset, job)[::step]] = "missing" if dataset in expected else "extra"
 
-    def _mark_private(self, reference: str, allowed_in: tuple[str, ...], matching: Matching) -> None:
-        shorts = (split_column(reference)[0], *allowed_in)
-        allowed = {name for short in shorts for name in matching.datasets[short]}
-        for private in matching.columns(reference):
-            own = [
-                Column(private.namespace, private.name, name)
-                for name in matching.index.columns(private.dataset)
-                if overlaps(name, private.field)
-            ]
-            for column in (*own, *exposures(matching.index, private)):
-                if column.field is not None and self.private.get(column) != "leak":
-                    self.private[column] = "private" if column.dataset in allowed else "leak"
+    def _mark_private(self, rule: PrivateColumn, index: Index) -> None:
+        for private in rule.columns:
+            for name in index.columns(private.dataset):
+                if overlaps(name, private.field):
+                    self._mark(Column(private.namespace, private.name, name), "private")
+        for _, visit in rule.reached:
+            if (column := visit.step.place) and column.field is not None:
+                tag = "private" if column.dataset in rule.allowed else "leak"
+                self._mark(column, f"{tag}?" if visit.effect == "unknown" else tag)
+
+    def _mark(self, column: Column, tag: str) -> None:
+        self.private[column] = min(tag, self.private.get(column, tag), key=_TAGS.index)

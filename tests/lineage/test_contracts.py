@@ -209,9 +209,8 @@ def test_a_hop_with_no_column_lineage_fails_unless_its_output_is_allowed(failure
     ],
 )
 def test_values_travel_unless_every_direct_transformation_masks(failures, reference, how, leaks):
-    copy = event(
-        "x::copy", inputs=["orders"], outputs=[dataset("out", columns={"c": [source(reference, *how)]})]
-    )
+    out = dataset("out", {"c": "string"}, columns={"c": [source(reference, *how)]})
+    copy = event("x::copy", inputs=["orders"], outputs=[out])
     assert bool(failures([*shop(), copy])) == leaks
 
 

@@ -75,7 +75,7 @@ def test_a_job_without_column_lineage_is_an_unknown_hop_and_a_reader_is_named(sa
     lines = cli("impact", "summary.revenue", "--from", save(events)).out.splitlines()
     assert lines[1:3] == [
         "└─ backup (any column)  via copy  [unknown: no column lineage]",
-        "   └─ read by board",
+        "   └─ read by board  [unknown: the job names no output]",
     ]
 
 

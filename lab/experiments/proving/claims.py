@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal
 
+from lab.lineage.model.columns import overlaps
 from lab.lineage.model.graph import Column, ColumnEdge, Name
 from lab.lineage.model.index import Index
-from lab.lineage.questions.privacy import overlaps
 
 # How a path acts: values travel all along it, or it steers them, or it only lets rows through or not.
 # A sort, and a filter on every column, which validates, seldom do even that: they only `may_filter`.

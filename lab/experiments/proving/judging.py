@@ -4,8 +4,8 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 
 from lab.experiments.proving.claims import Claims
 from lab.experiments.proving.effects import Effect
+from lab.lineage.model.columns import overlaps
 from lab.lineage.model.graph import Column, Name
-from lab.lineage.questions.privacy import overlaps
 from lab.lineage.questions.proof import Kind, Pair, Verdict
 
 

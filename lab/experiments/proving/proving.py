@@ -23,10 +23,10 @@ from lab.lifecycle.choices import StartOptions, choose_lab
 from lab.lifecycle.data_checks import dataset_in
 from lab.lifecycle.home import PROOF_LOCK_FILE, Home
 from lab.lifecycle.proofs import keep_proof
+from lab.lineage.model.columns import overlaps
 from lab.lineage.model.graph import Column, Graph, Name, column_order
 from lab.lineage.model.index import Index
 from lab.lineage.model.nodes import Node
-from lab.lineage.questions.privacy import overlaps
 from lab.lineage.questions.proof import Pair, Proof, graph_digest
 from lab.lineage.questions.walk import Walk
 from lab.pipelines.failures import JobFailedError

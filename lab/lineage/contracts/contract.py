@@ -14,6 +14,8 @@ from lab.lineage.wording import SECONDS
 
 _SPAN_PART = r"(\d{1,9}(?:\.\d{1,9})?) ?(w|weeks?|d|days?|h|hrs?|hours?|m|mins?|minutes?|s|secs?|seconds?) ?"
 
+JOB_PREFIX = "job:"
+
 Pattern = Annotated[str, msgspec.Meta(description="May use * for any run of characters.")]
 
 
@@ -22,12 +24,16 @@ class _Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
 
 
 class DatasetRule(_Rule, frozen=True):
-    """A dataset that must exist. `fields` lists columns that it must have, with their types or null."""
+    """A dataset that must exist. `fields` lists columns that it must have, with their types or null.
+
+    A `temporary` one may have been dropped.
+    """
 
     namespace: Pattern
     name: Pattern
     fields: dict[str, str | None] = {}
     fresh_within: Annotated[str, msgspec.Meta(examples=["15m", "1h30m", "2d"])] | None = None
+    temporary: bool = False
 
 
 class ColumnRule(_Rule, frozen=True, rename={"sources": "from"}):
@@ -38,7 +44,10 @@ class ColumnRule(_Rule, frozen=True, rename={"sources": "from"}):
 
 
 class JobRule(_Rule, frozen=True):
-    """A job with exactly these inputs and outputs. Its key is its name, unless it has `name`."""
+    """A job with exactly these inputs and outputs. Its key is its name, unless it has `name`.
+
+    `unknown` lists all the columns and datasets on which its column lineage is silent.
+    """
 
     namespace: Pattern = "*"
     name: Pattern | None = None
@@ -47,6 +56,7 @@ class JobRule(_Rule, frozen=True):
     outputs: tuple[str, ...] = ()
     columns: dict[str, tuple[str, ...] | ColumnRule] = {}
     indirect: tuple[str, ...] | dict[str, tuple[str, ...]] | None = None
+    unknown: tuple[str, ...] | None = None
 
     @property
     def column_rules(self) -> dict[str, ColumnRule]:
@@ -56,9 +66,13 @@ class JobRule(_Rule, frozen=True):
 
 
 class PrivacyRule(_Rule, frozen=True):
-    """The datasets that a column's unmasked values may reach, besides its own."""
+    """The datasets that a column's unmasked values may reach, besides its own.
+
+    `vouched_for` lists columns, datasets and `job:NAME`s that the values do not reach by an unknown hop.
+    """
 
     allowed_in: tuple[str, ...]
+    vouched_for: tuple[str, ...] = ()
 
 
 class Contract(_Rule, frozen=True, kw_only=True):
@@ -120,6 +134,10 @@ def _mistakes(contract: Contract) -> Mistakes:
             yield from _reference_mistakes(
                 contract, ("private", column, "allowed_in", position), short, column=False
             )
+        for position, entry in enumerate(rule.vouched_for):
+            if not entry.startswith(JOB_PREFIX):
+                keys = ("private", column, "vouched_for", position)
+                yield from _reference_mistakes(contract, keys, entry, column="." in entry)
 
 
 def _job_mistakes(contract: Contract, keys: Keys, job: JobRule) -> Mistakes:
@@ -128,6 +146,8 @@ def _job_mistakes(contract: Contract, keys: Keys, job: JobRule) -> Mistakes:
     for side, shorts in (("inputs", job.inputs), ("outputs", job.outputs)):
         for position, short in enumerate(shorts):
             yield from _reference_mistakes(contract, (*keys, side, position), short, column=False)
+    for position, entry in enumerate(job.unknown or ()):
+        yield from _reference_mistakes(contract, (*keys, "unknown", position), entry, column="." in entry)
     for target, rule in job.column_rules.items():
         here = (*keys, "columns", target)
         yield from _reference_mistakes(contract, here, target, column=True)

@@ -1,11 +1,14 @@
 """Which nodes of a graph a contract's names stand for."""
 
+import difflib
 from collections import defaultdict
 from collections.abc import Iterable
 
 from lab.lineage.contracts.contract import Contract, span_seconds, split_column
+from lab.lineage.model.columns import column_key
 from lab.lineage.model.graph import Column, Name
 from lab.lineage.model.index import Index
+from lab.lineage.wording import listed
 
 
 def matches(pattern: str, text: str) -> bool:
@@ -22,6 +25,12 @@ def matches(pattern: str, text: str) -> bool:
             return False
         position += len(part)
     return text[position:].endswith(last)
+
+
+def closest(wanted: str, names: Iterable[str]) -> str:
+    """The end of a message about a name that was not found."""
+    close = difflib.get_close_matches(wanted, list(names), n=3)
+    return f"; the closest: {listed(close)}" if close else ""
 
 
 class _Names:
@@ -45,6 +54,7 @@ class _Names:
 class Matching:
     def __init__(self, contract: Contract, index: Index) -> None:
         self.index = index
+        self._spellings: dict[Name, dict[str, str]] = {}
         job_names = _Names(index.jobs)
         self.jobs = {
             key: job_names.matching(Name(rule.namespace, rule.name or key))
@@ -69,7 +79,20 @@ class Matching:
 
     def columns(self, reference: str) -> list[Column]:
         short, field = split_column(reference)
-        return [Column(name.namespace, name.name, field or None) for name in self.datasets[short]]
+        return [
+            Column(name.namespace, name.name, self.spelling(name, field) if field else None)
+            for name in self.datasets[short]
+        ]
+
+    def spelling(self, dataset: Name, field: str) -> str:
+        """The graph's name for a column that the contract may write with other quotes or letter case."""
+        if dataset not in self._spellings:
+            names = self.index.columns(dataset)
+            self._spellings[dataset] = {column_key(each): each for each in names} | {
+                each: each for each in names
+            }
+        known = self._spellings[dataset]
+        return known.get(field) or known.get(column_key(field), field)
 
     def label(self, dataset: Name) -> str:
         short = self.short_names.get(dataset)

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from lab.core.errors import InputError
 from lab.lineage.contracts.contract import (
+    JOB_PREFIX,
     ColumnRule,
     Contract,
     DatasetRule,
@@ -27,13 +28,13 @@ def snapshot(lineage: Lineage, earlier: Contract | None = None) -> Contract:
     return _Snapshot(lineage.with_renames(earlier.rename), earlier).contract()
 
 
-def _unused(wishes: Iterable[str], taken: Container[str]) -> str:
-    wishes = list(wishes)
-    name = next((wish for wish in wishes if wish not in taken), wishes[0])
+def _unused(choices: Iterable[str], taken: Container[str]) -> str:
+    choices = list(choices)
+    name = next((each for each in choices if each not in taken), choices[0])
     number = 1
     while name in taken:
         number += 1
-        name = f"{wishes[0]}_{number}"
+        name = f"{choices[0]}_{number}"
     return name
 
 
@@ -64,7 +65,14 @@ class _Snapshot:
             )
         datasets = self._datasets()
         private = {
-            column: PrivacyRule(tuple(short for short in rule.allowed_in if short in datasets))
+            column: PrivacyRule(
+                tuple(short for short in rule.allowed_in if short in datasets),
+                tuple(
+                    entry
+                    for entry in rule.vouched_for
+                    if entry.startswith(JOB_PREFIX) or split_column(entry)[0] in datasets
+                ),
+            )
             for column, rule in self._earlier.private.items()
         }
         return replace(
@@ -77,22 +85,28 @@ class _Snapshot:
         for short, rule in self._earlier.datasets.items():
             found = self._matching.datasets[short]
             if len({(tuple(index.readers[name]), tuple(index.writers[name])) for name in found}) == 1:
-                rules[short] = replace(rule, fields=self._fields(found, rule.fields))
+                temporary = rule.temporary or all(index.datasets[name].dropped for name in found)
+                rules[short] = replace(rule, fields=self._fields(found, rule.fields), temporary=temporary)
                 self._shorts = dict.fromkeys(found, short) | self._shorts
             elif found or short in guarded or rule.fresh_within:
                 # A hand-written rule is never dropped in silence: it stays, and fails until someone decides.
                 rules[short] = rule
         for name in index.datasets:
-            if name not in self._shorts and (index.users(name) or index.column_edges_from[name]):
+            if name not in self._shorts and (index.consumers[name] or index.producers[name]):
                 label = index.label(name).rpartition("::")[2]
                 scheme = name.namespace.partition(":")[0]
-                wishes = [label.rstrip("/").rpartition("/")[2], label, f"{scheme}_{label}"]
+                choices = [label.rstrip("/").rpartition("/")[2], label, f"{scheme}_{label}"]
                 if "::" in index.label(name):
-                    wishes.reverse()
+                    choices.reverse()
                 short = self._shorts[name] = _unused(
-                    map(_word, wishes), rules.keys() | self._earlier.datasets.keys()
+                    map(_word, choices), rules.keys() | self._earlier.datasets.keys()
                 )
-                rules[short] = DatasetRule(name.namespace, name.name, self._fields([name], {}))
+                rules[short] = DatasetRule(
+                    name.namespace,
+                    name.name,
+                    self._fields([name], {}),
+                    temporary=bool(index.datasets[name].dropped),
+                )
         return rules
 
     def _fields(self, datasets: list[Name], earlier: dict[str, str | None]) -> dict[str, str | None]:
@@ -112,7 +126,7 @@ class _Snapshot:
                 rules[key] = self._job(found[0], rule)
                 listed.add(found[0])
         for job in self._index.jobs:
-            if job not in listed and self._index.has_datasets(job):
+            if job not in listed and (self._index.sources[job] or self._index.targets[job]):
                 key = _unused([job.name, str(job)], rules)
                 state = self._earlier.jobs[key].state if key in self._earlier.jobs else None
                 rules[key] = self._job(
@@ -128,11 +142,23 @@ class _Snapshot:
                 direct[self._reference(edge.target)].append(edge)
         written = {
             self._reference(Column(name.namespace, name.name, field))
-            for name in self._index.outputs[job]
+            for name in self._index.targets[job]
             for field in self._index.columns(name)
         }
+        lineage = self._index.lineage(job)
+        unknown = [self._reference(place) for place in lineage.unknown_places()]
+        # An empty list of sources would claim more than is known of these.
+        written -= {
+            self._reference(Column(gap.target.namespace, gap.target.name, field))
+            for gap in lineage.gaps()
+            for field in gap.fields
+            if gap.target and gap.reason != "unnamed_input"
+        }
         # A column with no source is listed too, so that one which gains a source fails.
-        targets = {*direct, *(written if edges else written.intersection(earlier.columns))}
+        targets = {
+            *direct,
+            *(written if edges or lineage.sourceless else written.intersection(earlier.columns)),
+        }
         old_rules = earlier.column_rules
         columns = {
             target: self._column(direct[target], old_rules.get(target))
@@ -144,6 +170,9 @@ class _Snapshot:
             outputs=_in_order_of(earlier.outputs, (self._shorts[name] for name in self._index.outputs[job])),
             columns=columns,
             indirect=self._indirect(job, earlier) if edges or earlier.indirect is not None else None,
+            unknown=_in_order_of(earlier.unknown, unknown)
+            if unknown or earlier.unknown is not None
+            else None,
         )
 
     def _column(self, edges: list[ColumnEdge], earlier: ColumnRule | None) -> tuple[str, ...] | ColumnRule:

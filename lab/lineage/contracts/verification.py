@@ -1,6 +1,5 @@
 """A graph held against a contract."""
 
-import difflib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -13,14 +12,13 @@ from lab.lineage.contracts.contract import (
     DatasetRule,
     JobRule,
     span_seconds,
-    split_column,
 )
-from lab.lineage.contracts.matching import Matching
+from lab.lineage.contracts.matching import Matching, closest
+from lab.lineage.contracts.private import PrivateColumn
 from lab.lineage.model.graph import Column, ColumnEdge, Name
 from lab.lineage.model.sources import Lineage
 from lab.lineage.model.types import same_type
 from lab.lineage.questions.lookalikes import explain, lookalikes, resemblance
-from lab.lineage.questions.privacy import Hop, exposures, overlaps
 from lab.lineage.wording import count, listed, moment, span
 
 
@@ -52,11 +50,6 @@ def _skipped(name: str, reason: str) -> Outcome:
     return Outcome(Check(f"lineage.{name}", "skipped", reason))
 
 
-def _closest(wanted: str, names: Iterable[str]) -> str:
-    close = difflib.get_close_matches(wanted, list(names), n=3)
-    return f"; the closest: {listed(close)}" if close else ""
-
-
 class _Assessment:
     def __init__(self, contract: Contract, lineage: Lineage) -> None:
         self._contract = contract
@@ -72,8 +65,7 @@ class _Assessment:
             yield from self._job(key, job)
         if self._contract.exact:
             yield self._exact()
-        for column, rule in self._contract.private.items():
-            yield self._private(column, rule.allowed_in)
+        yield from map(self._private, self._contract.private)
         for short, dataset in self._contract.datasets.items():
             if dataset.fresh_within:
                 yield self._fresh(short, span_seconds(dataset.fresh_within) or 0)
@@ -85,6 +77,11 @@ class _Assessment:
                 f"dataset.{short}", [f"missing dataset: nothing matches {wanted}{self._hint(wanted)}"], ""
             )
         problems = [problem for dataset in found for problem in self._field_problems(dataset, rule)]
+        dropped = all(self._index.datasets[dataset].dropped for dataset in found)
+        if dropped and not rule.temporary:
+            problems.insert(
+                0, f"dropped: {short} no longer exists. If that is intended, mark it `temporary: true`."
+            )
         fields = f", with {count(len(rule.fields), 'field')} as listed" if rule.fields else ""
         return _outcome(f"dataset.{short}", problems, listed(map(str, found)) + fields, datasets=found)
 
@@ -93,7 +90,7 @@ class _Assessment:
             if dataset not in self._matching.short_names and (why := resemblance(wanted, dataset)):
                 users = listed(map(self._index.job_label, self._index.users(dataset)))
                 return f"; {dataset} looks like it ({why[0]}), as reported by {users}"
-        return _closest(
+        return closest(
             str(wanted),
             (str(each) for each in self._index.datasets if each not in self._matching.short_names),
         )
@@ -104,7 +101,8 @@ class _Assessment:
         if rule.fields and not types:
             yield f"missing fields: no emitter reports a schema for {label}"
             return
-        for field, wanted in rule.fields.items():
+        for written, wanted in rule.fields.items():
+            field = self._matching.spelling(dataset, written)
             if field not in types:
                 yield f"missing field: {label}.{field}; it has {listed(types)}"
             elif wanted and not same_type(wanted, types[field]):
@@ -132,7 +130,7 @@ class _Assessment:
 
     def _job(self, key: str, rule: JobRule) -> Iterator[Outcome]:
         found = self._matching.jobs[key]
-        has_columns = bool(rule.columns) or rule.indirect is not None
+        has_columns = bool(rule.columns) or rule.indirect is not None or rule.unknown is not None
         if len(found) != 1:
             yield _outcome(f"job.{key}", [self._unmatched(key, rule, found)], "", found)
             for kind, is_listed in (("state", rule.state), ("columns", has_columns)):
@@ -166,7 +164,7 @@ class _Assessment:
         heirs = [
             str(job) for job in others if job.name == wanted or outputs.intersection(self._index.outputs[job])
         ]
-        hint = f"; it may now be {listed(heirs)}" if heirs else _closest(wanted, (job.name for job in others))
+        hint = f"; it may now be {listed(heirs)}" if heirs else closest(wanted, (job.name for job in others))
         where = "" if rule.namespace == "*" else f" in the namespace {rule.namespace}"
         return f"missing job: nothing matches {wanted}{where}{hint}"
 
@@ -193,26 +191,35 @@ class _Assessment:
             if edge.direct:
                 direct[edge.target][edge.source] = edge
         problems = []
+        # A contract may list one column under two spellings, each with some of its sources.
+        column_rules: dict[Column, list[ColumnRule]] = defaultdict(list)
         for reference, column_rule in rule.column_rules.items():
             targets = self._matching.columns(reference)
             if not targets:
                 problems.append(f"missing column: {reference}, as its dataset is missing")
             for target in targets:
-                problems += self._source_problems(target, column_rule, direct[target])
+                column_rules[target].append(column_rule)
+        for target, rules in column_rules.items():
+            problems += self._source_problems(target, rules, direct[target])
         problems += self._indirect_problems(job, rule)
+        unknown = set(self._index.lineage(job).unknown_places())
+        if rule.unknown is not None:
+            problems += self._set_problems("unknown: ", rule.unknown, unknown)
         indirect = "" if rule.indirect is None else " and the indirect inputs"
-        return _outcome(
-            f"columns.{key}", problems, f"{count(len(rule.columns), 'column')}{indirect} as listed", [job]
-        )
+        silence = f"; unknown: {listed(sorted(map(self._matching.column_label, unknown)))}" if unknown else ""
+        success = f"{count(len(rule.columns), 'column')}{indirect} as listed{silence}"
+        return _outcome(f"columns.{key}", problems, success, [job])
 
     def _source_problems(
-        self, target: Column, rule: ColumnRule, actual: dict[Column, ColumnEdge]
+        self, target: Column, rules: list[ColumnRule], actual: dict[Column, ColumnEdge]
     ) -> Iterator[str]:
         label = self._matching.column_label
-        if not rule.sources and target.field not in self._index.columns(target.dataset):
+        sources = tuple(source for rule in rules for source in rule.sources)
+        if not sources and target.field not in self._index.columns(target.dataset):
             yield f"missing column: {label(target)}"
-        yield from self._set_problems(f"column edge: {label(target)} <- ", rule.sources, set(actual))
-        for reference in rule.sources if rule.masked is not None else ():
+        yield from self._set_problems(f"column edge: {label(target)} <- ", sources, set(actual))
+        masking = ((rule, each) for rule in rules if rule.masked is not None for each in rule.sources)
+        for rule, reference in masking:
             wanted = reference in rule.masked if isinstance(rule.masked, tuple) else rule.masked
             for source in self._matching.columns(reference):
                 if source in actual and actual[source].masked != wanted:
@@ -263,40 +270,17 @@ class _Assessment:
         ]
         return _outcome("exact", problems, "no other job has datasets", extra)
 
-    def _private(self, reference: str, allowed_in: tuple[str, ...]) -> Outcome:
-        short, field = split_column(reference)
-        allowed = {name for each in (short, *allowed_in) for name in self._matching.datasets[each]}
-        columns = self._matching.columns(reference)
-        problems = [] if columns else [f"missing column: {reference}, as its dataset is missing"]
-        reached: dict[Name, None] = {}
-        for column in columns:
-            known = self._index.columns(column.dataset)
-            if known and not any(overlaps(field, each) for each in known):
-                problems.append(f"missing column: {reference}{_closest(field, known)}")
-                continue
-            for place, path in exposures(self._index, column).items():
-                if place.dataset not in allowed and (place.dataset not in reached or _is_certain(path)):
-                    problems.append(self._leak(column, path))
-                reached[place.dataset] = None
-        elsewhere = sorted({self._matching.label(name) for name in reached} - {short})
-        success = (
-            f"unmasked values reach only {listed(elsewhere)}"
-            if elsewhere
-            else f"unmasked values stay in {short}"
+    def _private(self, reference: str) -> Outcome:
+        rule = PrivateColumn(self._contract, self._matching, reference)
+        steps = [visit.step for _, visit in rule.leaks]
+        places = [step.place for step in steps if step.place] if steps else rule.columns
+        return _outcome(
+            f"private.{reference}",
+            rule.problems(),
+            rule.summary(),
+            dict.fromkeys(step.job for step in steps if step.place is None),
+            dict.fromkeys(place.dataset for place in places),
         )
-        leaks = [name for name in reached if name not in allowed] or self._matching.datasets[short]
-        return _outcome(f"private.{reference}", problems, success, datasets=leaks)
-
-    def _leak(self, private: Column, path: tuple[Hop, ...]) -> str:
-        label = self._matching.column_label
-        route = label(private) + "".join(
-            f" -> [{self._index.job_label(hop.job)}] -> {label(hop.column)}" for hop in path
-        )
-        place = self._matching.label(path[-1].column.dataset)
-        if _is_certain(path):
-            return f"unmasked values reach {place}: {route}"
-        blind = listed(self._index.job_label(hop.job) for hop in path if hop.column.field is None)
-        return f"unknown whether values reach {place}, for want of column lineage from {blind}: {route}"
 
     def _fresh(self, short: str, limit_s: float) -> Outcome:
         timeline, found = self._lineage.require_timeline("fresh_within"), self._matching.datasets[short]
@@ -310,7 +294,3 @@ class _Assessment:
         return _outcome(
             f"fresh.{short}", [f"stale: {detail}"] if age_s > limit_s else [], detail, datasets=found
         )
-
-
-def _is_certain(path: tuple[Hop, ...]) -> bool:
-    return all(hop.column.field is not None for hop in path)

@@ -4,10 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
+from lab.lineage.model.columns import column_key
+from lab.lineage.model.gaps import Gap, JobLineage
 from lab.lineage.model.graph import Column, ColumnEdge, Dataset, Graph, Name
 
 
 class Index:
+    """`inputs`, `outputs`, `readers` and `writers` are the graph's edges, as the events state them.
+
+    `sources`, `targets`, `consumers` and `producers` add what only column edges, renames and views name.
+    """
+
     def __init__(self, graph: Graph) -> None:
         self.graph = graph
         self.jobs = {job.id: job for job in graph.jobs}
@@ -28,6 +35,21 @@ class Index:
             self.column_edges_of[link.job].append(link)
             self.column_edges_from[link.source.dataset].append(link)
             self.column_edges_into[link.target.dataset].append(link)
+        reads_from = {(edge.job, edge.dataset) for edge in graph.edges if edge.direction == "input"}
+        writes_to = {(edge.job, edge.dataset) for edge in graph.edges if edge.direction == "output"}
+        self.children: dict[Name, list[Name]] = defaultdict(list)
+        for job in graph.jobs:
+            for parent in job.parents or ():
+                self.children[parent].append(job.id)
+            reads_from.update((job.id, source) for flow in job.flows or () for source in flow.sources)
+            writes_to.update((job.id, flow.target) for flow in job.flows or ())
+        for name, links in self.column_edges_of.items():
+            reads_from.update((name, link.source.dataset) for link in links)
+            writes_to.update((name, link.target.dataset) for link in links)
+        self.sources, self.consumers = _both_ways(reads_from)
+        self.targets, self.producers = _both_ways(writes_to)
+        self._lineages: dict[Name, JobLineage] = {}
+        self._types: dict[Name, dict[str, str | None]] = {}
 
     def main(self, name: Name) -> Name:
         return self._main.get(name, name)
@@ -42,17 +64,39 @@ class Index:
         return sorted({*self.writers[dataset], *self.readers[dataset]})
 
     def columns(self, dataset: Name) -> list[str]:
-        """Those of its schema, and any others that column edges name."""
+        """The columns of its schema, and any others that column edges name."""
         names = {field.name for field in self._dataset(dataset).fields}
         names.update(edge.source.field or "" for edge in self.column_edges_from[dataset])
         names.update(edge.target.field or "" for edge in self.column_edges_into[dataset])
         return sorted(names - {""})
 
-    def is_opaque(self, source: Name, job: Name, target: Name) -> bool:
-        """Whether the job's column lineage is silent on its use of `source`, or on how it fills `target`."""
-        edges = self.column_edges_of[job]
-        explains_target = any(edge.target.dataset == target and edge.target.field for edge in edges)
-        return not (explains_target and any(edge.source.dataset == source for edge in edges))
+    def types(self, dataset: Name) -> dict[str, str | None]:
+        """Its schema, by the key of each column."""
+        if dataset not in self._types:
+            self._types[dataset] = {
+                column_key(each.name): each.type for each in self._dataset(dataset).fields
+            }
+        return self._types[dataset]
+
+    def type_of(self, column: Column) -> str | None:
+        return self.types(column.dataset).get(column_key(column.field or ""))
+
+    def lineage(self, job: Name) -> JobLineage:
+        if job not in self._lineages:
+            self._lineages[job] = JobLineage(self, job)
+        return self._lineages[job]
+
+    def gaps(self) -> list[Gap]:
+        """Every unknown hop of the graph."""
+        return [gap for job in self.jobs for gap in self.lineage(job).gaps()]
+
+    def family(self, job: Name) -> list[Name]:
+        """The job, its children, and theirs."""
+        family, seen = [job], {job}
+        for member in family:
+            family += [child for child in self.children.get(member, ()) if child not in seen]
+            seen.update(self.children.get(member, ()))
+        return family
 
     def job_label(self, job: Name) -> str:
         return job.name if self._job_name_counts[job.name] <= 1 else str(job)
@@ -94,6 +138,14 @@ class Index:
             dataset: next((spelling for spelling in each if counts[spelling] == 1), "")
             for dataset, each in choices.items()
         }
+
+
+def _both_ways(pairs: set[tuple[Name, Name]]) -> tuple[dict[Name, list[Name]], dict[Name, list[Name]]]:
+    datasets, jobs = defaultdict(list), defaultdict(list)
+    for job, dataset in sorted(pairs):
+        datasets[job].append(dataset)
+        jobs[dataset].append(job)
+    return datasets, jobs
 
 
 def spellings(name: Name) -> tuple[str, str, str]:

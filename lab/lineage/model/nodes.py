@@ -66,7 +66,8 @@ def find_node(index: Index, text: str, kinds: tuple[Kind, ...] = ("job", "datase
 
 
 def _spelled(index: Index, kinds: tuple[Kind, ...]) -> Iterator[tuple[str, Node]]:
-    for job in index.jobs if "job" in kinds else ():
+    # A parent is known from its children's events, even if it sent none itself.
+    for job in (*index.jobs, *index.children) if "job" in kinds else ():
         yield from ((spelling, Node("job", job.namespace, job.name)) for spelling in (job.name, str(job)))
     for dataset in index.datasets:
         names = [spelling for name in index.names(dataset) for spelling in spellings(name)]

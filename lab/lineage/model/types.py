@@ -23,6 +23,15 @@ _SPACED_PUNCTUATION = re.compile(r" ?([(<,:]) ?| (?=[)>])")
 # A bare `timestamp` has a zone in Spark and none in Iceberg, so zones cannot be told apart by spelling.
 _TIMESTAMP = re.compile(r"timestamp(?:tz|_[ln]?tz)?(?:\(\d\))?(?: with(?:out)?(?: local)? time zone)?")
 _ELEMENT = re.compile(r"(?<=[<,: ])[a-z][a-z0-9_]*(?:\([\d,]+\))?(?=[,>])")
+_KINDS = {
+    "number": re.compile(
+        r"(?:u?(?:tiny|small|medium|big|huge)?int(?:eger)?\d*|long|float\d*|double|decimal|number|(?:big|small)?serial)"
+        r"(?:\(.*\))?(?: unsigned)?"
+    ),
+    "boolean": re.compile("boolean"),
+    "time": re.compile(r"(?:date|time|datetime|timestamp)(?:\(.*\))?"),
+    "text": re.compile(r"(?:string|binary|n?(?:var)?char2?)(?:\(.*\))?"),
+}
 
 
 @lru_cache(maxsize=4096)
@@ -35,6 +44,22 @@ def canonical_type(spelling: str) -> str:
 
 def same_type(one: str | None, other: str | None) -> bool:
     return canonical_type(one or "") == canonical_type(other or "")
+
+
+def can_hold(holder: str | None, value: str | None, *, cast_to: str | None = None) -> bool:
+    """Whether a column of type `holder` could hold a value of type `value`, as it is or after its last cast.
+
+    A number, a boolean or a time holds only its own kind. Text, a container or a type that is not known holds
+    anything, and a value of such a type, text aside, might fit anywhere.
+    """
+    kind = _kind(holder)
+    return kind in (None, "text", _kind(cast_to)) or _kind(value) in (None, kind)
+
+
+@lru_cache(maxsize=4096)
+def _kind(spelling: str | None) -> str | None:
+    name = canonical_type(spelling or "")
+    return next((kind for kind, pattern in _KINDS.items() if pattern.fullmatch(name)), None)
 
 
 def _simple(spelling: str) -> str:

@@ -4,12 +4,12 @@ from typing import Literal
 
 import msgspec
 
+from lab.lineage.model.columns import overlaps
 from lab.lineage.model.graph import Name, RunState
 from lab.lineage.model.nodes import Node
 from lab.lineage.model.sources import Lineage
 from lab.lineage.model.timeline import SchemaChange
 from lab.lineage.questions.causes import sql_difference
-from lab.lineage.questions.privacy import overlaps
 
 
 class PastRun(msgspec.Struct, frozen=True):

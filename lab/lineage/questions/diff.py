@@ -13,7 +13,8 @@ from lab.lineage.model.nodes import Node
 from lab.lineage.model.sources import Lineage
 from lab.lineage.model.timeline import compare_fields
 from lab.lineage.questions.lookalikes import resemblance
-from lab.lineage.questions.walk import Effect, Walk
+from lab.lineage.questions.steps import Effect
+from lab.lineage.questions.walk import Walk
 
 Verb = Literal["removed", "changed", "added"]
 Kind = Literal["job", "dataset", "alias", "edge", "column", "type", "column_edge", "transformation"]

@@ -1,48 +1,45 @@
-"""Where a column's unmasked values can arrive."""
+"""Where a column's unmasked values arrive, or may arrive for all that the lineage says."""
 
-from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-import msgspec
-
+from lab.lineage.model.columns import overlaps
 from lab.lineage.model.graph import Column, Name
 from lab.lineage.model.index import Index
+from lab.lineage.model.nodes import Node
+from lab.lineage.model.types import can_hold
+from lab.lineage.questions.steps import Step, column_of
+from lab.lineage.questions.walk import Visit, Walk
 
 
-class Hop(msgspec.Struct, frozen=True):
-    """`column` has no field when the job has no column lineage, and the values may be in any."""
+def exposures(
+    index: Index, private: Column, is_vouched: Callable[[Name, Column | None], bool]
+) -> list[Visit]:
+    """One visit for each column reached, by a certain path if there is one, and for each job with no output.
 
-    job: Name
-    column: Column
+    A place with no field stands for the columns that no schema lists. An unknown hop is not followed where
+    `is_vouched` holds for its job and its end.
+    """
 
+    def steps(place: Column) -> Iterator[Step]:
+        for edge in index.column_edges_from[place.dataset] if place.field else ():
+            if edge.direct and not edge.masked and overlaps(edge.source.field, place.field):
+                yield Step(edge.job, edge.target, "direct", (edge,))
+        for job in index.consumers[place.dataset]:
+            for gap in index.lineage(job).gaps_from(place.dataset):
+                target = gap.target
+                for end in [column_of(target, field) for field in gap.fields] if target else [None]:
+                    if (end is None or fits(place, end)) and not is_vouched(job, end):
+                        yield Step(job, end, "unknown", gaps=(gap,))
 
-def overlaps(one: str | None, other: str | None) -> bool:
-    """Whether two fields share values: emitters differ in letter case, and a struct holds its members."""
-    if one is None or other is None:
-        return True
-    one, other = f"{one.casefold()}.", f"{other.casefold()}."
-    return one.startswith(other) or other.startswith(one)
+    def fits(place: Column, end: Column) -> bool:
+        return can_hold(index.type_of(end), index.type_of(private), cast_to=index.type_of(place))
 
-
-def exposures(index: Index, private: Column) -> dict[Column, tuple[Hop, ...]]:
-    """Every column that the values reach, or may, with a shortest path to it."""
-    paths: dict[Column, tuple[Hop, ...]] = {private: ()}
-    waiting = deque([private])
-    while waiting:
-        column = waiting.popleft()
-        for hop in _hops(index, column):
-            if hop.column not in paths:
-                paths[hop.column] = (*paths[column], hop)
-                waiting.append(hop.column)
-    del paths[private]
-    return paths
-
-
-def _hops(index: Index, column: Column) -> Iterator[Hop]:
-    for edge in index.column_edges_from[column.dataset]:
-        if edge.direct and not edge.masked and overlaps(edge.source.field, column.field):
-            yield Hop(edge.job, edge.target)
-    for job in index.readers[column.dataset]:
-        for output in index.outputs[job]:
-            if index.is_opaque(column.dataset, job, output):
-                yield Hop(job, Column(output.namespace, output.name, None))
+    start = Node("column", private.namespace, private.name, private.field)
+    walk = Walk(index, start, downstream=True, steps=steps)
+    found: dict[Column | Name, Visit] = {}
+    for visit in walk.visits:
+        if (place := visit.step.place) is None:
+            found.setdefault(visit.step.job, visit)
+        elif not visit.repeated:
+            found[place] = visit
+    return list(found.values())

@@ -1,0 +1,176 @@
+"""The rule that decides where a job's column lineage is silent.
+
+Each output column of a job is explained by column edges, listed as having no source, or unknown. An input
+that no column edge names is unknown too, and so is what becomes of the inputs of a job with no output.
+"""
+
+from collections import defaultdict
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
+
+from lab.lineage.model.columns import column_key, enclosing_keys, overlaps
+from lab.lineage.model.graph import Column, ColumnEdge, Name
+
+if TYPE_CHECKING:
+    from lab.lineage.model.index import Index
+
+Reason = Literal["no_column_lineage", "left_out", "own_source", "no_schema", "unnamed_input", "no_output"]
+# A field of None stands for the columns that no schema lists.
+Fields = tuple[str | None, ...]
+
+REASONS: dict[Reason, str] = {
+    "no_column_lineage": "no column lineage",
+    "left_out": "left out of the column lineage",
+    "own_source": "reported as its own only source",
+    "no_schema": "no schema lists the output's columns",
+    "unnamed_input": "no column edge names the input",
+    "no_output": "the job names no output",
+}
+# Iceberg and Hudi add these to every row that they read. No job fills them.
+_METADATA = frozenset(
+    {
+        *("_file", "_pos", "_spec_id", "_partition", "_deleted", "_row_id", "_last_updated_sequence_number"),
+        *("_hoodie_commit_time", "_hoodie_commit_seqno", "_hoodie_file_name", "_hoodie_partition_path"),
+        "_hoodie_record_key",
+    }
+)
+# Some emitters repeat these on every column, also on one whose real source they have lost.
+_ON_ALL_ROWS = frozenset({"FILTER", "JOIN", "GROUP_BY", "SORT"})
+
+
+class Gap(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}):
+    """An unknown hop: `job` may put any column of `source` into these `fields` of `target`."""
+
+    job: Name
+    source: Name
+    target: Name | None
+    fields: Fields
+    reason: Reason
+
+    @property
+    def any_column(self) -> bool:
+        """Whether it concerns the target as a whole, and not certain columns of it."""
+        return self.reason not in ("left_out", "own_source")
+
+
+class JobLineage:
+    """What one job says, and leaves unsaid, about the way from each of its inputs to each of its outputs."""
+
+    def __init__(self, index: "Index", job: Name) -> None:
+        self._index, self._job = index, job
+        stated = index.jobs.get(job)
+        self.sourceless = frozenset((stated and stated.sourceless) or ())
+        self.edges: dict[tuple[Name, Name], list[ColumnEdge]] = defaultdict(list)
+        self._into: dict[Name, list[ColumnEdge]] = defaultdict(list)
+        for edge in index.column_edges_of[job]:
+            self.edges[edge.source.dataset, edge.target.dataset].append(edge)
+            self._into[edge.target.dataset].append(edge)
+        self._constants: dict[Name, set[str]] = defaultdict(set)
+        for column in self.sourceless:
+            self._constants[column.dataset].add(column_key(column.field or ""))
+        flows = (stated and stated.flows) or ()
+        self._paired = {(source, flow.target) for flow in flows for source in flow.sources}
+        self._closed = {flow.target for flow in flows if flow.kind == "explicit"}
+        self._named = {source for source, _ in self.edges}
+        # These could have gone into any output, unlike a table that the job only renames.
+        self._inputs = {*index.inputs[job], *(self._named - {source for source, _ in self._paired})}
+        self._unknown: dict[Name, dict[Reason, Fields]] = {}
+
+    def gaps(self) -> list[Gap]:
+        """Every unknown hop through the job."""
+        return [gap for source in self._index.sources[self._job] for gap in self.gaps_from(source)]
+
+    def unknown_places(self) -> list[Column]:
+        """The columns and whole datasets on which the job's column lineage is silent."""
+        places: dict[Column, None] = {}
+        for gap in self.gaps():
+            dataset = gap.source if gap.target is None or gap.reason == "unnamed_input" else gap.target
+            for field in (None,) if gap.any_column else gap.fields:
+                places[Column(dataset.namespace, dataset.name, field)] = None
+        return list(places)
+
+    def gaps_from(self, source: Name) -> list[Gap]:
+        """The unknown hops from one input."""
+        if targets := self._index.targets[self._job]:
+            return [gap for target in targets for gap in self.gaps_between(source, target)]
+        return [Gap(self._job, source, None, (), "no_output")]
+
+    def gaps_between(self, source: Name, target: Name) -> list[Gap]:
+        """The unknown hops from one input to one output."""
+        if not self.may_feed(source, target):
+            return []
+        unknown = self._unknown_columns(target)
+        named = (source, target) in self.edges if (source, target) in self._paired else source in self._named
+        if not named and "no_column_lineage" not in unknown:
+            constants = self._constants[target] - {
+                column_key(edge.target.field or "") for edge in self._into[target]
+            }
+            fields = (each for each in self._fields(target) if not _is_among(each, constants))
+            unknown = {"unnamed_input": tuple(fields)}
+        return [Gap(self._job, source, target, fields, why) for why, fields in unknown.items() if fields]
+
+    def may_feed(self, source: Name, target: Name) -> bool:
+        """Whether the events leave it open, or say, that this input goes into this output."""
+        return self.is_stated(source, target) or (source in self._inputs and target not in self._closed)
+
+    def is_stated(self, source: Name, target: Name) -> bool:
+        """Whether a column edge, a rename, a view or a `lineage` facet joins the two."""
+        return (source, target) in self._paired or (source, target) in self.edges
+
+    def explains(self, target: Name) -> bool:
+        """Whether any column edge ends in this output."""
+        return bool(self._into[target])
+
+    def _unknown_columns(self, target: Name) -> dict[Reason, Fields]:
+        if target not in self._unknown:
+            self._unknown[target] = self._judge(target)
+        return self._unknown[target]
+
+    def _judge(self, target: Name) -> dict[Reason, Fields]:
+        edges: dict[str, list[ColumnEdge]] = defaultdict(list)
+        for edge in self._into[target]:
+            if edge.target.field is not None:
+                edges[column_key(edge.target.field)].append(edge)
+        if not edges and not self._constants[target]:
+            return {"no_column_lineage": self._fields(target)}
+        unknown: dict[Reason, list[str | None]] = defaultdict(list)
+        for field in self._fields(target):
+            if field is None:
+                unknown["no_schema"].append(None)
+            elif reason := _why_unknown(
+                [edge for key in enclosing_keys(field) for edge in edges.get(key, ())],
+                is_constant=_is_among(field, self._constants[target]),
+            ):
+                unknown[reason].append(field)
+        return {reason: tuple(fields) for reason, fields in unknown.items()}
+
+    def _fields(self, target: Name) -> Fields:
+        """The columns that a job has to account for. A struct is accounted for by its members."""
+        schema = self._index.types(target)
+        structs = {key for field in schema for key in enclosing_keys(field)[:-1]}
+        fields = (
+            field
+            for field in self._index.columns(target)
+            if column_key(field) not in structs and not _is_among(field, _METADATA)
+        )
+        return (*fields, *(() if schema else (None,)))
+
+
+def _is_among(field: str | None, keys: set[str] | frozenset[str]) -> bool:
+    return field is not None and not keys.isdisjoint(enclosing_keys(field))
+
+
+def _why_unknown(edges: list[ColumnEdge], *, is_constant: bool) -> Reason | None:
+    """Judge a column by the edges that end in it or in a struct that holds it."""
+    if direct := [edge for edge in edges if edge.direct]:
+        return "own_source" if all(map(_is_circular, direct)) else None
+    chosen = any(each.subtype not in _ON_ALL_ROWS for edge in edges for each in edge.transformations)
+    return None if chosen or is_constant else "left_out"
+
+
+def _is_circular(edge: ColumnEdge) -> bool:
+    source, target = edge.source, edge.target
+    return source.dataset == target.dataset and (
+        overlaps(source.field, target.field) or _is_among(source.field, _METADATA)
+    )

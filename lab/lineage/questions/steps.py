@@ -1,0 +1,77 @@
+"""The ways across one job, from a column or from a whole dataset."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+import msgspec
+
+from lab.lineage.model.columns import overlaps
+from lab.lineage.model.gaps import Gap
+from lab.lineage.model.graph import Column, ColumnEdge, Name
+from lab.lineage.model.index import Index
+
+Effect = Literal["direct", "indirect", "unknown"]
+EFFECTS: tuple[Effect, ...] = ("direct", "indirect", "unknown")
+
+
+class Step(msgspec.Struct, frozen=True):
+    """One job crossed. A place with no field is a whole dataset; with no place, the path ends here."""
+
+    job: Name
+    place: Column | None
+    effect: Effect
+    edges: tuple[ColumnEdge, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+
+
+def column_of(dataset: Name, field: str | None = None) -> Column:
+    return Column(dataset.namespace, dataset.name, field)
+
+
+def steps_from(index: Index, place: Column, *, downstream: bool) -> Iterator[Step]:
+    """A dataset leads at least where its columns lead."""
+    dataset, field = place.dataset, place.field
+    if field is not None:
+        for edge in (index.column_edges_from if downstream else index.column_edges_into)[dataset]:
+            here, there = (edge.source, edge.target) if downstream else (edge.target, edge.source)
+            if overlaps(here.field, field):
+                yield Step(edge.job, there, "direct" if edge.direct else "indirect", (edge,))
+    for job in (index.consumers if downstream else index.producers)[dataset]:
+        lineage, beyond = index.lineage(job), (index.targets if downstream else index.sources)[job]
+        if downstream and not beyond:
+            yield Step(job, None, "unknown", gaps=tuple(lineage.gaps_from(dataset)))
+        elif not downstream and (not beyond or place in lineage.sourceless):
+            yield Step(job, None, "direct")
+        for other in beyond:
+            source, target = (dataset, other) if downstream else (other, dataset)
+            if field is None:
+                if step := dataset_step(index, job, source, target, other):
+                    yield step
+                continue
+            for gap in lineage.gaps_between(source, target):
+                if downstream:
+                    ends = (None,) if gap.any_column else gap.fields
+                    yield from (Step(job, column_of(other, end), "unknown", gaps=(gap,)) for end in ends)
+                elif any(each and overlaps(each, field) for each in gap.fields):
+                    yield Step(job, column_of(other), "unknown", gaps=(gap,))
+
+
+def dataset_step(index: Index, job: Name, source: Name, target: Name, reached: Name) -> Step | None:
+    """The step from one of a job's inputs to one of its outputs, unless its lineage keeps the two apart."""
+    lineage = index.lineage(job)
+    if not lineage.may_feed(source, target):
+        return None
+    edges, gaps = tuple(lineage.edges.get((source, target), ())), tuple(lineage.gaps_between(source, target))
+    effect: Effect
+    if any(edge.direct for edge in edges):
+        effect = "direct"
+    elif gaps:
+        # With several inputs and several outputs, it is not even known which goes into which.
+        is_only_way = len(index.sources[job]) == 1 or len(index.targets[job]) == 1
+        effect = "direct" if is_only_way or lineage.is_stated(source, target) else "unknown"
+    elif lineage.is_stated(source, target) or not lineage.explains(target):
+        # An output of constants alone, such as a count of rows, still depends on what was read.
+        effect = "indirect"
+    else:
+        return None
+    return Step(job, column_of(reached), effect, edges, gaps)
