@@ -1,4 +1,4 @@
-"""Where the folders that ship with the orchestrator are: in the wheel, or beside it in a checkout."""
+"""These folders ship with the package. They are inside it in a wheel, and beside it in a checkout."""
 
 from pathlib import Path
 

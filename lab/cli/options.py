@@ -1,4 +1,4 @@
-"""The options that several of the lab's own commands share."""
+"""These options are shared by the commands that start or feed a lab."""
 
 import functools
 from collections.abc import Callable
@@ -17,8 +17,8 @@ file_option = click.option(
 )
 
 
-def wish_options(command: Command) -> Command:
-    """Add the flags that a home remembers, which reach the command as one argument, `wishes`."""
+def start_options(command: Command) -> Command:
+    """Add the flags that a home remembers, which reach the command as one argument, `options`."""
 
     @click.option(
         "--runtime",
@@ -37,10 +37,12 @@ def wish_options(command: Command) -> Command:
     )
     @file_option
     @functools.wraps(command)
-    def with_wishes(runtime: Any, lineage: Any, workers: int | None, file: Path | None, **others: Any) -> Any:
-        return command(wishes=StartOptions(runtime, lineage, file, workers), **others)
+    def with_options(
+        runtime: Any, lineage: Any, workers: int | None, file: Path | None, **others: Any
+    ) -> Any:
+        return command(options=StartOptions(runtime, lineage, file, workers), **others)
 
-    return with_wishes
+    return with_options
 
 
 def batch_options(command: Command) -> Command:

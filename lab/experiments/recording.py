@@ -1,4 +1,4 @@
-"""A recording: a journal's events and its lab's contract, as one JSON file with an event on each line."""
+"""A recording is one JSON file that holds a lab's contract, and its events with one on each line."""
 
 import tempfile
 from dataclasses import dataclass
@@ -21,13 +21,13 @@ MAX_BYTES = 256 * MIB
 SHIPPED = JOBS / "recording.json"
 
 _RECORD_AGAIN = "Copy the file again, or make a new one with `lab record`."
-_ABOUT_THE_MACHINE = ("userName", "driverHost", "uiWebUrl")
+_HOST_DETAILS = ("userName", "driverHost", "uiWebUrl")
 _HEAD_CHARACTERS = 1024
 
 
 @dataclass(frozen=True)
 class Recording:
-    """`events` are in the order of their arrival, before any repair but that of addresses."""
+    """A recording's events are as they arrived, except that the lab's addresses have stable names."""
 
     events: list[Document]
     namespace: str = "lab"
@@ -125,7 +125,7 @@ def record(path: Path) -> Recording:
 
     _require_replaceable(path)
     running = running_lineage()
-    events = [_without_the_machine(event) for event in running.journal.portable_events()]
+    events = [_without_host_details(event) for event in running.journal.portable_events()]
     if not events:
         raise InputError("The journal holds no events yet.", "Run the pipelines first, with `lab up`.")
     contract_text = yaml_text(running.contract) if running.contract else None
@@ -145,8 +145,8 @@ def _require_replaceable(path: Path) -> None:
         raise InputError(f"{path} exists, and is not a recording.", "Name another file, or delete that one.")
 
 
-def _without_the_machine(event: Document) -> Document:
+def _without_host_details(event: Document) -> Document:
     details = object_at(event, "run", "facets", "spark_applicationDetails")
-    for key in _ABOUT_THE_MACHINE:
+    for key in _HOST_DETAILS:
         details.pop(key, None)
     return event

@@ -1,4 +1,4 @@
-"""Play a recording into a lab that has no pipelines, in a home of its own."""
+"""A replay plays a recording into a lab that has no pipelines, in a home of its own."""
 
 import time
 from collections.abc import Callable
@@ -12,8 +12,8 @@ from lab.core.checks import Verdict
 from lab.core.files import write_atomically
 from lab.core.progress import Progress
 from lab.definition.settings import Settings
-from lab.experiments.playing import cues, moved_to_the_present
 from lab.experiments.recording import Recording
+from lab.experiments.schedule import schedule, shift_to_now
 from lab.lifecycle.choices import StartOptions
 from lab.lifecycle.down import end_replay
 from lab.lifecycle.home import Home, State, replay_settings
@@ -21,40 +21,40 @@ from lab.lifecycle.lineage import await_relay, lineage_in
 from lab.lifecycle.lineage_checks import check_lineage
 from lab.lifecycle.up import Outcome, up
 
-_RELAY_PATIENCE_S = 30
-_RELAY_PATIENCE_S_PER_EVENT = 0.5
+_RELAY_TIMEOUT_S = 30
+_RELAY_TIMEOUT_S_PER_EVENT = 0.5
 
 
 class Replay:
-    """Making one checks the recording, and changes nothing."""
+    """Creating a replay checks the recording. Nothing changes on disk until `start`."""
 
     def __init__(self, settings: Settings, recording: Recording, progress: Progress) -> None:
         self._lab_settings, self._recording, self._progress = settings, recording, progress
         self._settings = replay_settings(settings)
         self._contract = recording.contract()
-        moved_to_the_present(recording.events, 1, datetime.now(UTC))
+        shift_to_now(recording.events, 1, datetime.now(UTC))  # This refuses impossible times.
 
     @property
     def state(self) -> State:
         return Home(self._settings.home).state
 
-    def start(self, wishes: StartOptions) -> None:
+    def start(self, options: StartOptions) -> None:
         """End any earlier replay, and start empty servers."""
         home = Home(self._lab_settings.home)
         home.require_usable()
         lab = home.read()
         jar = self._settings.marquez_jar or (Path(lab.marquez_jar) if lab and lab.marquez_jar else None)
-        if self._settings.marquez_url and wishes.lineage != "journal":
+        if self._settings.marquez_url and options.lineage != "journal":
             self._progress.warn(
                 "LAB_MARQUEZ_URL is ignored: a replay could never be taken out of that Marquez again."
             )
         own_only = replace(self._settings, marquez_jar=jar, marquez_url=None, marquez_ui_url=None)
         end_replay(self._lab_settings, self._progress)
-        up(own_only, replace(wishes, file=self._write_lab_file()), (), self._progress, run=False)
+        up(own_only, replace(options, file=self._write_lab_file()), (), self._progress, run=False)
 
     def _write_lab_file(self) -> Path:
-        # These files must come before the home's state and go with the home. The one place where a home
-        # may hold anything that early is its replay's own `replay` folder, which a replay never uses.
+        # These files are needed before the home has a state, and must be deleted with it. A home without a
+        # state may hold nothing but a `replay` folder, and a replay's own home has no other use for that.
         folder = replay_settings(replay_settings(self._settings)).home
         lab_file = {"version": 1, "namespace": self._recording.namespace, "pipelines": {}}
         if self._recording.contract_text is not None:
@@ -63,20 +63,20 @@ class Replay:
         write_atomically(folder / "lab.yaml", msgspec.json.encode(lab_file))
         return folder / "lab.yaml"
 
-    def play(self, speed: float, before_news: Callable[[str], None]) -> None:
-        """`before_news` is told of each event that says something new, and may keep it waiting."""
+    def play(self, speed: float, announce: Callable[[str], None]) -> None:
+        """Post the events. `announce` is called before each one that has a summary, and may block."""
         journal = lineage_in(self._settings, self.state).journal
         due_s = time.monotonic()
-        for cue in cues(moved_to_the_present(self._recording.events, speed, datetime.now(UTC))):
-            due_s += cue.pause_s / speed
+        for step in schedule(shift_to_now(self._recording.events, speed, datetime.now(UTC))):
+            due_s += step.pause_s / speed
             time.sleep(max(due_s - time.monotonic(), 0))
-            if cue.news:
-                before_news(cue.news)
-            journal.post(cue.event)
+            if step.summary:
+                announce(step.summary)
+            journal.post(step.event)
 
     def verify(self) -> Outcome:
         running = lineage_in(self._settings, self.state)
-        patience_s = _RELAY_PATIENCE_S + _RELAY_PATIENCE_S_PER_EVENT * len(self._recording.events)
-        await_relay(running.journal.url, patience_s)
+        timeout_s = _RELAY_TIMEOUT_S + _RELAY_TIMEOUT_S_PER_EVENT * len(self._recording.events)
+        await_relay(running.journal.url, timeout_s)
         checks, graph = check_lineage(running, self._contract)
         return Outcome(Verdict(running.store, tuple(checks)), graph)

@@ -1,4 +1,4 @@
-"""Times, spans and lists as messages write them."""
+"""These functions write times, durations, counts and lists for messages."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
@@ -20,7 +20,7 @@ def moment(time_s: float) -> str:
 
 
 def timestamp(time_s: float | None) -> str | None:
-    """For JSON: to the millisecond, and null where the events gave no time."""
+    """Write a time for JSON, to the millisecond. Return None if the events gave no time."""
     if not time_s:
         return None
     return _utc(time_s).isoformat(timespec="milliseconds").replace("+00:00", "Z")

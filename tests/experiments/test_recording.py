@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from lab.core.errors import InputError
 from lab.experiments import recording as recordings
-from lab.experiments.playing import LONGEST_GAP_S, cues, moved_to_the_present
 from lab.experiments.recording import SHIPPED, Recording, read_recording, write_recording
+from lab.experiments.schedule import LONGEST_GAP_S, schedule, shift_to_now
 from lab.journal.documents import time_of
 from lab.lineage.readers.reading import read_lineage
 from lab.resources import JOBS
@@ -115,7 +115,7 @@ def test_pauses_are_never_negative_or_long_and_repeats_are_no_news():
         event(13, "RUNNING"),
         event(90_000, "COMPLETE"),
     ]
-    assert [(cue.pause_s, cue.news and cue.news.split()) for cue in cues(events)] == [
+    assert [(step.pause_s, step.summary and step.summary.split()) for step in schedule(events)] == [
         (0, ["START", "job"]),
         (2, ["RUNNING", "job"]),
         (0, None),
@@ -128,15 +128,15 @@ def test_pauses_are_never_negative_or_long_and_repeats_are_no_news():
 @given(st.lists(st.integers(0, 200), min_size=1, max_size=8), st.sampled_from([0.5, 1, 5, float("inf")]))
 def test_moved_times_keep_their_distances_and_are_never_ahead_of_the_replay(times_s, speed):
     events = [event(at_s) for at_s in times_s]
-    moved = moved_to_the_present(events, speed, NOW)
+    moved = shift_to_now(events, speed, NOW)
     assert len({time_of(new) - time_of(old) for new, old in zip(moved, events, strict=True)}) == 1
     assert max(map(time_of, moved)) >= NOW
     played_s = 0
-    for cue in cues(moved):
-        played_s += cue.pause_s / speed
-        assert time_of(cue.event) <= NOW + timedelta(seconds=played_s + 0.001)
+    for step in schedule(moved):
+        played_s += step.pause_s / speed
+        assert time_of(step.event) <= NOW + timedelta(seconds=played_s + 0.001)
 
 
 def test_times_that_cannot_be_moved_are_refused():
     with pytest.raises(InputError, match="thousands of years"):
-        moved_to_the_present([event(), event() | {"eventTime": "9998-01-01T00:00:00Z"}], 1, NOW)
+        shift_to_now([event(), event() | {"eventTime": "9998-01-01T00:00:00Z"}], 1, NOW)

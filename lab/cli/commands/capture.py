@@ -6,6 +6,7 @@ import click
 
 from lab.cli.output import say, warn
 from lab.lifecycle.capture import capture_command
+from lab.lineage.wording import count
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -16,4 +17,4 @@ def capture(output: Path, command: tuple[str, ...]) -> None:
     captured = capture_command(command, output)
     for warning in captured.warnings:
         warn(warning)
-    say(f"Saved {captured.events} event{'s' * (captured.events != 1)} in {output}.")
+    say(f"Saved {count(captured.events, 'event')} in {output}.")

@@ -3,7 +3,7 @@
 import click
 import msgspec
 
-from lab.cli.options import wish_options
+from lab.cli.options import start_options
 from lab.cli.output import json_option, print_json
 from lab.definition.settings import read_settings
 from lab.lifecycle.choices import StartOptions
@@ -13,11 +13,11 @@ _MARKS = {"passed": "ok  ", "failed": "FAIL", "skipped": "note"}
 
 
 @click.command()
-@wish_options
+@start_options
 @json_option
-def doctor(wishes: StartOptions, as_json: bool) -> int:
+def doctor(options: StartOptions, as_json: bool) -> int:
     """Check that the lab can run here, and whether it can offline."""
-    checks = examine(read_settings(), wishes)
+    checks = examine(read_settings(), options)
     ok = all(check.status != "failed" for check in checks)
     if as_json:
         print_json({"ok": ok, "checks": msgspec.to_builtins(checks)})

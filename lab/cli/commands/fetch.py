@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from lab.cli.options import wish_options
+from lab.cli.options import start_options
 from lab.cli.output import say
 from lab.cli.progress import TerminalProgress
 from lab.definition.settings import read_settings
@@ -13,7 +13,7 @@ from lab.lifecycle.doctor import export_cache, fetch_ahead, import_cache
 
 
 @click.command()
-@wish_options
+@start_options
 @click.option(
     "--export",
     "target",
@@ -26,18 +26,18 @@ from lab.lifecycle.doctor import export_cache, fetch_ahead, import_cache
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Take the downloads from an exported file, and use no network.",
 )
-def fetch(wishes: StartOptions, target: Path | None, source: Path | None) -> None:
+def fetch(options: StartOptions, target: Path | None, source: Path | None) -> None:
     """Download everything that the lab needs, and start nothing."""
     if target and source:
         raise click.UsageError("--export and --import exclude each other.")
     settings, progress = read_settings(), TerminalProgress()
     if target:
-        export_cache(settings, wishes, target, progress)
+        export_cache(settings, options, target, progress)
         size = f"{target.stat().st_size // 1_000_000:,} MB"
         say(f"Wrote {target} ({size}). Take it in elsewhere with `lab fetch --import`.")
         return
     if source:
-        import_cache(settings, wishes, source, progress)
+        import_cache(settings, options, source, progress)
     else:
-        fetch_ahead(settings, wishes, progress)
+        fetch_ahead(settings, options, progress)
     say(f"Everything is in {settings.cache}.")

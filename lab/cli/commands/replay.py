@@ -49,24 +49,24 @@ def replay(
     if speed is not None and not speed >= _SLOWEST_SPEED:
         raise click.BadParameter(f"give a number of {_SLOWEST_SPEED} or more.", param_hint="--speed")
     progress = TerminalProgress()
-    playing = Replay(read_settings(), read_recording(file or SHIPPED), progress)
-    playing.start(StartOptions(runtime, lineage))
-    progress.say(f"The page is at {playing.state.urls['journal']}")
+    player = Replay(read_settings(), read_recording(file or SHIPPED), progress)
+    player.start(StartOptions(runtime, lineage))
+    progress.say(f"The page is at {player.state.urls['journal']}")
     if step:
-        playing.play(math.inf, lambda news: _await_enter(printable(news)))
+        player.play(math.inf, lambda summary: _await_enter(printable(summary)))
     else:
-        playing.play(speed or _DEFAULT_SPEED, lambda news: progress.say(printable(news)))
-    outcome = playing.verify()
+        player.play(speed or _DEFAULT_SPEED, lambda summary: progress.say(printable(summary)))
+    outcome = player.verify()
     if as_json:
         print_json(outcome.verdict.as_json())
     else:
-        parts = [graph_text(outcome.graph), verdict_text(outcome.verdict), addresses_text(playing.state)]
+        parts = [graph_text(outcome.graph), verdict_text(outcome.verdict), addresses_text(player.state)]
         click.echo("\n" + "\n\n".join(parts))
     return 0 if outcome.verdict.ok else 1
 
 
-def _await_enter(news: str) -> None:
-    """At the end of the input, the rest is played at once."""
-    click.echo(f"Enter plays  {news} ", err=True, nl=False)
+def _await_enter(summary: str) -> None:
+    """Wait for Enter. Once the input has ended, this returns at once."""
+    click.echo(f"Enter plays  {summary} ", err=True, nl=False)
     if not (sys.stdin and sys.stdin.buffer.readline() and sys.stdin.isatty()):
         say("")

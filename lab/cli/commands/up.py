@@ -3,7 +3,7 @@
 import click
 
 from lab.cli.addresses import addresses_text
-from lab.cli.options import batch_options, wish_options
+from lab.cli.options import batch_options, start_options
 from lab.cli.output import json_option, print_json
 from lab.cli.progress import TerminalProgress
 from lab.definition.settings import read_settings
@@ -14,19 +14,19 @@ from lab.report.text import graph_text, verdict_text
 
 
 @click.command()
-@wish_options
+@start_options
 @batch_options
 @click.option(
     "--no-run", is_flag=True, help="Start the servers and create the datasets, but run no pipeline."
 )
 @json_option
-def up(wishes: StartOptions, batch: list[str], no_run: bool, as_json: bool) -> int:
+def up(options: StartOptions, batch: list[str], no_run: bool, as_json: bool) -> int:
     """Fetch, start, run every pipeline and verify. Leaves the lab running."""
     progress = TerminalProgress()
     if no_run and batch:
         raise click.UsageError(f"--no-run produces nothing, so it takes no {batch[0]}.")
     settings = read_settings()
-    outcome = bring_up(settings, wishes, batch, progress, run=not no_run)
+    outcome = bring_up(settings, options, batch, progress, run=not no_run)
     if as_json:
         print_json(outcome.verdict.as_json())
     else:

@@ -1,4 +1,4 @@
-"""When each event of a recording is played, and the time that it then carries."""
+"""A replay's schedule says when each event is played, and which time it then carries."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -12,16 +12,16 @@ LONGEST_GAP_S = 30
 
 
 @dataclass(frozen=True)
-class Cue:
-    """An event and the recorded pause before it. `news` describes it, unless it only repeats itself."""
+class ScheduledEvent:
+    """An event is played after its recorded pause. It has no `summary` if it repeats an earlier one."""
 
     event: Document
     pause_s: float
-    news: str | None
+    summary: str | None
 
 
-def cues(events: Sequence[Document]) -> Iterator[Cue]:
-    told: set[object] = set()
+def schedule(events: Sequence[Document]) -> Iterator[ScheduledEvent]:
+    seen: set[object] = set()
     # Emitters' clocks need not agree with the order of arrival.
     newest = time_of(events[0])
     for event in events:
@@ -29,24 +29,24 @@ def cues(events: Sequence[Document]) -> Iterator[Cue]:
         newest = max(newest, time_of(event))
         datasets = frozenset(map(name_of, datasets_of(event)))
         run_id = (event.get("run") or {}).get("runId")
-        gist = (run_id, type_of(event), datasets)
+        key = (run_id, type_of(event), datasets)
         heartbeat = run_id and type_of(event) == "RUNNING" and not datasets
-        yield Cue(event, pause_s, None if gist in told or heartbeat else _described(event))
-        told.add(gist)
+        yield ScheduledEvent(event, pause_s, None if key in seen or heartbeat else _summary(event))
+        seen.add(key)
 
 
-def _described(event: Document) -> str:
+def _summary(event: Document) -> str:
     if event.get("job") is None:
         return f"{'REPORT':<8}  {name_of(event['dataset'])}"
     return f"{type_of(event):<8}  {name_of(event['job']).name}"
 
 
-def moved_to_the_present(events: Sequence[Document], speed: float, now: datetime) -> list[Document]:
-    """All times move by one amount, so that order and durations stay, and none is in the future when played.
+def shift_to_now(events: Sequence[Document], speed: float, now: datetime) -> list[Document]:
+    """Shift all times by one amount, so that durations stay and no event is played ahead of its time.
 
     The newest lands on the end of the replay, or on its start if the replay is slower than life.
     """
-    played_s = sum(cue.pause_s for cue in cues(events)) / speed if speed >= 1 else 0
+    played_s = sum(step.pause_s for step in schedule(events)) / speed if speed >= 1 else 0
     try:
         shift = now + timedelta(seconds=played_s) - max(map(time_of, events))
         return [
