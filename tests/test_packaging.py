@@ -29,6 +29,7 @@ def test_the_wheel_carries_all_that_a_lab_needs_outside_the_checkout(tmp_path):
     for needed in (
         "stacks/locks/maven.json",
         "jobs/lab.yaml",
+        "templates/minimal/people.csv",
         "connectors/pom.xml",
         "emitters/pyproject.toml",
     ):

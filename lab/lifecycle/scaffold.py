@@ -1,4 +1,4 @@
-"""`lab init`: an editable copy of the demo, with the schemas that editors check its files against."""
+"""Writes an editable copy of a template lab, with the schemas that editors check its files against."""
 
 import json
 from pathlib import Path
@@ -7,8 +7,9 @@ from lab.components import COMPONENTS
 from lab.core.errors import InputError
 from lab.definition.schema import lab_file_schema
 from lab.lineage.contracts.contract import contract_schema
-from lab.resources import JOBS
+from lab.resources import JOBS, ROOT
 
+TEMPLATE_FOLDERS = {"demo": JOBS, "minimal": ROOT / "templates" / "minimal"}
 # The recording is of the demo, and would be wrong about an edited copy.
 _LEFT_OUT = ("__pycache__", "recording.json")
 
@@ -17,11 +18,11 @@ def lab_schema() -> dict[str, object]:
     return lab_file_schema(COMPONENTS)
 
 
-def scaffold(folder: Path) -> list[Path]:
+def scaffold(folder: Path, template: str = "demo") -> list[Path]:
     """Write every file or none, and return their paths within `folder`, which may hold other files."""
-    files = _files()
+    files = _files(TEMPLATE_FOLDERS[template])
     if obstacles := sorted({each for path in files if (each := _obstacle(folder / path))}):
-        more = f", and so do {len(obstacles) - 1} more of the demo's files" if obstacles[1:] else ""
+        more = f", and so do {len(obstacles) - 1} more of the lab's files" if obstacles[1:] else ""
         raise InputError(f"{obstacles[0]} exists already{more}. Nothing was written.", "Name a new folder.")
     written: list[Path] = []
     try:
@@ -38,10 +39,10 @@ def scaffold(folder: Path) -> list[Path]:
     return written
 
 
-def _files() -> dict[Path, bytes]:
-    paths = [path.relative_to(JOBS) for path in sorted(JOBS.rglob("*")) if path.is_file()]
+def _files(source: Path) -> dict[Path, bytes]:
+    paths = [path.relative_to(source) for path in sorted(source.rglob("*")) if path.is_file()]
     files = {
-        path: (JOBS / path).read_bytes()
+        path: (source / path).read_bytes()
         for path in paths
         if not any(part.startswith(".") or part in _LEFT_OUT for part in path.parts)
     }
@@ -56,7 +57,7 @@ def _files() -> dict[Path, bytes]:
 
 
 def _obstacle(file: Path) -> Path | None:
-    """Whatever is in the file's place, or is no folder in the place of one of its folders."""
+    """Return what is in the file's way: anything at its path, or a file where it needs a folder."""
     for path in (file, *file.parents):
         if (path.exists() or path.is_symlink()) and (path == file or not path.is_dir()):
             return path
