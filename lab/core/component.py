@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from lab.core.endpoints import LINEAGE_VARIABLES, Endpoint, Endpoints
 from lab.core.server import Service, WarmUp
+from lab.core.store import Store
 
 if TYPE_CHECKING:
     from lab.artifacts.recipes import Recipe
@@ -41,7 +42,7 @@ class Component:
     name: str
     # The kinds of pipeline that it runs, and of dataset that it holds. Using one puts it into the lab.
     engines: "Sequence[Any]" = ()
-    stores: "Sequence[Any]" = ()
+    stores: Sequence[type[Store[Any]]] = ()
     # The components that the lab's own servers of this product cannot work without.
     needs: Sequence[str] = ()
     # Its own servers. Jobs and the orchestrator talk to the first.

@@ -12,12 +12,12 @@ import msgspec
 from lab.core.errors import CheckError
 
 if TYPE_CHECKING:
+    from lab.core.datasets import Datasets
     from lab.core.endpoints import Endpoints
     from lab.core.progress import Progress
     from lab.definition.lab import Lab
     from lab.journal.status import RunSummary
     from lab.runtimes.runtime import Runtime
-    from lab.stores.datasets import Datasets
 
 Text = Annotated[str, msgspec.Meta(min_length=1)]
 Scalar = str | int | float | bool

@@ -1,8 +1,10 @@
 """What a component implements to add a kind of dataset to the lab file."""
 
+import itertools
+import re
 import threading
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar, runtime_checkable
 
 import msgspec
@@ -18,11 +20,21 @@ T = TypeVar("T")
 
 # The keys below the dataset's own, a cause and a remedy.
 Mistake = tuple[tuple[str, ...], str, str]
-# The values of some rows, by column.
+# The values of some rows, by column. A part of a record that is no column has a name in parentheses.
 Batch = Mapping[str, Sequence[object]]
 BATCH_ROWS = 2000
 # The column of a batch that holds whole records as bytes. In a JSON object, its members are the columns.
 DOCUMENT = "(value)"
+# How gzip, Zstandard, LZ4, framed Snappy, bzip2, xz, zip and Avro's container begin.
+COMPRESSED = re.compile(
+    rb"\x1f\x8b\x08|\x28\xb5\x2f\xfd|\x04\x22\x4d\x18|\xff\x06\x00\x00sNaPpY|BZh\d1AY|\xfd7zXZ|PK\x03\x04|Obj\x01"
+)
+
+
+def batched(items: Iterable[T]) -> Iterator[list[T]]:
+    remaining = iter(items)
+    while batch := list(itertools.islice(remaining, BATCH_ROWS)):
+        yield batch
 
 
 class UnreadableError(ServiceError):
@@ -69,6 +81,10 @@ class Store(ABC, Generic[Spec]):
         """Yield what is wrong with the dataset's keys, beyond what the model's types refuse."""
         return iter(())
 
+    @classmethod
+    def prepare_own_server(cls, clients: Clients) -> None:
+        """Create what a server that the lab started needs before it can hold a dataset."""
+
     @property
     @abstractmethod
     def identity(self) -> str:
@@ -101,15 +117,13 @@ class Store(ABC, Generic[Spec]):
     def scan(self) -> Iterator[Batch]:
         """Stream everything in which a text could be kept, or raise UnreadableError."""
 
-    def node(self, graph: "Graph") -> "Dataset | None":
-        """Find the dataset in a graph, under any of its names."""
-        return next(
-            (each for each in graph.datasets if any(map(self.is_named, (each.id, *each.aliases)))), None
-        )
+    def nodes(self, graph: "Graph") -> "list[Dataset]":
+        """Find the dataset in a graph. It is several nodes where emitters disagree on its name."""
+        return [each for each in graph.datasets if any(map(self.is_named, (each.id, *each.aliases)))]
 
 
 class Document(NamedTuple):
-    """One record, with whatever its store needs to put it back in the same place."""
+    """One record, with whatever its store needs to put it back in the same place. Places can be sorted."""
 
     value: bytes | None
     place: Any = None

@@ -12,11 +12,11 @@ import msgspec
 
 from lab.core.component import Component, server_named
 from lab.core.errors import InputError
+from lab.core.store import Store
 from lab.definition.documents import load_document, mistake, suggestion
 from lab.definition.lab_file import (
     CommandPipeline,
     ConnectPipeline,
-    DatasetSpec,
     FilePipeline,
     LabFile,
     Outside,
@@ -26,10 +26,6 @@ from lab.definition.schema import dataset_kinds, lab_file_model, of_one_kind
 
 ENVIRONMENT_REFERENCE = re.compile(r"\$\{env:(\w+)\}")
 _COORDINATE = re.compile(r"\w[\w.-]*(:\w[\w.+-]*){2,3}")
-COLUMN_TYPE = re.compile(
-    r"boolean|int|long|float|double|date|time|timestamp|timestamptz|string|uuid|binary"
-    r"|decimal\(\s*([1-9]|[12]\d|3[0-8])\s*,\s*\d+\s*\)|fixed\[\d+\]"
-)
 
 
 @dataclass(frozen=True)
@@ -42,7 +38,7 @@ class Lab:
         model = type(self.file.pipelines[pipeline])
         return next(engine for each in self.components for engine in each.engines if model in engine.models)
 
-    def store_of(self, dataset: str) -> Any:
+    def store_of(self, dataset: str) -> type[Store[Any]]:
         model = type(self.file.datasets[dataset])
         return next(store for each in self.components for store in each.stores if store.model is model)
 
@@ -112,8 +108,6 @@ def _running(pipeline: Pipeline, file: str | None) -> Pipeline:
 
 def _read_file(path: Path, components: tuple[Component, ...]) -> LabFile:
     file = load_document(path, lab_file_model(components))
-    if not any(each.stores for each in components):
-        return file
     datasets = {name: of_one_kind(components, each) for name, each in file.datasets.items()}
     for name, dataset in datasets.items():
         if dataset is None:
@@ -126,7 +120,8 @@ def read_lab(path: Path, components: tuple[Component, ...]) -> Lab:
     lab = Lab(path, _read_file(path, components), components)
     file = lab.file
     for name, dataset in file.datasets.items():
-        _check_dataset(lab, name, dataset)
+        for inner, cause, remedy in lab.store_of(name).mistakes(dataset):
+            raise mistake(path, ["datasets", name, *inner], cause, remedy)
     for name, pipeline in file.pipelines.items():
         _check_pipeline(lab, name, pipeline)
     for key, relative in (("contract", file.contract), ("checks", file.checks)):
@@ -150,18 +145,6 @@ def read_lab(path: Path, components: tuple[Component, ...]) -> Lab:
         cause = f"`after` goes round in a cycle: {' -> '.join(cycle)}"
         raise mistake(path, ["pipelines", cycle[0], "after"], cause, "Take one of these out.") from None
     return lab
-
-
-def _check_dataset(lab: Lab, name: str, dataset: DatasetSpec) -> None:
-    keys = ["datasets", name]
-    one_kind = sum(map(bool, (dataset.topic, dataset.bucket, dataset.table))) == 1
-    if not one_kind or (dataset.prefix and not dataset.bucket) or (dataset.columns and not dataset.table):
-        remedy = "Give `topic`, or `bucket` with its `prefix`, or `table` with its `columns`."
-        raise mistake(lab.path, keys, f"dataset {name} is not of exactly one kind", remedy)
-    for column, spelling in dataset.columns.items():
-        if not COLUMN_TYPE.fullmatch(spelling):
-            remedy = 'Use string, long, int, double, boolean, date, timestamptz or "decimal(10,2)" (quoted).'
-            raise mistake(lab.path, [*keys, "columns", column], f"{spelling!r} is no Iceberg type", remedy)
 
 
 def _check_pipeline(lab: Lab, name: str, pipeline: Pipeline) -> None:

@@ -37,16 +37,6 @@ class OutsideServices(Model, frozen=True):
     """Servers that the lab uses in place of its own. Values may hold ${env:NAME}."""
 
 
-class DatasetSpec(Model, frozen=True):
-    """One of: a topic; a bucket, with a prefix; a table, with its columns if the lab is to create it."""
-
-    topic: Annotated[str, Meta(pattern=r"^[A-Za-z0-9._-]{1,249}$")] | None = None
-    bucket: Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$")] | None = None
-    prefix: str = ""
-    table: Annotated[str, Meta(pattern=r"^[\w-]+(\.[\w-]+)+$")] | None = None
-    columns: dict[str, Text] = field(default_factory=dict)
-
-
 class _Pipeline(Model, frozen=True, tag_field="engine", kw_only=True):
     after: tuple[str, ...] = ()
     reads: tuple[str, ...] = ()
@@ -102,7 +92,8 @@ class LabFile(Model, frozen=True, kw_only=True):
     contract: Text | None = None
     openlineage_version: Annotated[str, Meta(pattern=r"^\d+\.\d+\.\d+$")] | None = None
     services: OutsideServices = OutsideServices()
-    datasets: dict[Identifier, DatasetSpec] = field(default_factory=dict)
+    # Each is an instance of its store's model.
+    datasets: dict[Identifier, msgspec.Struct] = field(default_factory=dict)
     pipelines: dict[Identifier, Pipeline]
     producer: str | None = None
     checks: Text | None = None

@@ -8,7 +8,7 @@ import msgspec
 from msgspec.structs import fields
 
 from lab.core.component import Component
-from lab.definition.lab_file import DatasetSpec, Identifier, LabFile, Model, OutsideServices, Pipeline
+from lab.definition.lab_file import Identifier, LabFile, Model, OutsideServices, Pipeline
 
 
 @functools.cache
@@ -68,8 +68,6 @@ def _any_dataset(components: tuple[Component, ...]) -> Any:
     for key in (key for each in components for store in each.stores for key in fields(store.model)):
         default = msgspec.field(default=key.default, default_factory=key.default_factory)  # type: ignore[call-overload]
         keys[key.name] = (key.name, key.type | None, None) if key.required else (key.name, key.type, default)
-    if not keys:
-        return DatasetSpec
     about = {"__doc__": f"One of: {dataset_kinds(components)}."}
     return msgspec.defstruct("DatasetSpec", keys.values(), bases=(Model,), namespace=about, frozen=True)
 

@@ -2,8 +2,9 @@
 
 from collections.abc import Collection, Iterable
 
+from lab.core.store import Rebuildable
 from lab.definition.documents import mistake, suggestion
-from lab.definition.lab import COLUMN_TYPE, Lab
+from lab.definition.lab import Lab
 from lab.definition.lab_file import is_streaming
 
 
@@ -18,17 +19,22 @@ def check_drill(lab: Lab, name: str) -> None:
 
     streaming = [each for each, pipeline in lab.file.pipelines.items() if is_streaming(pipeline)]
     batches = [each for each in lab.file.pipelines if each not in (*streaming, lab.file.producer)]
-    tables = [each for each, spec in lab.file.datasets.items() if spec.columns]
+    tables = {
+        each: store
+        for each, spec in lab.file.datasets.items()
+        if issubclass(store := lab.store_of(each), Rebuildable) and store.rebuildable(spec)
+    }
     require("stop", drill.stop, streaming, "streaming pipeline")
     require("restart", drill.restart, streaming, "streaming pipeline")
     require("fails", drill.fails, batches, "batch pipeline")
     require("rebuild", drill.rebuild, tables, "table with `columns`")
     for table, columns in drill.rebuild.items():
-        for column, spelling in columns.items():
-            if not COLUMN_TYPE.fullmatch(spelling):
-                cause, remedy = f"{spelling!r} is no Iceberg type", "Spell it as under `datasets`."
-                raise mistake(lab.path, [*keys, "rebuild", table, column], cause, remedy)
-    if drill.rebuild and lab.file.services.catalog:
+        for inner, cause, remedy in tables[table].column_mistakes(columns):
+            raise mistake(lab.path, [*keys, "rebuild", table, *inner], cause, remedy)
+    outside = [
+        store for each in lab.components if lab.names_outside(each.outside_key) for store in each.stores
+    ]
+    if any(tables[table] in outside for table in drill.rebuild):
         cause = "a drill drops no table in an outside catalog"
         raise mistake(lab.path, [*keys, "rebuild"], cause, "Run it on the lab's own catalog.")
     if drill.rebuild and not drill.replace:

@@ -8,20 +8,19 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from lab.core.checks import Check
+from lab.core.datasets import Data, Datasets
 from lab.core.errors import InputError, LabError
 from lab.definition.lab import Lab
-from lab.definition.lab_file import DatasetSpec
 from lab.journal.client import JournalClient
 from lab.journal.own_events import quality_report
-from lab.lineage.model.graph import Dataset, Graph
-from lab.stores.data import Data
+from lab.lineage.model.graph import Graph
 
 DataCheck = Callable[[Data], object]
 _PREFIX = "check_"
 
 
 def load_data_checks(lab: Lab) -> dict[str, DataCheck]:
-    """By the name of their result, `data.` and what follows `check_`."""
+    """Return the checks by the names of their results: `data.` and what follows `check_`."""
     if lab.file.checks is None:
         return {}
     path = lab.folder / lab.file.checks
@@ -72,30 +71,14 @@ def _described(error: BaseException, path: Path) -> str:
 
 
 def report_quality(
-    journal: JournalClient, lab: Lab, graph: Graph, checks: Sequence[Check], row_counts: Mapping[str, int]
+    journal: JournalClient,
+    datasets: Datasets,
+    graph: Graph,
+    checks: Sequence[Check],
+    row_counts: Mapping[str, int],
 ) -> None:
-    """`check_lake` and `check_lake__prices` are about the dataset `lake`."""
-    for name, spec in lab.file.datasets.items():
+    """Report `check_lake` and `check_lake__prices` as assertions about the dataset `lake`."""
+    for name, store in datasets.items():
         results = [check for check in checks if check.name.partition("__")[0] == f"data.{name}"]
-        dataset = dataset_in(graph, spec)
-        if results and dataset:
-            journal.post(quality_report(dataset, results, row_counts.get(name)))
-
-
-def dataset_in(graph: Graph, spec: DatasetSpec) -> Dataset | None:
-    return next((each for each in graph.datasets if _is(each, spec)), None)
-
-
-def _is(dataset: Dataset, spec: DatasetSpec) -> bool:
-    for each in (dataset.id, *dataset.aliases):
-        if spec.topic and each.namespace.startswith("kafka:") and each.name == spec.topic:
-            return True
-        if (
-            spec.bucket
-            and each.namespace == f"s3://{spec.bucket}"
-            and each.name.strip("/") == spec.prefix.strip("/")
-        ):
-            return True
-        if spec.table and each.name == spec.table:
-            return True
-    return False
+        if results and (nodes := store.nodes(graph)):
+            journal.post(quality_report(nodes[0], results, row_counts.get(name)))

@@ -12,6 +12,7 @@ from lab.core.steps import Step, run_steps
 from lab.definition.lab_file import CommandPipeline, ConnectPipeline, FlinkPipeline, Pipeline, is_streaming
 from lab.definition.settings import Settings
 from lab.lifecycle import producing
+from lab.lifecycle.datasets import creation_steps
 from lab.lifecycle.home import Home
 from lab.lifecycle.lineage import await_relay
 from lab.lifecycle.servers import Supervisor, require_running
@@ -41,7 +42,7 @@ def pipeline_steps(
     for name in names:
         pipeline = pipelines[name]
         before = [f"{'settle' if is_streaming(pipelines[each]) else 'run'}:{each}" for each in pipeline.after]
-        needs = [*before, *_servers(session, pipeline), "create:topics", "create:buckets", "create:tables"]
+        needs = [*before, *_servers(session, pipeline), *creation_steps(session)]
         steps[f"run:{name}"] = Step(functools.partial(_run, session, name, converge, first_batch), needs)
     awaited = {each for name in names for each in pipelines[name].after} | set(names if converge else ())
     for name in awaited:

@@ -1,10 +1,11 @@
 """`lab reset`: empty the data and the lineage. Only the servers that hold lineage are restarted."""
 
+from lab.components.kafka.store import topics
 from lab.core.progress import Progress
-from lab.core.steps import run_steps
+from lab.core.steps import Step, run_steps
 from lab.definition.settings import Settings
 from lab.lifecycle import producing
-from lab.lifecycle.datasets import creation_steps, delete_datasets
+from lab.lifecycle.datasets import create_datasets, delete_datasets
 from lab.lifecycle.down import end_clients, end_replay
 from lab.lifecycle.pipelines import running_session, stop_jobs
 from lab.lifecycle.servers import Supervisor, require_running, stop_servers
@@ -36,7 +37,8 @@ def finish_reset(session: Session) -> None:
     for name in lineage_servers:
         runtime.wipe(name)
     supervisor = Supervisor(session)
-    run_steps(supervisor.steps(lineage_servers) | creation_steps(session), supervisor.watch)
+    creation = {"create": Step(lambda: create_datasets(session))}
+    run_steps(supervisor.steps(lineage_servers) | creation, supervisor.watch)
     home.update(resetting=False)
 
 
@@ -51,7 +53,9 @@ def delete_data(session: Session) -> None:
             connect.delete(state.own_endpoints, name)
         if run.engine in streams.ENGINES and session.context.endpoints.kafka:
             # A topic that is kept keeps its offsets, and the next run would seem to have caught up.
-            session.context.datasets.topics.delete_group(streams.ENGINES[run.engine].consumer_group(name))
+            topics(session.context.datasets.clients).delete_group(
+                streams.ENGINES[run.engine].consumer_group(name)
+            )
     with home.locked(progress, producing.LOCK_FILE):
         runtime.delete_files("checkpoints")
         home.update(runs={}, drill=None)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from lab.components import COMPONENTS
 from lab.core.component import Plan
+from lab.core.datasets import Datasets
 from lab.core.endpoints import Endpoints
 from lab.core.errors import ServiceError
 from lab.core.progress import Progress
@@ -19,7 +20,6 @@ from lab.resources import JOBS
 from lab.runtimes.environment import proxy_exemptions
 from lab.runtimes.runtime import Runtime
 from lab.runtimes.stack import Stack, plan_stack
-from lab.stores.datasets import Datasets
 
 DEMO = JOBS / "lab.yaml"
 
@@ -100,7 +100,7 @@ def open_session(settings: Settings, progress: Progress, lab: Lab | None = None)
     endpoints = host_endpoints(stack, state)
     # boto3 and pyiceberg take their proxies from the environment.
     os.environ.update(proxy_exemptions())
-    datasets = Datasets(lab.file.datasets, endpoints)
+    datasets = Datasets(lab, endpoints)
     runtime = runtime_of(settings, state, stack)
     context = Context(
         lab, home.path, runtime, endpoints, datasets, state.workers, progress, home.remember_run

@@ -126,7 +126,9 @@ def _report_quality(session: Session, findings: Findings) -> None:
     )
     journal = lineage_in(session.settings, state).journal
     if digest != state.reported_quality:
-        report_quality(journal, session.lab, findings.graph, findings.checks, findings.row_counts)
+        report_quality(
+            journal, session.context.datasets, findings.graph, findings.checks, findings.row_counts
+        )
         session.home.update(reported_quality=digest)
     await_relay(journal.url)
 

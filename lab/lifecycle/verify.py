@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lab.core.checks import Check, Verdict
+from lab.core.datasets import Data
 from lab.core.progress import Progress
 from lab.core.steps import Step, run_steps
 from lab.core.waiting import DeadlineError, NotYet, wait_for
@@ -21,7 +22,6 @@ from lab.lineage.model.graph import Graph
 from lab.pipelines import batches, streams
 from lab.pipelines.catching_up import await_caught_up
 from lab.pipelines.failures import JobFailedError
-from lab.stores.data import Data
 
 # The jobs have caught up by then, so this covers only events and commits that are on their way.
 _PATIENCE_S = 5

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import msgspec
 
 from lab.artifacts.pins import digest_of
+from lab.components.kafka.store import topics as kafka
 from lab.core.endpoints import Endpoints
 from lab.core.waiting import NotYet, wait_for
 from lab.definition.lab_file import CommandPipeline, FlinkPipeline, Pipeline, PySparkPipeline, is_streaming
@@ -23,13 +24,13 @@ from lab.runtimes.logs import log_size, read_tail
 
 def inputs_digest(context: Context, pipeline: Pipeline, runs: Mapping[str, Run]) -> str:
     """Changes with the datasets that the batch `reads`, and with the work of those that it comes `after`."""
-    versions: list[object] = [context.datasets.version(name) for name in pipeline.reads]
+    versions: list[object] = [context.datasets[name].version() for name in pipeline.reads]
     for name in pipeline.after:
         before, run = context.lab.file.pipelines[name], runs.get(name)
         if not is_streaming(before):
             versions.append(run.id if run else None)
         elif topics := input_topics(context, name, before, run):
-            store = context.datasets.topics
+            store = kafka(context.datasets.clients)
             versions.append(sorted(store.bounds(topics)[1].items()))
             if run and run.engine in streams.ENGINES:
                 # A batch that ran while the stream was stopped has not seen all of the topic.

@@ -7,12 +7,13 @@ from collections.abc import Callable
 
 import msgspec
 
+from lab.components.kafka.store import Offsets, TopicSpec
+from lab.components.kafka.store import topics as kafka
 from lab.core.waiting import DeadlineError, NotYet, wait_for
 from lab.definition.lab_file import Pipeline
 from lab.pipelines import flink, streams
 from lab.pipelines.context import SERVERS, Context, Run
 from lab.pipelines.failures import JobFailedError
-from lab.stores.datasets import Offsets
 
 _STALL_TIMEOUT_S = 150
 # So many failures in a row are the job's own; one or two follow any restart of a server.
@@ -25,19 +26,21 @@ _GROUP_AT_REST_S = 1.2
 
 def input_topics(context: Context, name: str, pipeline: Pipeline, run: Run | None) -> list[str]:
     """Those that the pipeline `reads` or, failing that, those that its group has offsets for."""
-    declared = [topic for each in pipeline.reads if (topic := context.lab.file.datasets[each].topic)]
+    declared = [
+        spec.topic for each in pipeline.reads if isinstance(spec := context.datasets[each].spec, TopicSpec)
+    ]
     if declared or not context.endpoints.kafka or not run or run.engine not in streams.ENGINES:
         return declared
     listed = str(getattr(pipeline, "config", {}).get("topics", "")) if run.engine == "connect" else ""
     group = streams.ENGINES[run.engine].consumer_group(name)
     return sorted(
-        {topic for topic, _ in context.datasets.topics.committed(group)}
+        {topic for topic, _ in kafka(context.datasets.clients).committed(group)}
         | set(listed.replace(",", " ").split())
     )
 
 
 def committed_offsets(context: Context, name: str, run: Run) -> Offsets:
-    offsets = context.datasets.topics.committed(streams.ENGINES[run.engine].consumer_group(name))
+    offsets = kafka(context.datasets.clients).committed(streams.ENGINES[run.engine].consumer_group(name))
     for topic, partition, offset in run.checkpointed:
         offsets[topic, partition] = max(offset, offsets.get((topic, partition), 0))
     return offsets
@@ -73,7 +76,7 @@ class _Watch:
         ).failed_at_ms
 
     def await_offsets(self, topics: list[str]) -> None:
-        store = self._context.datasets.topics
+        store = kafka(self._context.datasets.clients)
         group = streams.ENGINES[self.run.engine].consumer_group(self._name)
         first, end = store.bounds(topics)
         lags: set[int] = set()

@@ -7,12 +7,12 @@ from typing import Literal
 
 import msgspec
 
+from lab.core.datasets import Datasets
 from lab.core.endpoints import Endpoints
 from lab.core.progress import Progress
 from lab.definition.lab import Lab
 from lab.lineage.model.graph import RunState
 from lab.runtimes.runtime import Runtime
-from lab.stores.datasets import Datasets
 
 Engine = Literal["command", "connect", "flink", "spark"]
 # Where the engines that have a server run their jobs.

@@ -123,8 +123,6 @@ def _used_components(plan: Plan, outside: Mapping[str, Outside]) -> list[Compone
     # For the kinds of pipeline and dataset that no component lists yet.
     tags = " ".join(str(each.__struct_config__.tag) for each in models)
     names |= {name for name in ("connect", "flink", "spark") if name in tags}
-    for key, name in (("topic", "kafka"), ("bucket", "s3"), ("table", "iceberg")):
-        names |= {name for each in file.datasets.values() if getattr(each, key, None)}
     while (
         more := {need for each in components if each.name in names - outside.keys() for need in each.needs}
         - names

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from lab.core.checks import Check, Verdict
+    from lab.core.datasets import Data
     from lab.lineage.model.graph import Graph
-    from lab.stores.data import Data
     from lab.testing.journal import Journal
     from lab.testing.whole_lab import Lab
 
@@ -17,7 +17,7 @@ __all__ = ["Check", "Data", "Graph", "Journal", "Lab", "Verdict"]
 
 _MODULES = {
     "Check": "lab.core.checks",
-    "Data": "lab.stores.data",
+    "Data": "lab.core.datasets",
     "Graph": "lab.lineage.model.graph",
     "Journal": "lab.testing.journal",
     "Lab": "lab.testing.whole_lab",

@@ -14,6 +14,7 @@ from typing import Any, Self
 import msgspec
 
 from lab.core.checks import Verdict
+from lab.core.datasets import Data
 from lab.core.progress import Progress
 from lab.definition.settings import Settings, read_settings
 from lab.lifecycle.home import Home
@@ -22,7 +23,6 @@ from lab.lifecycle.servers import require_running
 from lab.lifecycle.session import Session, open_session, runtime_of
 from lab.lineage.contracts.contract import load_contract
 from lab.lineage.model.sources import Lineage, lineage_of
-from lab.stores.data import Data
 from lab.testing.assertions import Asserting
 from lab.testing.differences import failed_checks
 

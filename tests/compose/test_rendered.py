@@ -2,15 +2,17 @@
 
 import json
 import shlex
+from urllib.parse import urlsplit
 
 import httpx
 import pytest
 from kafka import KafkaProducer
 from testcontainers.compose import DockerCompose
 
-from lab.core.endpoints import S3Access
+from lab.components.s3.component import COMPONENT as S3
+from lab.components.s3.objects import Objects
+from lab.core.endpoints import Endpoints
 from lab.core.waiting import NotYet, wait_for
-from lab.stores.objects import Objects
 from lab.testing import Lab
 
 pytestmark = pytest.mark.compose
@@ -44,8 +46,10 @@ def test_the_sink_archives_each_record_once_even_when_its_offsets_are_lost(docke
     )
 
     with DockerCompose(project, wait=True) as compose:
-        objects = Objects(S3Access(variables["AWS_ENDPOINT_URL"]))
-        objects.create_bucket("landing")
+        address = urlsplit(variables["AWS_ENDPOINT_URL"])
+        store = S3.own_endpoint(address.hostname, address.port, from_container=False)
+        objects = Objects(Endpoints("lab", {"s3": store}))
+        objects.ensure_bucket("landing")
         producer = KafkaProducer(bootstrap_servers=variables["KAFKA_BOOTSTRAP_SERVERS"])
         url = f"http://127.0.0.1:{compose.get_service_port('connect', 8083)}/connectors/archive"
 
@@ -55,7 +59,10 @@ def test_the_sink_archives_each_record_once_even_when_its_offsets_are_lost(docke
             producer.flush()
 
             def archived():
-                found = sorted(json.loads(line)["n"] for line in objects.lines("landing", "events"))
+                keys = [key for key, _ in objects.listing("landing", "events")]
+                found = sorted(
+                    json.loads(line)["n"] for key in keys for line in objects.lines("landing", key)
+                )
                 if numbers[-1] not in found:
                     raise NotYet(f"{len(found)} records")
                 return found

@@ -6,6 +6,7 @@ from msgspec import field
 
 from lab.artifacts.recipes import JavaBuild, Recipe
 from lab.components.iceberg.server import CATALOG, CLASS_PATH
+from lab.components.iceberg.store import TableStore
 from lab.components.jvm.launching import JVM_VARIABLES
 from lab.core.component import Component, Plan
 from lab.core.endpoints import Endpoint, Endpoints
@@ -24,6 +25,7 @@ class OutsideCatalog(Outside, frozen=True):
 
 class Iceberg(Component):
     name = "iceberg"
+    stores = (TableStore,)
     needs = ("s3",)
     servers = (CATALOG,)
     warm_ups = (CLASS_PATH,)
@@ -43,7 +45,7 @@ class Iceberg(Component):
         return Endpoint(url, properties, variables, ("ICEBERG_REST_PROPERTIES",) if properties else ())
 
     def check_outside(self, plan: Plan, endpoints: Endpoints) -> None:
-        from lab.stores.tables import Tables
+        from lab.components.iceberg.tables import Tables
 
         Tables(endpoints).exists("lab.probe")
 

@@ -8,6 +8,7 @@ from msgspec import field
 from lab.components.jvm.launching import JVM_VARIABLES
 from lab.components.kafka.properties import kafka_python_options
 from lab.components.kafka.server import CLASS_PATH, KAFKA, bootstrap_address
+from lab.components.kafka.store import TopicStore
 from lab.core.component import OUTSIDE_TIMEOUT_S, Component, Plan
 from lab.core.endpoints import Endpoint, Endpoints
 from lab.definition.lab_file import Outside, Scalar, Text, as_texts
@@ -25,6 +26,7 @@ class OutsideKafka(Outside, frozen=True):
 
 class Kafka(Component):
     name = "kafka"
+    stores = (TopicStore,)
     servers = (KAFKA,)
     warm_ups = (CLASS_PATH,)
     withheld_variables = ("KAFKA_", *JVM_VARIABLES)
@@ -40,7 +42,7 @@ class Kafka(Component):
         return _endpoint(outside.url.removeprefix("kafka://"), properties, secrets)
 
     def check_outside(self, plan: Plan, endpoints: Endpoints) -> None:
-        from lab.stores.topics import Topics
+        from lab.components.kafka.topics import Topics
 
         topics = Topics(endpoints, OUTSIDE_TIMEOUT_S)
         topics.names()

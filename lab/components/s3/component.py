@@ -1,6 +1,7 @@
 """S3 as a part of a lab: its own MinIO, or an outside store."""
 
 from lab.components.s3.server import MINIO, WAREHOUSE_BUCKET
+from lab.components.s3.store import FolderSpec, FolderStore
 from lab.core.component import Component, Plan
 from lab.core.endpoints import OWN_CREDENTIAL, Endpoint, Endpoints
 from lab.definition.lab_file import HttpUrl, Outside, Text
@@ -17,6 +18,7 @@ class OutsideS3(Outside, frozen=True):
 
 class S3(Component):
     name = "s3"
+    stores = (FolderStore,)
     servers = (MINIO,)
     withheld_variables = ("AWS_", "MINIO_")
     artifact_sizes_mib = (("minio", 150),)
@@ -30,12 +32,11 @@ class S3(Component):
         return _endpoint(outside, secrets=("AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY"))
 
     def check_outside(self, plan: Plan, endpoints: Endpoints) -> None:
-        from lab.stores.objects import Objects
+        from lab.components.s3.objects import Objects
 
-        assert endpoints.s3
-        buckets = [getattr(each, "bucket", None) for each in plan.lab.file.datasets.values()]
-        for bucket in list(filter(None, buckets)) or [WAREHOUSE_BUCKET]:
-            Objects(endpoints.s3).has_bucket(bucket)
+        buckets = [each.bucket for each in plan.lab.file.datasets.values() if isinstance(each, FolderSpec)]
+        for bucket in buckets or [WAREHOUSE_BUCKET]:
+            Objects(endpoints).has_bucket(bucket)
 
 
 def _endpoint(store: OutsideS3, secrets: tuple[str, ...] = ()) -> Endpoint:

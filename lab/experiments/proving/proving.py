@@ -20,7 +20,6 @@ from lab.experiments.proving.rules import experiment_of
 from lab.experiments.proving.samples import Sample, row_of, sample_in_file
 from lab.experiments.proving.scratch import Outputs, Scratch, scratch_lab
 from lab.lifecycle.choices import StartOptions, choose_lab
-from lab.lifecycle.data_checks import dataset_in
 from lab.lifecycle.home import PROOF_LOCK_FILE, Home
 from lab.lifecycle.proofs import keep_proof
 from lab.lineage.model.columns import overlaps
@@ -93,8 +92,8 @@ class _Trials:
         noise = {name: compare(baseline[name], again[name], key) for name, key in keys.items()}
         graph = scratch.graph()
         index = Index(graph)
-        source = self._name_in(graph, self._experiment.input)
-        outputs = {name: self._name_in(graph, name) for name in keys}
+        source = scratch.name_in(graph, self._experiment.input)
+        outputs = {name: scratch.name_in(graph, name) for name in keys}
         known = {value for record in self._baseline.values for value in row_of(record).values()}
         pairs: list[Pair] = []
         for (field, after), (name, dataset) in itertools.product(trials.items(), outputs.items()):
@@ -134,12 +133,6 @@ class _Trials:
                 if column not in found:
                     cause = f"no row of {name} has a column {column!r}"
                     raise mistake(self._lab.path, keys, cause, suggestion(column, found))
-
-    def _name_in(self, graph: Graph, name: str) -> Name:
-        """A dataset that no job reports has no paths, so every effect on it is missing."""
-        spec = self._lab.file.datasets[name]
-        dataset = dataset_in(graph, spec)
-        return dataset.id if dataset else Name(self._lab.file.namespace, name)
 
     def _untested(self, index: Index, source: Name, compared: set[Name]) -> Iterator[Column]:
         for field in index.columns(source):

@@ -5,6 +5,7 @@ from collections.abc import Collection
 import msgspec
 
 from lab.core.errors import InputError
+from lab.core.store import DocumentStore
 from lab.definition.documents import mistake, suggestion
 from lab.definition.lab import Lab
 from lab.definition.proving import Experiment
@@ -24,17 +25,15 @@ def experiment_of(lab: Lab) -> Experiment:
                 lab.path, ["prove", *keys], f"there is no {kind} named {name!r}", suggestion(name, known)
             )
 
-    require(
-        ["input"],
-        experiment.input,
-        [name for name in datasets if not datasets[name].table],
-        "topic or folder",
-    )
+    of_documents = {
+        name: store for name in datasets if issubclass(store := lab.store_of(name), DocumentStore)
+    }
+    require(["input"], experiment.input, of_documents, "topic or folder")
     for name in experiment.keys:
         require(["keys", name], name, [each for each in datasets if each != experiment.input], "output")
     for name in experiment.last_counts:
-        keyed_topics = [each for each, key in experiment.keys.items() if key and datasets[each].topic]
-        require(["last_counts"], name, keyed_topics, "topic with `keys`")
+        keyed = [each for each, store in of_documents.items() if store.ordered and experiment.keys.get(each)]
+        require(["last_counts"], name, keyed, "topic with `keys`")
     for column, change in experiment.changes.items():
         given = [each for each in msgspec.structs.astuple(change) if each is not None]
         if len(given) != 1 or not given[0]:

@@ -2,38 +2,36 @@
 
 import itertools
 import json
-import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from lab.core.errors import InputError
+from lab.core.store import DOCUMENT, Document, DocumentStore, Store
 from lab.definition.text import MIB, read_text
 from lab.experiments.proving.changes import members_of
 from lab.experiments.proving.effects import Row, flattened
-from lab.stores.data import Data
-from lab.stores.datasets import Datasets
-from lab.stores.topics import Record
 
 T = TypeVar("T")
 MOST_ROWS = 100_000
 _LARGEST_SAMPLE_BYTES = 32 * MIB
-# Stands for the whole of an output's record that is no JSON object.
-_WHOLE_VALUE = "(value)"
 
 
 @dataclass(frozen=True)
 class Sample:
-    """Each value has its place: its record on a topic, or its object's key in a folder."""
+    """The input's records, each with the place that it had in its store, if it came from one."""
 
     values: Sequence[bytes | None]
-    records: Sequence[Record] = ()
-    objects: Sequence[str] = ()
+    places: Sequence[Any] = ()
 
     def with_values(self, values: Sequence[bytes | None]) -> "Sample":
         return replace(self, values=values)
+
+    @property
+    def documents(self) -> list[Document]:
+        return list(itertools.starmap(Document, itertools.zip_longest(self.values, self.places)))
 
 
 def sample_in_file(path: Path) -> Sample:
@@ -48,37 +46,20 @@ def sample_in_file(path: Path) -> Sample:
             )
     if not numbered:
         raise InputError(f"{path} is empty.", "Write one JSON object on each line.")
-    now_ms = int(time.time() * 1000)
-    records = [Record(0, place, now_ms, None, value) for place, (_, value) in enumerate(numbered)]
-    return Sample([each.value for each in records], records)
+    return Sample([value for _, value in numbered])
 
 
-def sample_in_dataset(datasets: Datasets, name: str) -> Sample:
-    spec = datasets.specs[name]
-    if spec.topic:
-        records = sorted(_limited(datasets.topics.records(spec.topic), name), key=lambda each: each[:2])
-        return Sample([each.value for each in records], records)
-    lines = _limited(datasets.objects.keyed_lines(spec.bucket or "", spec.prefix), name)
-    return Sample([line for _, line in lines], objects=[key for key, _ in lines])
+def sample_in_dataset(store: DocumentStore[Any], name: str) -> Sample:
+    documents = sorted(_limited(store.documents(), name), key=lambda each: each.place)
+    return Sample([each.value for each in documents], [each.place for each in documents])
 
 
-def feed(datasets: Datasets, name: str, sample: Sample) -> None:
-    spec = datasets.specs[name]
-    if spec.topic:
-        pairs = zip(sample.records, sample.values, strict=True)
-        datasets.topics.append(spec.topic, (record._replace(value=value) for record, value in pairs))
-        return
-    keys = sample.objects or [f"{spec.prefix.strip('/')}/sample.jsonl".lstrip("/")] * len(sample.values)
-    for key, lines in itertools.groupby(zip(keys, sample.values, strict=True), key=lambda each: each[0]):
-        datasets.objects.put(spec.bucket or "", key, b"".join((line or b"") + b"\n" for _, line in lines))
-
-
-def rows_in(datasets: Datasets, name: str) -> list[Row]:
-    spec, data = datasets.specs[name], Data(datasets)
-    if spec.table:
-        return _limited(map(flattened, data.rows(name) if datasets.exists(name) else ()), name)
-    values = (each.value for each in data.records(name)) if spec.topic else data.lines(name)
-    return _limited(map(row_of, values), name)
+def rows_in(store: Store[Any], name: str) -> list[Row]:
+    if not store.exists():
+        return []
+    if isinstance(store, DocumentStore):
+        return _limited((row_of(each.value) for each in store.documents()), name)
+    return _limited(map(flattened, store.read()), name)
 
 
 def row_of(value: bytes | None) -> Row:
@@ -88,7 +69,7 @@ def row_of(value: bytes | None) -> Row:
             return flattened(document)
     except (ArithmeticError, ValueError, RecursionError):
         pass
-    return {_WHOLE_VALUE: repr(value)}
+    return {DOCUMENT: repr(value)}
 
 
 def _limited(items: Iterable[T], holder: str) -> list[T]:

@@ -3,20 +3,22 @@
 import functools
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from msgspec.structs import replace
 
 from lab.core.progress import Progress
 from lab.core.steps import Step, run_steps
+from lab.core.store import DocumentStore
 from lab.definition.lab import Lab
 from lab.definition.lab_file import OutsideServices, as_text, is_streaming
 from lab.definition.proving import Experiment
 from lab.definition.settings import Settings
 from lab.experiments.proving.effects import Row, last_of_each_key
-from lab.experiments.proving.samples import Sample, feed, rows_in, sample_in_dataset
+from lab.experiments.proving.samples import Sample, rows_in, sample_in_dataset
 from lab.lifecycle import producing
 from lab.lifecycle.choices import StartOptions
-from lab.lifecycle.datasets import creation_steps
+from lab.lifecycle.datasets import create_datasets
 from lab.lifecycle.down import down
 from lab.lifecycle.home import Home, scratch_settings
 from lab.lifecycle.lineage import lineage_in
@@ -25,7 +27,7 @@ from lab.lifecycle.resetting import delete_data
 from lab.lifecycle.servers import require_running
 from lab.lifecycle.session import Session, open_session
 from lab.lifecycle.up import start_servers
-from lab.lineage.model.graph import Graph
+from lab.lineage.model.graph import Graph, Name
 from lab.lineage.model.sources import lineage_of
 from lab.pipelines.catching_up import await_caught_up, await_sinks, input_topics
 from lab.runtimes.runtime import RuntimeName
@@ -50,20 +52,23 @@ class Scratch:
     def __init__(self, session: Session, experiment: Experiment) -> None:
         self._session, self._experiment = session, experiment
         self._datasets = session.context.datasets
+        store = self._datasets[experiment.input]
+        assert isinstance(store, DocumentStore)
+        self._input: DocumentStore[Any] = store
 
     def produced_sample(self) -> Sample:
         producing.produce(self._session, [as_text(word) for word in self._experiment.produce])
-        return sample_in_dataset(self._datasets, self._experiment.input)
+        return sample_in_dataset(self._input, self._experiment.input)
 
     def run(self, sample: Sample) -> Outputs:
         """Every pipeline but the producer, from empty datasets and with no state."""
         session, experiment, file = self._session, self._experiment, self._session.lab.file
         delete_data(session)
-        self._perform(creation_steps(session))
-        feed(self._datasets, experiment.input, sample)
+        create_datasets(session)
+        self._input.write(sample.documents)
         self._perform(pipeline_steps(session, file.pipelines.keys() - {file.producer}, converge=True))
         self._await_streams()
-        outputs = {name: rows_in(self._datasets, name) for name in experiment.keys}
+        outputs = {name: rows_in(self._datasets[name], name) for name in experiment.keys}
         for name in experiment.last_counts:
             outputs[name] = last_of_each_key(outputs[name], experiment.keys[name])
         return outputs
@@ -72,10 +77,15 @@ class Scratch:
         running = lineage_in(self._session.settings, self._session.home.state)
         return lineage_of(running.events(), store=running.store).graph
 
+    def name_in(self, graph: Graph, dataset: str) -> Name:
+        """Name a dataset's node. One that no job reports has no paths, so every effect on it is missing."""
+        nodes = self._datasets[dataset].nodes(graph)
+        return nodes[0].id if nodes else Name(self._session.lab.file.namespace, dataset)
+
     def _await_streams(self) -> None:
         context, runs = self._session.context, self._session.home.state.runs
         streams = {name: each for name, each in context.lab.file.pipelines.items() if is_streaming(each)}
-        fed = {self._datasets.specs[self._experiment.input].topic}
+        fed = {getattr(self._input.spec, "topic", None)}
         # A job that reads another's topic has caught up only when that one has, and each pass is one hop.
         chained = sum(
             not fed.issuperset(input_topics(context, n, each, runs[n])) for n, each in streams.items()

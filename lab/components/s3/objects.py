@@ -1,23 +1,27 @@
 """Buckets and objects, through boto3."""
 
 import itertools
+import shutil
+import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import IO, Any
 
 import botocore.session
 from botocore.config import Config
 from botocore.exceptions import BotoCoreError, ClientError
 
-from lab.core.endpoints import S3Access
+from lab.core.endpoints import Endpoints
 from lab.core.errors import ServiceError
 
 _MOST_KEYS_PER_DELETE = 1000
+_MIB = 2**20
 
 
 class Objects:
-    def __init__(self, access: S3Access) -> None:
-        self._access = access
+    def __init__(self, endpoints: Endpoints) -> None:
+        self._url, access = endpoints.url("s3"), endpoints.properties("s3")
+        self._region = access["region"]
         # The user's own AWS profile has no say here, and may not even exist.
         unset = (None, None, None, None)
         session = botocore.session.Session(
@@ -25,10 +29,10 @@ class Objects:
         )
         self._s3: Any = session.create_client(
             "s3",
-            endpoint_url=access.url,
-            region_name=access.region,
-            aws_access_key_id=access.access_key,
-            aws_secret_access_key=access.secret_key,
+            endpoint_url=self._url,
+            region_name=self._region,
+            aws_access_key_id=access["access_key"],
+            aws_secret_access_key=access["secret_key"],
             config=Config(
                 s3={"addressing_style": "path"},
                 connect_timeout=5,
@@ -40,16 +44,14 @@ class Objects:
         )
 
     @contextmanager
-    def _asking(self) -> Iterator[None]:
+    def _service_errors(self) -> Iterator[None]:
         try:
             yield
         except (BotoCoreError, ClientError) as error:
-            raise ServiceError(
-                f"The S3 store at {self._access.url} failed: {error}", "See `lab status`."
-            ) from None
+            raise ServiceError(f"The S3 store at {self._url} failed: {error}", "See `lab status`.") from None
 
     def has_bucket(self, bucket: str) -> bool:
-        with self._asking():
+        with self._service_errors():
             try:
                 # Not a HEAD request, whose refusal comes without a reason.
                 self._s3.list_objects_v2(Bucket=bucket, MaxKeys=1)
@@ -57,35 +59,41 @@ class Objects:
                 return False
         return True
 
-    def create_bucket(self, bucket: str) -> None:
-        region = self._access.region
+    def ensure_bucket(self, bucket: str) -> None:
+        if self.has_bucket(bucket):
+            return
+        region = self._region
         place = {} if region == "us-east-1" else {"CreateBucketConfiguration": {"LocationConstraint": region}}
-        with self._asking():
+        with self._service_errors():
             self._s3.create_bucket(Bucket=bucket, **place)
 
     def listing(self, bucket: str, prefix: str) -> Iterator[tuple[str, str]]:
-        """The key and the ETag of each object in the folder `prefix`."""
+        """Yield the key and the ETag of each object in the folder `prefix`."""
         folder = f"{prefix.strip('/')}/" if prefix.strip("/") else ""
-        with self._asking():
+        with self._service_errors():
             for page in self._s3.get_paginator("list_objects_v2").paginate(Bucket=bucket, Prefix=folder):
                 yield from ((each["Key"], each["ETag"]) for each in page.get("Contents", ()))
 
-    def lines(self, bucket: str, prefix: str) -> Iterator[bytes]:
-        return (line for _, line in self.keyed_lines(bucket, prefix))
+    def lines(self, bucket: str, key: str) -> Iterator[bytes]:
+        with self._service_errors():
+            yield from self._s3.get_object(Bucket=bucket, Key=key)["Body"].iter_lines(_MIB)
 
-    def keyed_lines(self, bucket: str, prefix: str) -> Iterator[tuple[str, bytes]]:
-        for key, _ in self.listing(bucket, prefix):
-            with self._asking():
-                body = self._s3.get_object(Bucket=bucket, Key=key)["Body"]
-                yield from ((key, line) for line in body.iter_lines(1 << 20))
+    @contextmanager
+    def downloaded(self, bucket: str, key: str) -> Iterator[IO[bytes]]:
+        """Give a copy of an object in which one can seek. A large one is in a file that has no name."""
+        with tempfile.SpooledTemporaryFile(8 * _MIB) as file:
+            with self._service_errors():
+                shutil.copyfileobj(self._s3.get_object(Bucket=bucket, Key=key)["Body"], file)
+            file.seek(0)
+            yield file
 
     def put(self, bucket: str, key: str, content: bytes) -> None:
-        with self._asking():
+        with self._service_errors():
             self._s3.put_object(Bucket=bucket, Key=key, Body=content)
 
     def empty(self, bucket: str, prefix: str) -> None:
         keys = iter([key for key, _ in self.listing(bucket, prefix)])
-        with self._asking():
+        with self._service_errors():
             while batch := list(itertools.islice(keys, _MOST_KEYS_PER_DELETE)):
                 doomed = {"Objects": [{"Key": key} for key in batch]}
                 for error in self._s3.delete_objects(Bucket=bucket, Delete=doomed).get("Errors", ()):

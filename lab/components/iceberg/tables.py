@@ -12,6 +12,7 @@ from pyiceberg.table import Table
 
 from lab.core.endpoints import Endpoints
 from lab.core.errors import ServiceError
+from lab.core.store import UnreadableError
 
 # The errors of `requests` and pyarrow are OSErrors; an answer of HTML is a ValueError.
 _FAILURES = (
@@ -22,11 +23,9 @@ _FAILURES = (
     exceptions.NoSuchNamespaceError,
 )
 
-_ROWS_AT_ONCE = 2000
-
 
 class _Catalog(RestCatalog):
-    """pyiceberg would wait for ever for a server that accepts a connection and then says nothing."""
+    """A catalog client with timeouts: pyiceberg would wait for ever for a server that says nothing."""
 
     def _create_session(self) -> Any:
         session: Any = super()._create_session()
@@ -36,30 +35,31 @@ class _Catalog(RestCatalog):
 
 class Tables:
     def __init__(self, endpoints: Endpoints) -> None:
-        assert endpoints.catalog and endpoints.s3
-        self._url = endpoints.catalog
+        self._url, s3 = endpoints.url("iceberg") or "", endpoints.properties("s3")
         properties = {
-            "uri": endpoints.catalog,
-            "s3.endpoint": endpoints.s3.url,
-            "s3.access-key-id": endpoints.s3.access_key,
-            "s3.secret-access-key": endpoints.s3.secret_key,
-            "s3.region": endpoints.s3.region,
+            "uri": self._url,
+            "s3.endpoint": endpoints.url("s3") or "",
+            "s3.access-key-id": s3["access_key"],
+            "s3.secret-access-key": s3["secret_key"],
+            "s3.region": s3["region"],
             "py-io-impl": "pyiceberg.io.pyarrow.PyArrowFileIO",
         }
-        with self._asking():
-            self.catalog = _Catalog("lake", **properties | dict(endpoints.catalog_properties))
+        with self._service_errors():
+            self._catalog = _Catalog("lake", **properties | dict(endpoints.properties("iceberg")))
 
     @contextmanager
-    def _asking(self) -> Iterator[None]:
+    def _service_errors(self) -> Iterator[None]:
         try:
             yield
         except _FAILURES as error:
+            if "support equality deletes" in str(error):
+                raise UnreadableError("The table has equality deletes, which the lab cannot read.") from None
             raise ServiceError(f"The catalog at {self._url} failed: {error}", "See `lab status`.") from None
 
     def _load(self, table: str) -> Table | None:
-        with self._asking():
+        with self._service_errors():
             try:
-                loaded: Table = self.catalog.load_table(table)
+                loaded: Table = self._catalog.load_table(table)
             except (exceptions.NoSuchTableError, exceptions.NoSuchNamespaceError):
                 return None
         return loaded
@@ -68,8 +68,8 @@ class Tables:
         return self._load(table) is not None
 
     def create_namespace(self, table: str) -> None:
-        with self._asking():
-            self.catalog.create_namespace_if_not_exists(table.rpartition(".")[0])
+        with self._service_errors():
+            self._catalog.create_namespace_if_not_exists(table.rpartition(".")[0])
 
     def create(self, table: str, columns: Mapping[str, str]) -> None:
         fields = [
@@ -78,16 +78,18 @@ class Tables:
         ]
         # A streaming job commits often, and would otherwise leave a metadata file for every commit.
         properties = {"write.metadata.delete-after-commit.enabled": "true"}
-        with self._asking():
-            self.catalog.create_table(table, Schema.model_validate({"fields": fields}), properties=properties)
+        with self._service_errors():
+            self._catalog.create_table(
+                table, Schema.model_validate({"fields": fields}), properties=properties
+            )
 
     def drop(self, table: str) -> None:
         if self.exists(table):
-            with self._asking():
-                self.catalog.purge_table(table)
+            with self._service_errors():
+                self._catalog.purge_table(table)
 
     def version(self, table: str) -> int | None:
-        """The last snapshot that changed any data. An idle Flink job keeps committing empty ones."""
+        """Return the last snapshot that changed any data. An idle Flink job keeps committing empty ones."""
         loaded = self._load(table)
         snapshots = {each.snapshot_id: each for each in loaded.snapshots()} if loaded else {}
         snapshot = loaded.current_snapshot() if loaded else None
@@ -98,14 +100,17 @@ class Tables:
             snapshot = snapshots.get(snapshot.parent_snapshot_id or -1)
         return None
 
-    def rows(self, table: str) -> Iterator[dict[str, Any]]:
+    def location(self, table: str) -> str:
+        with self._service_errors():
+            return str(self._catalog.load_table(table).location())
+
+    def batches(self, table: str) -> Iterator[Any]:
+        """Yield the table's present rows as Arrow record batches."""
         from pyiceberg.io.pyarrow import ArrowScan
 
-        with self._asking():
-            scan = self.catalog.load_table(table).scan()
+        with self._service_errors():
+            scan = self._catalog.load_table(table).scan()
             reader = ArrowScan(scan.table_metadata, scan.io, scan.projection(), scan.row_filter)
             # File by file: given them all, it reads ahead without limit, and soon holds the whole table.
             for file in scan.plan_files():
-                for batch in reader.to_record_batches([file]):
-                    for start in range(0, batch.num_rows, _ROWS_AT_ONCE):
-                        yield from batch.slice(start, _ROWS_AT_ONCE).to_pylist()
+                yield from reader.to_record_batches([file])

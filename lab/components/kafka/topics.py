@@ -5,17 +5,17 @@ import time
 from collections.abc import Collection, Generator, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
 from kafka.admin import OffsetSpec
 from kafka.errors import GroupIdNotFoundError, KafkaError, TopicAlreadyExistsError
 
 from lab.components.kafka.properties import kafka_python_options
+from lab.components.kafka.store import Offsets, Record
 from lab.core.endpoints import Endpoints
 from lab.core.errors import ServiceError
 from lab.core.waiting import NotYet, wait_for
-from lab.stores.datasets import Offsets
 
 _TIMEOUT_S = 30
 
@@ -23,24 +23,14 @@ _TIMEOUT_S = 30
 logging.getLogger("kafka").addHandler(logging.NullHandler())
 
 
-class Record(NamedTuple):
-    """One Kafka record. `timestamp` is in milliseconds."""
-
-    partition: int
-    offset: int
-    timestamp: int
-    key: bytes | None
-    value: bytes | None
-
-
 class Topics:
     def __init__(self, endpoints: Endpoints, timeout_s: float = _TIMEOUT_S) -> None:
-        self._servers = endpoints.kafka or ""
+        self._servers = endpoints.url("kafka") or ""
         self._options = {
             "bootstrap_servers": self._servers.split(","),
             "bootstrap_timeout_ms": int(timeout_s * 1000),
             "reconnect_backoff_max_ms": 1000,
-            **kafka_python_options(endpoints.kafka_properties),
+            **kafka_python_options(endpoints.properties("kafka")),
         }
 
     @cached_property
@@ -48,20 +38,20 @@ class Topics:
         return KafkaAdminClient(**self._options)
 
     @contextmanager
-    def _asking(self) -> Iterator[None]:
+    def _service_errors(self) -> Iterator[None]:
         try:
             yield
         except (KafkaError, OSError) as error:
             raise ServiceError(f"Kafka at {self._servers} failed: {error}", "See `lab status`.") from None
 
     def names(self) -> set[str]:
-        with self._asking():
+        with self._service_errors():
             return set(self._admin.list_topics())
 
     def create(self, topic: str, partitions: int) -> None:
         # Results follow from the whole topic, so nothing may expire, however old its timestamp.
         settings = {"num_partitions": partitions, "configs": {"retention.ms": "-1"}}
-        with self._asking():
+        with self._service_errors():
             wait_for(
                 f"the deletion of the earlier topic {topic}",
                 lambda: self._admin.create_topics({topic: settings}, wait_for_metadata=True),
@@ -75,12 +65,12 @@ class Topics:
                 raise NotYet("it is still listed")
 
         if topic in self.names():
-            with self._asking():
+            with self._service_errors():
                 self._admin.delete_topics([topic])
             wait_for(f"the deletion of topic {topic}", gone, timeout_s=_TIMEOUT_S)
 
     def bounds(self, topics: Collection[str]) -> tuple[Offsets, Offsets]:
-        """The first offset of each partition, and the one after its last committed record."""
+        """Return the first offset of each partition, and the one after its last committed record."""
         if not topics:
             return {}, {}
         from kafka.protocol.consumer import IsolationLevel
@@ -99,7 +89,7 @@ class Topics:
             )
             return _plain(first), _plain(end)
 
-        with self._asking():
+        with self._service_errors():
             # A broker that has just started has yet to become its partitions' leader.
             return wait_for("Kafka's offsets", ask, timeout_s=_TIMEOUT_S, transient=(KafkaError,))
 
@@ -110,19 +100,19 @@ class Topics:
             except GroupIdNotFoundError:
                 return {}
 
-        with self._asking():
+        with self._service_errors():
             offsets = wait_for(
                 f"the offsets of group {group}", ask, timeout_s=_TIMEOUT_S, transient=(KafkaError,)
             )
         return {partition: offset for partition, offset in offsets.items() if offset >= 0}
 
     def delete_group(self, group: str) -> None:
-        with self._asking():
+        with self._service_errors():
             self._admin.delete_groups([group])
 
     def append(self, topic: str, records: Iterable[Record]) -> None:
-        """Each with its own partition, timestamp and key."""
-        with self._asking(), closing(KafkaProducer(**self._options, linger_ms=20)) as producer:
+        """Send each record with its own partition, timestamp and key."""
+        with self._service_errors(), closing(KafkaProducer(**self._options, linger_ms=20)) as producer:
             sent = [
                 producer.send(
                     topic,
@@ -136,17 +126,19 @@ class Topics:
             for each in sent:
                 each.get(_TIMEOUT_S)
 
-    def records(self, topic: str) -> Iterator[Record]:
-        return self.between(*self.bounds([topic]))
+    def between(self, first: Offsets, end: Offsets) -> Generator[Record, None, None]:
+        """Yield committed records, in order within each partition."""
+        with closing(self.consume(first, end)) as records:
+            yield from (
+                Record(each.partition, each.offset, each.timestamp, each.key, each.value) for each in records
+            )
 
-    def between(
-        self, first: Mapping[tuple[str, int], int], end: Mapping[tuple[str, int], int]
-    ) -> Generator[Record, None, None]:
-        """Committed records, in order within each partition."""
+    def consume(self, first: Offsets, end: Offsets) -> Generator[Any, None, None]:
+        """Yield the same records as the client has them, with their headers."""
         unread = {TopicPartition(*each): end[each] for each in first if first[each] < end[each]}
         if not unread:
             return
-        with self._asking():
+        with self._service_errors():
             consumer = KafkaConsumer(
                 **self._options,
                 enable_auto_commit=False,
@@ -163,14 +155,12 @@ class Topics:
             finally:
                 consumer.close()
 
-    def _drain(self, consumer: Any, unread: dict[Any, int]) -> Iterator[Record]:
+    def _drain(self, consumer: Any, unread: dict[Any, int]) -> Iterator[Any]:
         last_progress = time.monotonic()
         while unread:
             for partition, records in consumer.poll(timeout_ms=10).items():
                 end = unread.get(partition, 0)
-                for each in records:
-                    if each.offset < end:
-                        yield Record(each.partition, each.offset, each.timestamp, each.key, each.value)
+                yield from (each for each in records if each.offset < end)
                 last_progress = time.monotonic()
             # By position, since a partition's last offsets may be transaction markers, which no poll returns.
             for partition in [each for each, end in unread.items() if consumer.position(each) >= end]:

@@ -1,0 +1,98 @@
+"""Iceberg tables as datasets."""
+
+import re
+from collections.abc import Iterator, Mapping
+from typing import TYPE_CHECKING, Annotated, Any
+from urllib.parse import urlsplit
+
+import msgspec
+
+from lab.components.s3.server import WAREHOUSE_BUCKET
+from lab.components.s3.store import objects
+from lab.core.store import BATCH_ROWS, Batch, Clients, Mistake, Store
+
+if TYPE_CHECKING:
+    from lab.components.iceberg.tables import Tables
+    from lab.lineage.model.graph import Name
+
+_COLUMN_TYPE = re.compile(
+    r"boolean|int|long|float|double|date|time|timestamp|timestamptz|string|uuid|binary"
+    r"|decimal\(\s*([1-9]|[12]\d|3[0-8])\s*,\s*\d+\s*\)|fixed\[\d+\]"
+)
+
+
+class TableSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """An Iceberg table, with its columns if the lab is to create it."""
+
+    table: Annotated[str, msgspec.Meta(pattern=r"^[\w-]+(\.[\w-]+)+$")]
+    columns: dict[str, Annotated[str, msgspec.Meta(min_length=1)]] = {}
+
+
+def tables(clients: Clients) -> "Tables":
+    from lab.components.iceberg.tables import Tables
+
+    return clients.get(Tables)
+
+
+class TableStore(Store[TableSpec]):
+    key = "table"
+    model = TableSpec
+
+    @classmethod
+    def mistakes(cls, spec: TableSpec) -> Iterator[Mistake]:
+        for keys, cause, remedy in cls.column_mistakes(spec.columns):
+            yield ("columns", *keys), cause, remedy
+
+    @classmethod
+    def column_mistakes(cls, columns: Mapping[str, str]) -> Iterator[Mistake]:
+        remedy = 'Use string, long, int, double, boolean, date, timestamptz or "decimal(10,2)" (quoted).'
+        for column, spelling in columns.items():
+            if not _COLUMN_TYPE.fullmatch(spelling):
+                yield (column,), f"{spelling!r} is no Iceberg type", remedy
+
+    @classmethod
+    def prepare_own_server(cls, clients: Clients) -> None:
+        objects(clients).ensure_bucket(WAREHOUSE_BUCKET)
+
+    @classmethod
+    def rebuildable(cls, spec: TableSpec) -> bool:
+        return bool(spec.columns)
+
+    @property
+    def identity(self) -> str:
+        return f"table:{self.spec.table}"
+
+    def is_named(self, name: "Name") -> bool:
+        return name.name == self.spec.table
+
+    def exists(self) -> bool:
+        return tables(self.clients).exists(self.spec.table)
+
+    def create(self, workers: int) -> None:
+        """A table without columns is left for a job to create."""
+        tables(self.clients).create_namespace(self.spec.table)
+        if self.spec.columns:
+            tables(self.clients).create(self.spec.table, self.spec.columns)
+
+    def delete(self) -> None:
+        tables(self.clients).drop(self.spec.table)
+
+    def recreate(self, further_columns: Mapping[str, str]) -> None:
+        self.delete()
+        tables(self.clients).create(self.spec.table, {**self.spec.columns, **further_columns})
+        # A job that was stopped before a commit leaves data files that no table lists, and no purge finds.
+        location = urlsplit(tables(self.clients).location(self.spec.table))
+        objects(self.clients).empty(location.netloc, f"{location.path.strip('/')}/data")
+
+    def version(self) -> str:
+        return str(tables(self.clients).version(self.spec.table))
+
+    def read(self) -> Iterator[dict[str, Any]]:
+        for batch in tables(self.clients).batches(self.spec.table):
+            for start in range(0, batch.num_rows, BATCH_ROWS):
+                yield from batch.slice(start, BATCH_ROWS).to_pylist()
+
+    def scan(self) -> Iterator[Batch]:
+        from lab.components.s3.formats import arrow_batches
+
+        return arrow_batches(tables(self.clients).batches(self.spec.table))

@@ -1,0 +1,89 @@
+"""Folders in S3 buckets as datasets."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Annotated
+
+import msgspec
+
+from lab.artifacts.pins import digest_of
+from lab.core.store import Batch, Clients, Document, DocumentStore, UnreadableError
+
+if TYPE_CHECKING:
+    from lab.components.s3.objects import Objects
+    from lab.lineage.model.graph import Name
+
+
+class FolderSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """The objects of a bucket that are under a prefix."""
+
+    bucket: Annotated[str, msgspec.Meta(pattern=r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$")]
+    prefix: str = ""
+
+
+def objects(clients: Clients) -> "Objects":
+    from lab.components.s3.objects import Objects
+
+    return clients.get(Objects)
+
+
+class FolderStore(DocumentStore[FolderSpec]):
+    key = "bucket"
+    model = FolderSpec
+    reader = "lines"
+
+    @property
+    def _folder(self) -> str:
+        return self.spec.prefix.strip("/")
+
+    @property
+    def identity(self) -> str:
+        return f"folder:{self.spec.bucket}/{self._folder}"
+
+    def is_named(self, name: "Name") -> bool:
+        return name.namespace == f"s3://{self.spec.bucket}" and name.name.strip("/") == self._folder
+
+    def exists(self) -> bool:
+        """A folder exists while it holds an object."""
+        return objects(self.clients).has_bucket(self.spec.bucket) and any(self._listing())
+
+    def create(self, workers: int) -> None:
+        objects(self.clients).ensure_bucket(self.spec.bucket)
+
+    def delete(self) -> None:
+        if objects(self.clients).has_bucket(self.spec.bucket):
+            objects(self.clients).empty(self.spec.bucket, self._folder)
+
+    def version(self) -> str:
+        return digest_of(list(self._listing()))
+
+    def read(self) -> Iterator[bytes]:
+        return (each.value or b"" for each in self.documents())
+
+    def scan(self) -> Iterator[Batch]:
+        from lab.components.s3.formats import FORMATS, UnknownFormatError, batches_in
+
+        unknown = 0
+        for key, _ in self._listing():
+            # A job that partitions by a column puts its values there, and nowhere else.
+            yield {"(object names)": [key.removeprefix(self._folder)]}
+            try:
+                with objects(self.clients).downloaded(self.spec.bucket, key) as file:
+                    yield from batches_in(file, key)
+            except UnknownFormatError:
+                unknown += 1
+        if unknown:
+            raise UnreadableError(f"{unknown:,} of its objects cannot be taken as {FORMATS}.")
+
+    def documents(self) -> Iterator[Document]:
+        for key, _ in self._listing():
+            yield from (Document(line, key) for line in objects(self.clients).lines(self.spec.bucket, key))
+
+    def write(self, documents: Sequence[Document]) -> None:
+        default = f"{self._folder}/sample.jsonl".lstrip("/")
+        for key, lines in itertools.groupby(documents, key=lambda each: each.place or default):
+            content = b"".join((each.value or b"") + b"\n" for each in lines)
+            objects(self.clients).put(self.spec.bucket, key, content)
+
+    def _listing(self) -> Iterator[tuple[str, str]]:
+        return objects(self.clients).listing(self.spec.bucket, self._folder)

@@ -1,0 +1,59 @@
+"""The datasets that a lab file declares, whichever store each is in."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
+
+from lab.core.errors import InputError
+from lab.core.store import Clients, Store
+
+if TYPE_CHECKING:
+    from lab.components.kafka.store import Record
+    from lab.core.endpoints import Endpoints
+    from lab.definition.lab import Lab
+
+
+class Datasets(dict[str, Store[Any]]):
+    """A lab's datasets by their short names, with the connections that they share."""
+
+    def __init__(self, lab: "Lab", endpoints: "Endpoints") -> None:
+        self.clients = Clients(endpoints)
+        for name, spec in lab.file.datasets.items():
+            self[name] = lab.store_of(name)(spec, self.clients)
+
+    def close(self) -> None:
+        self.clients.close()
+
+
+class Data:
+    """Reads the datasets of lab.yaml by their short names. Everything streams."""
+
+    def __init__(self, datasets: Datasets, row_counts: dict[str, int] | None = None) -> None:
+        self._datasets = datasets
+        self._row_counts = {} if row_counts is None else row_counts
+
+    def records(self, name: str) -> "Iterator[Record]":
+        """Yield a topic's committed records up to its present end, in order within each partition."""
+        return self._read(name, "records", "topic")
+
+    def lines(self, name: str) -> Iterator[bytes]:
+        """Yield the lines of all objects under a bucket's prefix."""
+        return self._read(name, "lines", "bucket")
+
+    def rows(self, name: str) -> Iterator[dict[str, Any]]:
+        """Yield a table's rows."""
+        return self._read(name, "rows", "table")
+
+    def _read(self, name: str, reader: str, kind: str) -> Iterator[Any]:
+        fitting = [each for each, store in self._datasets.items() if store.reader == reader]
+        if name not in fitting:
+            raise InputError(
+                f"The lab has no {kind} dataset {name!r}.", f"It has: {', '.join(fitting) or 'none'}."
+            )
+        return self._counted(name, self._datasets[name].read())
+
+    def _counted(self, name: str, items: Iterator[Any]) -> Iterator[Any]:
+        count = 0
+        for item in items:
+            count += 1
+            yield item
+        self._row_counts[name] = count

@@ -1,1 +1,0 @@
-"""Create and read topics, objects and tables."""
