@@ -28,7 +28,7 @@ _INTEGER = re.compile(r"[-+]?(0|[1-9][0-9]{0,30})")
 _FLOAT = re.compile(r"[-+]?[0-9]+\.[0-9]+([eE][-+]?[0-9]+)?")
 _MAPPINGS = (dict, Mapping)
 _SEQUENCES = (list, tuple, set, frozenset, Sequence)
-_KINDS = {str: "text", int: "a whole number", float: "a number", bool: "true or false"}
+_KINDS = {"str": "text", "int": "a whole number", "float": "a number", "bool": "true or false"}
 
 
 def load_document(path: Path, model: type[T]) -> T:
@@ -92,7 +92,7 @@ def _literals(options: tuple[Any, ...]) -> list[str]:
 
 
 def _expected(options: tuple[Any, ...]) -> str:
-    kinds = [_KINDS[each] for each in options if each in _KINDS]
+    kinds = [_KINDS[each.__name__] for each in options if each in (str, int, float, bool)]
     if choices := _literals(options):
         kinds.append(f"one of {', '.join(choices)}" if len(choices) > 1 else choices[0])
     if _container(options, _SEQUENCES):
@@ -167,22 +167,24 @@ class _Reader:
                 raise self._error(child, cause, f"A name must match {meta.pattern}")
 
     def _scalar(self, node: "Node", text: str, annotation: Any, keys: Keys) -> Any:
-        complaint = ""
+        constraint = ""
         for reading in _candidates(text, node.quoted):
             try:
                 return msgspec.convert(reading, annotation)
             except msgspec.ValidationError as error:
                 if ", got `" not in str(error):
-                    complaint = f" ({error})"
+                    constraint = re.sub(r"`(\w+)`", lambda kind: _KINDS.get(kind[1], kind[1]), str(error))
         options = _options(annotation)
         if keys == ("version",) and _INTEGER.fullmatch(text) and int(text) > 1:
             cause = f"version {text} is newer than this lineage-lab can read."
             raise self._error(node, cause, "Upgrade lineage-lab.")
         found = f"'{text[:80]}'" if text else "empty"
+        cause = f"{_key_path(keys)} must be {_expected(options)}, not {found}."
         if choices := _literals(options):
-            cause = f"{_key_path(keys)} must be {_expected(options)}, not {found}."
             raise self._error(node, cause, suggestion(text, choices))
-        raise self._error(node, f"{_key_path(keys)} must be {_expected(options)}, not {found}{complaint}.")
+        if constraint:
+            raise self._error(node, f"{_key_path(keys)} cannot be {found}.", f"{constraint}.")
+        raise self._error(node, cause)
 
     def _struct(self, node: "Node", given: "dict[str, Node]", models: list[Any], keys: Keys) -> object:
         model = self._tagged(node, given, models, keys)

@@ -54,6 +54,8 @@ def _syntax_error(path: Path, text: str, error: yaml.MarkedYAMLError) -> InputEr
     line = min(error.problem_mark.line + 1, len(lines)) if error.problem_mark else 1
     if re.match(r" *\t", lines[line - 1]):
         return error_at(path, line, "the line is indented with a tab.", "YAML is indented with spaces.")
+    if lines[line - 1].startswith("```"):
+        return error_at(path, line, "this is a Markdown code fence.", "Remove the lines that start with ```.")
     context = f" ({error.context} from line {error.context_mark.line + 1})" if error.context_mark else ""
     return error_at(
         path,

@@ -77,7 +77,8 @@ BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n}: &a{n} [{', '.join([f'*a{n - 1}'] * 9
     [
         (CLEAN + "    wokers: 2\n", 6, "unknown key 'wokers' in steps.café.\nDid you mean 'workers'?"),
         (CLEAN + "    workers: many\n", 6, "steps.café.workers must be a whole number, not 'many'"),
-        (CLEAN + "    workers: 0\n", 6, ">= 1"),
+        (CLEAN + "    workers: 0\n", 6, "workers cannot be '0'.\nExpected a whole number >= 1."),
+        (f"```yaml\n{CLEAN}```\n", 1, "Markdown code fence"),
         (CLEAN + "    run: [again]\n", 6, "'run' is already on line 5"),
         (CLEAN.replace("shell", "shel"), 4, "Did you mean 'shell'?"),
         (CLEAN.replace("    engine: shell\n", ""), 3, "has no 'engine'"),
