@@ -17,7 +17,7 @@ _DECODER = json.JSONDecoder(
     object_pairs_hook=tuple,
     parse_float=Number,
     parse_int=Number,
-    parse_constant=lambda name: None,
+    parse_constant=lambda name: None if name == "NaN" else float(name),  # pandas writes NaN for null.
     strict=False,
 )
 _COMMENTS = r"(?:\s|(?://|#)[^\n]*)*+"
