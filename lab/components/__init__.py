@@ -2,6 +2,7 @@
 
 from importlib import import_module
 
+from lab.core.backend import Backend
 from lab.core.component import Component
 
 # Each folder's component.py defines COMPONENT. Servers and engines are listed to the user in this order.
@@ -20,3 +21,4 @@ COMPONENTS: tuple[Component, ...] = tuple(
         "marquez",
     )
 )
+BACKEND: Backend = next(each for each in COMPONENTS if isinstance(each, Backend))

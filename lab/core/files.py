@@ -34,3 +34,11 @@ def link_or_copy(source: Path | str, target: Path | str) -> None:
 def write_atomically(path: Path, content: bytes | str, mode: int = 0o666) -> None:
     with replacing(path, mode) as stream:
         stream.write(content.encode() if isinstance(content, str) else content)
+
+
+def open_to_all(folder: Path) -> None:
+    """Undo a strict umask, under which a server's own user could read nothing."""
+    for path in [folder, *folder.rglob("*")]:
+        if not path.is_symlink():
+            mode = path.stat().st_mode
+            path.chmod(mode | (0o555 if mode & 0o100 else 0o444))

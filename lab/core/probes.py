@@ -1,6 +1,5 @@
-"""Real requests that tell whether a server is ready. Plain sockets: quick to import, and no proxy."""
+"""Real requests that tell whether a server is ready."""
 
-import http.client
 import shlex
 import struct
 from collections.abc import Iterator
@@ -8,6 +7,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Protocol
 
+from lab.core.http import UnreachableError, send
 from lab.core.waiting import NotYet
 
 TIMEOUT_S = 5
@@ -33,9 +33,10 @@ def in_bash(host: str, port: int, request: bytes, judge: str) -> str:
 
 @contextmanager
 def asking() -> Iterator[None]:
+    """Take a failed exchange over a socket to mean that the server is not ready."""
     try:
         yield
-    except (OSError, http.client.HTTPException, struct.error) as error:
+    except (OSError, struct.error) as error:
         raise NotYet(str(error) or type(error).__name__) from None
 
 
@@ -46,16 +47,12 @@ class HttpProbe:
     expected_text: str = ""
 
     def ask(self, port: int) -> None:
-        connection = http.client.HTTPConnection("127.0.0.1", port, timeout=TIMEOUT_S)
-        with asking():
-            try:
-                connection.request("GET", self.path)
-                response = connection.getresponse()
-                body = response.read().decode("utf-8", "replace")
-            finally:
-                connection.close()
-        if response.status != 200 or self.expected_text not in body:
-            raise NotYet(f"GET {self.path} answered {response.status}: {body[:200]}")
+        try:
+            response = send("It", "GET", f"http://127.0.0.1:{port}{self.path}", timeout_s=TIMEOUT_S)
+        except UnreachableError as error:
+            raise NotYet(error.cause) from None
+        if response.status_code != 200 or self.expected_text not in response.text:
+            raise NotYet(f"GET {self.path} answered {response.status_code}: {response.text[:200]}")
 
     def shell(self, host: str, port: int) -> str:
         request = f"GET {self.path} HTTP/1.0\r\nHost: {host}:{port}\r\n\r\n".encode()

@@ -124,6 +124,9 @@ class Service:
     name_in_lineage: str | None = None
     # Its web pages, each by the name that `lab open` takes, with the name of its port.
     pages: Mapping[str, str] = field(default_factory=dict)
+    pages_need_login: bool = False
+    # Users talk to it themselves, so `lab up` prints its URL.
+    has_api: bool = False
     # A published image, for a server that exists in no other form.
     image: str | None = None
 

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import psutil
 
+from lab.components import COMPONENTS
 from lab.core.checks import Check
 from lab.core.errors import ServiceError
 from lab.definition.settings import Settings
@@ -15,12 +16,14 @@ from lab.runtimes.stack import Stack
 _MIB = 1 << 20
 _HOME_MIB = 500
 # At the peak of installing, roughly. Any other artifact is small.
-_ARTIFACT_MIB = {"flink": 1900, "spark": 1400, "jdk": 900, "python": 300, "postgres": 250, "minio": 150}
+_ARTIFACT_MIB = {"jdk": 900, "python": 300} | dict(
+    size for each in COMPONENTS for size in each.artifact_sizes_mib
+)
 _OTHER_ARTIFACT_MIB = 80
 
 
 def available_memory_mib(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
-    """What this machine has free, or this container if it has less."""
+    """Return what this machine has free, or this container if it has less."""
     available = psutil.virtual_memory().available
     for limit, usage in (
         ("memory.max", "memory.stat"),

@@ -1,6 +1,6 @@
+from lab.components.marquez.routes import marquez_route
 from lab.journal.status import HeldBack, JournalStatus
 from lab.lifecycle.lineage_checks import check_column_views, check_journal
-from lab.lifecycle.links import marquez_route
 from lab.lineage.model.graph import Column, ColumnEdge, Dataset, Edge, Field, Graph, Job, Name
 from lab.lineage.model.index import Index
 

@@ -71,5 +71,6 @@ def worker(
         memory_usual_mib=250,
         ports={"connect": 8083},
         needs=("kafka",),
+        has_api=True,
         secrets=(*variables, *_client_variables(kafka_properties).values()),
     )

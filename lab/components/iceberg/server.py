@@ -32,5 +32,6 @@ CATALOG = Service(
     memory_limit_mib=448,
     memory_usual_mib=150,
     ports={"catalog": 8181},
+    has_api=True,
     name_in_lineage="catalog:8181",
 )

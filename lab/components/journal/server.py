@@ -42,6 +42,7 @@ def journal(
         ports={"journal": 5000},
         holds_lineage=True,
         runs_lab_code=True,
+        has_api=True,
         secrets=("OPENLINEAGE_API_KEY",),
         pages={"graph": "journal"},
     )

@@ -48,6 +48,7 @@ KAFKA = Service(
     ports={"kafka": 19092, "kafka-controller": 9093},
     inner_ports=("kafka-controller",),
     scheme="kafka",
+    has_api=True,
     stops_last=True,
     name_in_lineage="kafka:9092",
 )

@@ -1,11 +1,17 @@
 """Marquez as a part of a lab: its own server, or an outside one."""
 
+from typing import TYPE_CHECKING
+
 from lab.artifacts.recipes import Jars, Recipe
 from lab.components.jvm.launching import JVM_VARIABLES
 from lab.components.marquez.server import CLASS_PATH, MARQUEZ, marquez_web
-from lab.core.component import Component, Plan
+from lab.core.backend import Backend
+from lab.core.component import Plan
 from lab.core.endpoints import Endpoints
 from lab.definition.lab_file import HttpUrl, Outside
+
+if TYPE_CHECKING:
+    from lab.lineage.model.graph import Graph
 
 
 class OutsideMarquez(Outside, frozen=True):
@@ -15,8 +21,9 @@ class OutsideMarquez(Outside, frozen=True):
     ui_url: HttpUrl | None = None
 
 
-class Marquez(Component):
+class Marquez(Backend):
     name = "marquez"
+    title = "Marquez"
     needs = ("postgres",)
     servers = (MARQUEZ, marquez_web())
     warm_ups = (CLASS_PATH,)
@@ -39,6 +46,12 @@ class Marquez(Component):
         from lab.lineage.readers.marquez import read_events
 
         next(read_events(endpoints.url(self.name) or "", api_key=plan.settings.api_key), None)
+
+    def ui_route(self, graph: "Graph", node: str | None) -> str:
+        from lab.components.marquez.routes import marquez_route
+        from lab.lineage.model.index import Index
+
+        return marquez_route(Index(graph), node)
 
 
 COMPONENT = Marquez()

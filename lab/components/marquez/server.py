@@ -66,5 +66,6 @@ MARQUEZ = Service(
     inner_ports=("marquez-admin",),
     # It does not wait for its database.
     needs=("postgres",),
+    has_api=True,
     holds_lineage=True,
 )

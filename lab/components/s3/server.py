@@ -40,4 +40,6 @@ MINIO = Service(
     ports={"minio": 9000, "minio-console": 9001},
     stops_last=True,
     pages={"minio": "minio-console"},
+    pages_need_login=True,
+    has_api=True,
 )

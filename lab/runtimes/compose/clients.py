@@ -1,4 +1,4 @@
-"""A pipeline's client, such as a Spark driver, in a container on the lab's network."""
+"""A pipeline's client in a container on the lab's network."""
 
 import contextlib
 import os
@@ -6,13 +6,12 @@ import shutil
 from pathlib import Path
 
 from lab.core.errors import ServiceError
-from lab.core.files import write_atomically
+from lab.core.files import open_to_all, write_atomically
 from lab.core.server import Client
 from lab.runtimes.compose import engine
 from lab.runtimes.compose.image import USER_ID
 from lab.runtimes.compose.project import CONFIG, Project
 from lab.runtimes.processes import Processes
-from lab.runtimes.unprivileged import open_to_all
 
 _MEMORY_LIMIT = "2g"
 

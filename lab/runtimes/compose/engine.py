@@ -26,8 +26,10 @@ class Container(msgspec.Struct, frozen=True):
     memory_limit: int
 
 
-def docker(*arguments: str, timeout_s: float = 120) -> str:
-    return run_program(["docker", *arguments], timeout_s=timeout_s, remedy="Check that Docker is running.")
+def docker(
+    *arguments: str, timeout_s: float = 120, remedy: str = "Check `docker info`, and the engine's disk."
+) -> str:
+    return run_program(["docker", *arguments], timeout_s=timeout_s, remedy=remedy)
 
 
 def engine_memory_mib() -> int:
@@ -68,6 +70,10 @@ def require_engine(needed_mib: int) -> None:
 
 def has_image(image: str) -> bool:
     return bool(docker("images", "--quiet", image).strip())
+
+
+def pull(image: str) -> None:
+    docker("pull", "--quiet", "--platform", "linux/amd64", image, timeout_s=900)
 
 
 def container_ids(label: str) -> list[str]:

@@ -12,14 +12,13 @@ import lab
 from lab.artifacts.cache import Cache
 from lab.artifacts.pins import digest_of
 from lab.artifacts.recipes import content_digest
-from lab.core.files import write_atomically
+from lab.core.files import open_to_all, write_atomically
 from lab.core.server import WARM_UP_FOLDER, Launch, Service, Site
 from lab.resources import EMITTERS
 from lab.runtimes.compose.image import INSTALL_ROOT, USER
 from lab.runtimes.runtime import launch_digest
 from lab.runtimes.stack import Stack
 from lab.runtimes.templates import render
-from lab.runtimes.unprivileged import open_to_all
 
 CONFIG = "/etc/lab"
 CODE = "/opt/lab-code"

@@ -6,18 +6,14 @@ import threading
 import time
 import uuid
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
-from contextlib import contextmanager, redirect_stdout
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from lab.artifacts.cache import Cache
 from lab.artifacts.pins import pins
 from lab.artifacts.platforms import LINUX_X86_64
-from lab.core.errors import ServiceError
-from lab.core.programs import last_lines
 from lab.core.progress import Progress
 from lab.core.server import WARM_UP_FOLDER, Client
 from lab.definition.settings import Settings
@@ -28,9 +24,6 @@ from lab.runtimes.logs import read_tail
 from lab.runtimes.runtime import Conversion, Instance
 from lab.runtimes.stack import Stack
 
-if TYPE_CHECKING:
-    from python_on_whales import DockerClient
-
 # Asking the engine costs two processes, and a starting lab asks from a dozen threads.
 _FRESH_FOR_S = 1.0
 _STOP_GRACE_S = 10
@@ -40,7 +33,10 @@ class ComposeRuntime:
     def __init__(self, settings: Settings, lab_id: str, stack: Stack, ports: Mapping[str, int]) -> None:
         self.cache = Cache(settings.cache, stack.recipes, LINUX_X86_64, image.INSTALL_ROOT)
         self._home, self._stack = settings.home, stack
-        self._base = settings.base_image or pins().images["base"]
+        # Those of every component, so that the image is the same whichever of them a lab uses.
+        volumes = {name for each in stack.components for server in each.servers for name in server.volumes}
+        base = settings.base_image or pins().images["base"]
+        self._image = image.Image(self.cache, base, stack.artifacts, tuple(sorted(volumes)))
         self._project = Project(f"lab-{lab_id}", settings.home / "compose", stack, ports, self.cache)
         self._clients = Clients(settings.home, self._project)
         self._asking, self._creating = threading.Lock(), threading.Lock()
@@ -48,48 +44,37 @@ class ComposeRuntime:
         self._created = self._closed = False
 
     @cached_property
-    def _image(self) -> str:
-        return image.image_tag(self.cache, self._base, self._stack.artifacts)
+    def _tag(self) -> str:
+        return self._image.tag
 
-    @contextmanager
-    def _whales(self) -> Iterator["DockerClient"]:
-        from python_on_whales import DockerClient, DockerException
-
+    def _change(self, *arguments: str) -> None:
+        """Run a Docker command after which what was seen of the containers no longer holds."""
         try:
-            yield DockerClient(compose_files=[self._project.file], compose_project_name=self._project.name)
-        except DockerException as error:
-            said = last_lines(error.stderr or error.stdout or "")
-            raise ServiceError(
-                f"Docker failed:\n{said}", "Check `docker info`, and the engine's disk."
-            ) from None
+            engine.docker(*arguments, timeout_s=600)
         finally:
             with self._asking:
                 self._seen = None
 
     def prepare(self, progress: Progress) -> None:
-        image.ensure_image(self.cache, self._base, self._stack.artifacts, progress)
+        self._image.build(progress)
         self.cache.folder(WARM_UP_FOLDER).mkdir(exist_ok=True)
 
     def render(self, folder: Path) -> None:
         """Write a project that needs nothing but Docker."""
-        image.write_context(self.cache, self._base, self._stack.artifacts, folder / "image")
-        Project(self._project.name, folder, self._stack, self._project.published, None).write(
-            f"{self._image}-rendered"
-        )
+        self._image.write_context(folder / "image")
+        replace(self._project, folder=folder, cache=None).write(f"{self._tag}-rendered")
 
     def start(self, name: str) -> None:
         with self._creating:
             if not self._created:
                 # Compose fills the secrets in from the environment, and replaces what has changed.
-                os.environ.update(self._project.write(self._image))
-                # python-on-whales prints this command, and standard output is for results.
-                with self._whales() as docker, redirect_stdout(None):
-                    list(docker.compose.create(no_build=True, stream_logs=True))
+                os.environ.update(self._project.write(self._tag))
+                project = ("--file", str(self._project.file), "--project-name", self._project.name)
+                self._change("compose", *project, "create", "--no-build")
                 self._created = True
         container = self._containers()[name]
         if container.state.status != "running" and not self._closed:
-            with self._whales() as docker:
-                docker.container.start(container.name)
+            self._change("start", container.name)
 
     def instances(self) -> dict[str, Instance]:
         return {
@@ -119,11 +104,10 @@ class ComposeRuntime:
             self._seen, self._created = None, False
 
     def wipe(self, name: str) -> None:
-        with self._whales() as docker:
-            docker.volume.remove(f"{self._project.name}_{name}")
+        self._change("volume", "rm", f"{self._project.name}_{name}")
 
     def purge(self) -> None:
-        """By the project's label, since the compose file may be gone or name secrets that are not set."""
+        """Go by the project's label, since the compose file may be gone or name unset secrets."""
         label = f"com.docker.compose.project={self._project.name}"
         if ids := engine.container_ids(label):
             engine.docker("rm", "--force", *ids)
@@ -139,7 +123,7 @@ class ComposeRuntime:
         return read_tail(self._log(name)) + (_container_log(container.name) if container else "")
 
     def run_client(self, client: Client, log: Path) -> int:
-        return self._clients.run(client, self._image, log)
+        return self._clients.run(client, self._tag, log)
 
     def stop_clients(self) -> None:
         self._clients.stop()
@@ -188,14 +172,14 @@ class ComposeRuntime:
         )
         source.chmod(0o644)
         try:
-            engine.docker("run", *options, self._image, *words, timeout_s=1800)
+            engine.docker("run", *options, self._tag, *words, timeout_s=1800)
             engine.docker("cp", f"{name}:/tmp/target", str(target))
         finally:
             engine.docker("rm", "--force", name)
 
 
 def _container_log(container: str) -> str:
-    """Both of its streams, in the order that they were written."""
+    """Return both of its streams, in the order that they were written."""
     command = ["docker", "logs", "--tail", "5000", container]
     result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=60)
     return result.stdout.decode("utf-8", "replace")

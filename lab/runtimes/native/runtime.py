@@ -8,14 +8,14 @@ from pathlib import Path
 from lab.artifacts.cache import Cache
 from lab.artifacts.platforms import host_platform
 from lab.core.errors import ServiceError
-from lab.core.files import write_atomically
+from lab.core.files import open_to_all, write_atomically
 from lab.core.programs import last_lines, run_program
 from lab.core.progress import Progress
 from lab.core.server import WARM_UP_FOLDER, Client, Launch, Service, Site
 from lab.resources import EMITTERS, ROOT
-from lab.runtimes import unprivileged
 from lab.runtimes.environment import inherited_environment
 from lab.runtimes.logs import read_tail
+from lab.runtimes.native import unprivileged
 from lab.runtimes.processes import Processes, is_alive
 from lab.runtimes.runtime import Conversion, Instance, launch_digest
 from lab.runtimes.stack import Stack
@@ -44,7 +44,7 @@ class NativeRuntime:
 
     def start(self, name: str) -> None:
         service = self._stack.services[name]
-        account = unprivileged.account() if service.refuses_root else None
+        account = unprivileged.account(name) if service.refuses_root else None
         folder = unprivileged.outpost(self._folder(name)) if account else self._folder(name)
         site = self._site(folder, self._own_copies(service, folder) if account else {})
         launch = service.launch(site)
@@ -61,7 +61,7 @@ class NativeRuntime:
             (data / leftover).unlink(missing_ok=True)
         _lay_out(site, launch, mode=0o644)
         if account:
-            unprivileged.open_to_all(Path(site.config))
+            open_to_all(Path(site.config))
             os.chown(data, *account)
         environment, log = self._inherited() | dict(launch.environment), self._log(name)
         if needs_setup:
@@ -148,7 +148,7 @@ class NativeRuntime:
         return self._home / "logs" / f"{name}.log"
 
     def _own_copies(self, service: Service, folder: Path) -> dict[str, Path]:
-        """The service's programs, installed again where its user can read them."""
+        """Install the service's programs again where its user can read them."""
         from lab.artifacts.fetching import Fetcher
 
         copies = {name: folder / self.cache.path(name).name for name in service.artifacts}
@@ -157,7 +157,7 @@ class NativeRuntime:
                 partial = folder / "installing"
                 shutil.rmtree(partial, ignore_errors=True)
                 Fetcher(self.cache, Progress()).install_program(name, partial, str(copy))
-                unprivileged.open_to_all(partial)
+                open_to_all(partial)
                 partial.rename(copy)
         return copies
 

@@ -14,8 +14,8 @@ from lab.core.errors import ServiceError
 _LASTING_TEMPORARY_FOLDER = "/var/tmp"
 
 
-def account() -> tuple[int, int] | None:
-    """The user and group to run as, if the lab runs as root."""
+def account(server: str) -> tuple[int, int] | None:
+    """Return the user and group to run as, if the lab runs as root."""
     if os.geteuid() != 0:
         return None
     import pwd
@@ -24,14 +24,14 @@ def account() -> tuple[int, int] | None:
         nobody = pwd.getpwnam("nobody")
     except KeyError:
         raise ServiceError(
-            "PostgreSQL refuses to run as root, and there is no user `nobody` to run it as.",
+            f"{server} refuses to run as root, and there is no user `nobody` to run it as.",
             "Run the lab as an ordinary user, or with --lineage journal.",
         ) from None
     return nobody.pw_uid, nobody.pw_gid
 
 
 def outpost(link: Path) -> Path:
-    """The folder that `link` points to, made if need be."""
+    """Return the folder that `link` points to, made if need be."""
     if not _is_ours(link):
         folder = Path(tempfile.mkdtemp(prefix="lineage-lab-", dir=_LASTING_TEMPORARY_FOLDER))
         folder.chmod(0o755)
@@ -45,14 +45,6 @@ def remove_outpost(link: Path) -> None:
     if _is_ours(link):
         shutil.rmtree(link.readlink())
     link.unlink(missing_ok=True)
-
-
-def open_to_all(folder: Path) -> None:
-    """Undo a strict umask, under which `nobody` could read nothing."""
-    for path in [folder, *folder.rglob("*")]:
-        if not path.is_symlink():
-            mode = path.stat().st_mode
-            path.chmod(mode | (0o555 if mode & 0o100 else 0o444))
 
 
 def _is_ours(link: Path) -> bool:
