@@ -89,7 +89,8 @@ def _row_text(row: list[Visit], walk: Walk, lineage: Lineage) -> str:
         fields = ", ".join(each.step.place.field or "" for each in row if each.step.place)
         label = f"{index.label(step.place.dataset)}.{{{fields}}}"
     elif walk.start.kind == "column" and step.place.field is None:
-        label += " (any column)" if visit.effect == "unknown" else " (all rows)"
+        is_unknown = visit.effect == "unknown" and step.effect != "indirect"
+        label += " (any column)" if is_unknown else " (all rows)"
     # Upstream, the job is the writer of the line above, whose owners are named there.
     job_owners = lineage.job_owners(step.job) if walk.downstream else ()
     owners = tuple(dict.fromkeys((*job_owners, *lineage.dataset_owners(step.place.dataset))))

@@ -6,22 +6,30 @@ from collections.abc import Sequence
 
 import msgspec
 
-from lab.lineage.questions.diff import FAILING, Change
+from lab.lineage.questions.comparison import VERBS
+from lab.lineage.questions.diff import Change
 from lab.lineage.wording import listed
 from lab.report.text import joined, printable
 
-_SIGNS = {"removed": "-", "changed": "~", "added": "+"}
+_SIGNS = {"failed": "!", "skipped": "?", "removed": "-", "changed": "~", "added": "+"}
 # GitHub refuses a comment of more than 65,536 characters.
 _MARKDOWN_CHARACTERS = 60_000
+_DETAILS_SHOWN = 40
 
 
 def _summary(changes: Sequence[Change]) -> str:
     tally = Counter(change.change for change in changes)
-    return ", ".join(f"{tally[verb]:,} {verb}" for verb in FAILING["any"] if tally[verb])
+    return ", ".join(f"{tally[verb]:,} {verb}" for verb in VERBS if tally[verb])
 
 
 def _kind(change: Change) -> str:
-    return change.kind.replace("_", " ")
+    return "SQL" if change.kind == "sql" else change.kind.replace("_", " ")
+
+
+def _details(change: Change) -> list[str]:
+    hidden = len(change.details) - _DETAILS_SHOWN
+    more = [f"... and {hidden:,} more lines; --json has them all"] if hidden > 0 else []
+    return [*change.details[:_DETAILS_SHOWN], *more]
 
 
 def _downstream(change: Change) -> list[str]:
@@ -37,6 +45,7 @@ def changes_text(changes: Sequence[Change]) -> str:
     lines = []
     for change in changes:
         lines.append(f"{_SIGNS[change.change]} {_kind(change)} {change.change}: {change.description}")
+        lines += [f"    {line}" for line in _details(change)]
         if change.downstream:
             lines.append(f"    downstream: {listed(_downstream(change))}")
         if change.owners:
@@ -54,6 +63,7 @@ def changes_markdown(changes: Sequence[Change], warnings: Sequence[str] = ()) ->
     if changes:
         lines += ["| Change | What | Downstream | Owners |", "|---|---|---|---|"]
     room = _MARKDOWN_CHARACTERS - sum(map(len, lines))
+    blocks = []
     for number, change in enumerate(changes):
         title = f"{_kind(change)} {change.change}"
         cells = [
@@ -63,16 +73,31 @@ def changes_markdown(changes: Sequence[Change], warnings: Sequence[str] = ()) ->
             listed(map(_code, change.owners)) if change.owners else "",
         ]
         row = "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
-        room -= len(row) + 1
+        block = _block(change)
+        room -= len(row) + len(block) + 1
         if room < 0:
             lines += ["", f"{len(changes) - number:,} more are left out; `lab diff` lists them all."]
             break
         lines.append(row)
-    return "\n".join(lines).rstrip()
+        blocks.append(block)
+    return ("\n".join(lines) + "".join(blocks)).rstrip()
+
+
+def _block(change: Change) -> str:
+    """The lines of changed SQL or of an error, which a table's cell cannot hold."""
+    if not change.details:
+        return ""
+    text = joined(_details(change))
+    fence, language = "``" + _fence(text), "diff" if change.kind == "sql" else "text"
+    title = f"{_kind(change)} {change.change}: {_code(change.description)}"
+    return f"\n\n{title}\n\n{fence}{language}\n{text}\n{fence}"
+
+
+def _fence(text: str) -> str:
+    return "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
 
 
 def _code(text: str) -> str:
     """In a code span a name is neither markup, nor a link, nor a mention of someone."""
-    fence = "`" * (max(map(len, re.findall("`+", text)), default=0) + 1)
-    padding = " " if "`" in text else ""
+    fence, padding = _fence(text), " " if "`" in text else ""
     return f"{fence}{padding}{printable(text)}{padding}{fence}"

@@ -108,7 +108,7 @@ def test_a_snapshot_passes_its_source_and_fails_without_any_one_edge(tmp_path_fa
                 msgspec.structs.replace(found.graph, **{kind: tuple(each for each in edges if each != edge)})
             )
             assert failures(contract, poorer)
-            assert [change.change for change in diff(found, poorer)] == ["removed"]
+            assert [each.change for each in diff(found, poorer) if each.kind != "unknown_hop"] == ["removed"]
 
 
 @seeded

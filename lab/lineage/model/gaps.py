@@ -81,14 +81,14 @@ class JobLineage:
         """Every unknown hop through the job."""
         return [gap for source in self._index.sources[self._job] for gap in self.gaps_from(source)]
 
-    def unknown_places(self) -> list[Column]:
+    def unknown_places(self) -> dict[Column, Reason]:
         """The columns and whole datasets on which the job's column lineage is silent."""
-        places: dict[Column, None] = {}
+        places: dict[Column, Reason] = {}
         for gap in self.gaps():
             dataset = gap.source if gap.target is None or gap.reason == "unnamed_input" else gap.target
             for field in (None,) if gap.any_column else gap.fields:
-                places[Column(dataset.namespace, dataset.name, field)] = None
-        return list(places)
+                places[Column(dataset.namespace, dataset.name, field)] = gap.reason
+        return places
 
     def gaps_from(self, source: Name) -> list[Gap]:
         """The unknown hops from one input."""

@@ -21,6 +21,15 @@ class Node(msgspec.Struct, frozen=True, omit_defaults=True):
     name: str
     field: str | None = None
 
+    @classmethod
+    def of(cls, place: Column) -> "Node":
+        """The column or, if it has no field, its dataset."""
+        return cls("dataset" if place.field is None else "column", place.namespace, place.name, place.field)
+
+    @classmethod
+    def of_job(cls, job: Name) -> "Node":
+        return cls("job", job.namespace, job.name)
+
     @property
     def id(self) -> Name:
         return Name(self.namespace, self.name)
@@ -68,7 +77,7 @@ def find_node(index: Index, text: str, kinds: tuple[Kind, ...] = ("job", "datase
 def _spelled(index: Index, kinds: tuple[Kind, ...]) -> Iterator[tuple[str, Node]]:
     # A parent is known from its children's events, even if it sent none itself.
     for job in (*index.jobs, *index.children) if "job" in kinds else ():
-        yield from ((spelling, Node("job", job.namespace, job.name)) for spelling in (job.name, str(job)))
+        yield from ((spelling, Node.of_job(job)) for spelling in (job.name, str(job)))
     for dataset in index.datasets:
         names = [spelling for name in index.names(dataset) for spelling in spellings(name)]
         yield from ((name, Node("dataset", dataset.namespace, dataset.name)) for name in names)

@@ -22,7 +22,8 @@ def exposures(
 
     def steps(place: Column) -> Iterator[Step]:
         for edge in index.column_edges_from[place.dataset] if place.field else ():
-            if edge.direct and not edge.masked and overlaps(edge.source.field, place.field):
+            is_copy = edge.direct and not edge.masked and edge.source != edge.target
+            if is_copy and overlaps(edge.source.field, place.field):
                 yield Step(edge.job, edge.target, "direct", (edge,))
         for job in index.consumers[place.dataset]:
             for gap in index.lineage(job).gaps_from(place.dataset):
@@ -34,8 +35,7 @@ def exposures(
     def fits(place: Column, end: Column) -> bool:
         return can_hold(index.type_of(end), index.type_of(private), cast_to=index.type_of(place))
 
-    start = Node("column", private.namespace, private.name, private.field)
-    walk = Walk(index, start, downstream=True, steps=steps)
+    walk = Walk(index, Node.of(private), downstream=True, steps=steps)
     found: dict[Column | Name, Visit] = {}
     for visit in walk.visits:
         if (place := visit.step.place) is None:

@@ -34,7 +34,7 @@ def steps_from(index: Index, place: Column, *, downstream: bool) -> Iterator[Ste
     if field is not None:
         for edge in (index.column_edges_from if downstream else index.column_edges_into)[dataset]:
             here, there = (edge.source, edge.target) if downstream else (edge.target, edge.source)
-            if overlaps(here.field, field):
+            if here != there and overlaps(here.field, field):
                 yield Step(edge.job, there, "direct" if edge.direct else "indirect", (edge,))
     for job in (index.consumers if downstream else index.producers)[dataset]:
         lineage, beyond = index.lineage(job), (index.targets if downstream else index.sources)[job]
