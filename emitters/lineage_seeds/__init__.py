@@ -3,7 +3,7 @@
     for row in read_rows("staff.csv", {"id": "long", "name": "string", "hired": "date"}, required=["id"]):
         print(row.line, row.values["hired"])
 
-docs/own-data.md lists what is accepted. This package does not import the lab.
+docs/seeds.md lists what is accepted. This package does not import the lab.
 """
 
 from lineage_seeds._reader import Row, SeedError, read_rows

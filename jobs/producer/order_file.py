@@ -1,4 +1,4 @@
-"""Reads a user's orders, whole, before anything is sent. docs/own-data.md lists what is accepted."""
+"""Reads a user's orders, whole, before anything is sent. docs/seeds.md lists what is accepted."""
 
 import sys
 from collections.abc import Callable
