@@ -4,7 +4,7 @@ import pytest
 
 from lab.testing import Lab
 
-pytestmark = [pytest.mark.stack, pytest.mark.extended]
+pytestmark = pytest.mark.stack
 
 
 def test_it_verifies_until_the_hash_is_taken_out(tmp_path):
