@@ -13,7 +13,7 @@ PACKAGES = "packages"
 
 
 class Heading(msgspec.Struct, frozen=True):
-    """What every version's manifest has."""
+    """The manifest of every version of the format has these keys."""
 
     format: str
     version: int

@@ -17,7 +17,7 @@ _SEAL = ".complete.json"
 
 @dataclass(frozen=True)
 class Cache:
-    """`install_root` is where programs will be run from, if not from the cache: a folder in an image."""
+    """The artifacts of one platform. `install_root` is the folder of an image that they will run from."""
 
     root: Path
     recipes: Mapping[str, Recipe]

@@ -27,7 +27,7 @@ class _Settings(msgspec.Struct, frozen=True):
 
 
 def user_channel() -> Repository:
-    """conda-forge, or its mirror in the user's conda settings."""
+    """Return conda-forge, or its mirror in the user's conda settings."""
     settings = _condarc()
     url = os.path.expandvars(_channel_url(settings))
     proxy = settings.proxy_servers.get(url.partition(":")[0])
@@ -71,7 +71,7 @@ def _condarc() -> _Settings:
 
 
 def solve(pin: ProgramPin, platform: Platform, index_cache: Path) -> dict[str, str]:
-    """The files that a program needs, by channel path, with the SHA-256 that the channel publishes."""
+    """List the files that a program needs, by channel path, each with its published SHA-256."""
     import rattler
     from rattler import exceptions
 

@@ -24,7 +24,7 @@ _retried = partial(retry, on=TransferError, unless=(RefusedError,))
 
 
 class NotServedError(ServiceError):
-    """The repository answered that it has no such file. Never raised for a file that is locked."""
+    """The repository has no such file. This is never raised for a file that is locked."""
 
 
 def hash_of(path: Path, algorithm: str = "sha256") -> str:
@@ -33,7 +33,7 @@ def hash_of(path: Path, algorithm: str = "sha256") -> str:
 
 
 def stays_inside(path: str) -> bool:
-    """Whether the path, joined to a folder, names something in that folder, and in only one way."""
+    """Tell whether the path, joined to a folder, names something in it, and in only one way."""
     return not re.search(r"[\\\0]", path) and not {"", ".", ".."} & set(path.split("/"))
 
 

@@ -21,7 +21,7 @@ from lab.core.progress import Progress
 
 
 def export_downloads(artifacts: Iterable[tuple[Cache, str]], target: Path, progress: Progress) -> None:
-    """The artifacts are in one cache folder already, though maybe for several platforms."""
+    """Write artifacts that are in one cache folder, maybe for several platforms, to a file."""
     wanted = [each for artifact in artifacts for each in (artifact, *tools_of(*artifact))]
     cache = wanted[0][0]
     with tempfile.TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as scratch:

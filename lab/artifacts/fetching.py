@@ -33,7 +33,7 @@ def fetch(cache: Cache, names: Iterable[str], progress: Progress) -> None:
 
 
 def place(cache: Cache, name: str, *, make: Callable[[Path], object]) -> bool:
-    """Have `make` fill an empty folder, which then becomes the artifact. False if it was there already."""
+    """Have `make` fill a folder that then becomes the artifact. Return False if it was there already."""
     folder = cache.path(name)
     folder.parent.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_name(f".{folder.name}.lock")):
@@ -71,7 +71,7 @@ class Fetcher:
         return cache.path(name)
 
     def download(self, name: str) -> list[Path]:
-        """The checked files that a program or a set of jars is made from."""
+        """Download and check the files that a program or a set of jars is made from."""
         match self._cache.recipes[name]:
             case Program():
                 return self._download("conda", self.program_files(name).items(), self._conda_channel)
@@ -91,7 +91,7 @@ class Fetcher:
         )
 
     def program_files(self, name: str) -> dict[str, str]:
-        """The lock's files or, on a platform that has none, those that the channel offered first."""
+        """Return the lock's files or, on a platform without one, those that the channel offered first."""
         cache, program = self._cache, self._cache.recipes[name]
         assert isinstance(program, Program)
         files = known_program_files(cache, name)
@@ -137,7 +137,7 @@ class Fetcher:
         return Fetcher(self._cache.on_host, self._progress).ensure(name)
 
     def _compile(self, name: str, build: JavaBuild, folder: Path) -> None:
-        """With plain javac, since Maven would download plugins that no lock covers."""
+        """Compile with plain javac, since Maven would download plugins that no lock covers."""
         folder.mkdir()
         if build.bundles:
             _link_all((self.ensure(build.bundles) / JARS).glob("*.jar"), folder)

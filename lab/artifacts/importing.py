@@ -27,7 +27,7 @@ _COPY_AGAIN = "Copy it again, or make it anew with `lab fetch --export`."
 
 
 class _UnfitError(Exception):
-    """Its arguments are what is wrong with the file, and the remedy."""
+    """The file cannot be imported. The arguments are the cause and the remedy."""
 
 
 def import_downloads(cache: Cache, source: Path, progress: Progress) -> None:
@@ -117,7 +117,7 @@ def _locked_hashes(cache: Cache) -> dict[str, str]:
 
 
 def _packages(cache: Cache) -> dict[str, tuple[Cache, str]]:
-    """By member name, which holds the digest of the lock that they were installed from."""
+    """Return the sets of Python packages by member name, which holds the digest of their lock."""
     return {
         f"{PACKAGES}/{owner.path(name).name}.zip": (owner, name)
         for owner in (cache, cache.on_host)
@@ -161,7 +161,7 @@ def _unpack(archive: Path) -> None:
 
 
 def _commit(cache: Cache, manifest: Manifest, staging: Path) -> None:
-    """Only renames, each of something whole. If it is interrupted, importing again completes it."""
+    """Rename each whole download into place, so that importing again completes an interrupted import."""
     packages = _packages(cache)
     for name in manifest.files:
         if name in packages:

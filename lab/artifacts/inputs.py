@@ -12,12 +12,12 @@ from lab.artifacts.recipes import Jars, JavaBuild, Packages, Program
 
 
 def solution_file(cache: Cache, program: Program) -> Path:
-    """Stands in for the lock on a platform that has none."""
+    """Return the file that stands in for the lock on a platform that has none."""
     return cache.folder("downloads") / "solved" / f"{digest_of(program.pin, cache.platform.conda)}.json"
 
 
 def known_program_files(cache: Cache, name: str) -> dict[str, str] | None:
-    """Channel paths with their SHA-256, unless the channel has yet to be asked."""
+    """Return channel paths with their SHA-256, or None if the channel has yet to be asked."""
     program = cache.recipes[name]
     assert isinstance(program, Program)
     if files := locked(f"conda-{cache.platform.conda}").get(name):
@@ -29,7 +29,7 @@ def known_program_files(cache: Cache, name: str) -> dict[str, str] | None:
 
 
 def downloads_of(cache: Cache, name: str) -> list[Path]:
-    """The files that the artifact is made from, with what they are checked against if that is no lock."""
+    """List the files that the artifact is made from, with the checksums of those that are not locked."""
     folder = cache.folder("downloads")
     match cache.recipes[name]:
         case Program() as program:
@@ -46,7 +46,7 @@ def downloads_of(cache: Cache, name: str) -> list[Path]:
 
 
 def tools_of(cache: Cache, name: str) -> list[tuple[Cache, str]]:
-    """The artifacts that our own sources are compiled with."""
+    """List the artifacts that our own sources are compiled with."""
     build = cache.recipes[name]
     if not isinstance(build, JavaBuild):
         return []

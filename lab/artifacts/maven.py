@@ -18,13 +18,13 @@ _MEND = "Mend your Maven settings."
 
 
 def repository_path(coordinate: str) -> str:
-    """Where `group:artifact:version[:classifier]` is in a repository."""
+    """Return the path of `group:artifact:version[:classifier]` in a repository."""
     group, artifact, version, *classifier = coordinate.split(":")
     return f"{group.replace('.', '/')}/{artifact}/{version}/{'-'.join([artifact, version, *classifier])}.jar"
 
 
 def user_repository(pinned_maven: Callable[[], Path]) -> Repository:
-    """Central, or its mirror in settings.xml, with that file's credentials and proxy."""
+    """Return Central, or its mirror in settings.xml, with that file's credentials and proxy."""
     settings = [_parse(path) for path in _settings_files() if path.is_file()]
 
     def entries(path: str) -> list[dict[str, str]]:
@@ -56,7 +56,7 @@ def user_arguments() -> list[str]:
 
 
 def _redefinitions(settings: list[ElementTree.Element]) -> list[dict[str, str]]:
-    """Repositories that an active profile names `central`, as repository managers tell their users to."""
+    """Find repositories that an active profile names `central`, as repository managers advise."""
     active = {
         (name.text or "").strip() for each in settings for name in each.findall("{*}activeProfiles/{*}*")
     }
@@ -126,7 +126,7 @@ def _proxy(proxies: list[dict[str, str]], url: str) -> str | None:
 
 
 def _central_url(maven: Path) -> str:
-    """Maven's own default, from its super POM, so that the lab names no host itself."""
+    """Read Maven's own default from its super POM, so that the lab names no host itself."""
     with zipfile.ZipFile(next(maven.rglob("maven-model-builder*.jar"))) as jar:
         super_pom = ElementTree.fromstring(jar.read("org/apache/maven/model/pom-4.0.0.xml"))
     return super_pom.findtext("{*}repositories/{*}repository/{*}url", "")

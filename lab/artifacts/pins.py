@@ -33,7 +33,7 @@ class Pins(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Lock(msgspec.Struct, frozen=True):
-    """Sets of files, each file a coordinate or a channel path with its SHA-256. Never a host."""
+    """A lock holds sets of files, each a coordinate or a channel path with its SHA-256, and no host."""
 
     version: int
     sets: dict[str, dict[str, str]]
@@ -46,7 +46,7 @@ def pins() -> Pins:
 
 @functools.cache
 def locked(name: str) -> dict[str, dict[str, str]]:
-    """The sets of a lock file; none if there is no such file, as for a platform that is not locked."""
+    """Return the sets of a lock file, or none for a platform that has no such file."""
     path = LOCKS / f"{name}.json"
     return msgspec.json.decode(path.read_bytes(), type=Lock).sets if path.exists() else {}
 
@@ -56,5 +56,5 @@ def requirements_lock(name: str) -> Path:
 
 
 def digest_of(*parts: object) -> str:
-    """A short name for the given plain values, which changes when any of them does."""
+    """Return a short name for the given plain values, which changes when any of them does."""
     return hashlib.sha256(msgspec.json.encode(parts, enc_hook=str, order="sorted")).hexdigest()[:16]

@@ -49,7 +49,7 @@ def pinned_recipes() -> dict[str, Recipe]:
 
 
 def user_jars(entries: Iterable[str | Path]) -> Jars:
-    """A recipe for coordinates, and for paths to jars or to folders of jars."""
+    """Make a recipe for coordinates, and for paths to jars or to folders of jars."""
     known = {coordinate: sha256 for jars in locked("maven").values() for coordinate, sha256 in jars.items()}
     coordinates: list[tuple[str, str | None]] = []
     files: list[Path] = []
@@ -62,7 +62,7 @@ def user_jars(entries: Iterable[str | Path]) -> Jars:
 
 
 def content_digest(root: Path) -> str:
-    """Changes with the names and contents of the files under `root`."""
+    """Return a digest of the names and contents of the files under `root`."""
     digest = hashlib.sha256()
     for path in sorted(root.rglob("*")) if root.is_dir() else [root]:
         if path.is_file() and "__pycache__" not in path.parts:

@@ -16,11 +16,11 @@ _CHUNK_BYTES = 1 << 18
 
 
 class TransferError(Exception):
-    """Another attempt may succeed."""
+    """A download failed, and another attempt may succeed."""
 
 
 class RefusedError(TransferError):
-    """Another attempt would end alike, and might lock an account."""
+    """A download was refused. Another attempt would end alike, and might lock an account."""
 
 
 class AbsentError(RefusedError):
@@ -28,7 +28,7 @@ class AbsentError(RefusedError):
 
 
 def without_secrets(text: str) -> str:
-    """Drops the user and password of every URL, and the token in a conda channel's."""
+    """Drop the user and password of every URL, and the token in a conda channel's."""
     return re.sub(r"/t/[^/\s]+", "/t/***", re.sub(r"://\S*@", "://", text))
 
 

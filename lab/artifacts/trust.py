@@ -32,7 +32,7 @@ def _load_bundles(context: ssl.SSLContext, extra: str | None = None) -> None:
 
 
 def tls_context(extra_bundle: str | None = None) -> ssl.SSLContext:
-    """The system's store (on macOS the keychain), and every bundle that the environment names."""
+    """Trust the system's store (on macOS the keychain), and every bundle that the environment names."""
     import truststore
 
     context = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
@@ -41,7 +41,7 @@ def tls_context(extra_bundle: str | None = None) -> ssl.SSLContext:
 
 
 def joined_bundle(extra_bundle: str | None = None) -> bytes:
-    """Every authority as one PEM file, for a client that takes only one."""
+    """Join every trusted authority into one PEM file, for a client that takes only one."""
     import certifi
 
     _load_bundles(ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT), extra_bundle)
@@ -50,7 +50,7 @@ def joined_bundle(extra_bundle: str | None = None) -> bytes:
 
 
 def java_trust_store() -> bytes:
-    """The same authorities as a JKS file: the pinned JDK's own store lacks a TLS proxy's or a company's.
+    """Return the trusted authorities as a JKS file, since the pinned JDK lacks a company's own.
 
     It is written here because keytool would take one JVM start for each certificate.
     """

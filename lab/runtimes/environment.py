@@ -12,7 +12,7 @@ _WITHHELD = (
 
 
 def proxy_exemptions() -> dict[str, str]:
-    """The user's NO_PROXY with loopback added, in both spellings that clients read."""
+    """Return the user's NO_PROXY with loopback added, in both spellings that clients read."""
     named = (os.environ.get("no_proxy") or os.environ.get("NO_PROXY") or "").split(",")
     hosts = (
         "*" if named == ["*"] else ",".join(dict.fromkeys(filter(None, [*named, "127.0.0.1", "localhost"])))

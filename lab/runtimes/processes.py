@@ -36,7 +36,7 @@ class Record(msgspec.Struct, frozen=True):
 
 
 def _birth(pid: int) -> str | None:
-    """None if there is no such process, or only its zombie."""
+    """Return when a process started, or None if there is no such process or only its zombie."""
     try:
         if sys.platform == "linux":
             # Ticks since boot. psutil's start time moves when the clock is set, as it is after a sleep.
@@ -55,7 +55,7 @@ def is_alive(record: Record) -> bool:
 
 
 class Processes:
-    """The records in one folder, by name."""
+    """Starts and stops processes by name, and keeps a record of each in one folder."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -144,7 +144,7 @@ class Processes:
 
 
 def _families(records: Iterable[Record]) -> dict[int, str]:
-    """The births, by pid, of the recorded processes and of all that descend from them."""
+    """Return the start times, by pid, of the recorded processes and all their descendants."""
     tokens, members = set(), set()
     for record in records:
         tokens.add(record.token)

@@ -54,10 +54,10 @@ class Runtime(Protocol):
         """Delete all that the stopped lab has outside its home."""
 
     def config_folder(self, name: str) -> Path:
-        """The folder on this machine that a server sees as its site's `config`."""
+        """Return the folder on this machine that a server sees as its site's `config`."""
 
     def log(self, name: str) -> str:
-        """The end of a server's log."""
+        """Return the end of a server's log."""
 
     def run_client(self, client: Client, log: Path) -> int:
         """Run a pipeline's client to its end, append what it prints to `log`, and return its exit code."""

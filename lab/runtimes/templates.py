@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 
 def java_property(value: object) -> str:
-    """A key or a value in a Java properties file, which is read as Latin-1."""
+    """Escape a key or a value for a Java properties file, which is read as Latin-1."""
     units = str(value).encode("utf-16-be").hex(" ", 2).split()
     text = "".join(chr(int(unit, 16)) if "0020" <= unit < "007f" else f"\0{unit}" for unit in units)
     return text.replace("\\", "\\\\").replace("\0", "\\u")

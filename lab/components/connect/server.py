@@ -16,7 +16,7 @@ CLASS_PATH = jars_of("connect", "connect")
 
 
 def _client_variables(properties: Iterable[str]) -> dict[str, str]:
-    """The worker reads an outside cluster's settings from these, which keeps them out of its file."""
+    """Name the variables that carry an outside cluster's settings, which keeps them out of files."""
     return {key: "LAB_KAFKA_" + re.sub(r"\W", "_", key).upper() for key in properties}
 
 
@@ -60,7 +60,7 @@ def worker(
     variables: Mapping[str, str] | None = None,
     kafka_properties: Iterable[str] = (),
 ) -> Service:
-    """`variables` are those that the connectors' settings name, which the worker fills in itself."""
+    """Declare the worker. It fills `variables` into the connectors' settings itself."""
     plugins, variables = (*OWN_PLUGINS, *user_plugins), variables or {}
     return Service(
         name="connect",

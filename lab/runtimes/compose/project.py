@@ -53,7 +53,7 @@ class _Container:
 
 @dataclass(frozen=True)
 class Project:
-    """With no `cache` it stands alone: it builds its own image, and mounts nothing from the cache."""
+    """The files of a compose project. Without a `cache` it builds its own image and stands alone."""
 
     name: str
     folder: Path
@@ -102,7 +102,7 @@ class Project:
         return [(code, CODE), *([(str(warm_ups), WARM_UPS)] if warm_ups and warm_ups.exists() else [])]
 
     def write(self, image: str) -> dict[str, str]:
-        """Return the secrets, which the files name but do not hold."""
+        """Write the files, and return the secrets, which they name but do not hold."""
         code = self._write_code()
         containers = [self._container(service, image, code) for service in self.stack.services.values()]
         secrets = {
@@ -117,7 +117,7 @@ class Project:
         return secrets
 
     def _write_code(self) -> str:
-        """Our own Python, which is small and changes with each upgrade, so it is mounted and not built in."""
+        """Copy our own Python to be mounted, since it changes with each upgrade. Return its digest."""
         digest = digest_of([content_digest(package) for package in _PACKAGES])
         code, mark = self.folder / "code", self.folder / "code" / ".digest"
         if not mark.exists() or mark.read_text() != digest:

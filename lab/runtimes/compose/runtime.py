@@ -90,16 +90,16 @@ class ComposeRuntime:
 
     def stop(self, names: Collection[str]) -> None:
         """Containers are removed too, so that one that has exited is always one that died."""
-        doomed = {name: each.name for name, each in self._containers().items() if name in names}
-        if not doomed:
+        stopping = {name: each.name for name, each in self._containers().items() if name in names}
+        if not stopping:
             return
         try:
-            engine.docker("stop", "-t", str(_STOP_GRACE_S), *doomed.values())
-            for name, container in doomed.items():
+            engine.docker("stop", "-t", str(_STOP_GRACE_S), *stopping.values())
+            for name, container in stopping.items():
                 self._log(name).parent.mkdir(exist_ok=True)
                 with self._log(name).open("a") as saved:
                     saved.write(_container_log(container))
-            engine.docker("rm", "--force", *doomed.values())
+            engine.docker("rm", "--force", *stopping.values())
         finally:
             self._seen, self._created = None, False
 
@@ -179,7 +179,7 @@ class ComposeRuntime:
 
 
 def _container_log(container: str) -> str:
-    """Return both of its streams, in the order that they were written."""
+    """Return a container's two output streams, in the order that they were written."""
     command = ["docker", "logs", "--tail", "5000", container]
     result = subprocess.run(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=60)
     return result.stdout.decode("utf-8", "replace")

@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+import lab
 from lab.artifacts.cache import Cache
 from lab.artifacts.platforms import host_platform
 from lab.core.errors import ServiceError
@@ -12,7 +13,7 @@ from lab.core.files import open_to_all, write_atomically
 from lab.core.programs import last_lines, run_program
 from lab.core.progress import Progress
 from lab.core.server import WARM_UP_FOLDER, Client, Launch, Service, Site
-from lab.resources import EMITTERS, ROOT
+from lab.resources import EMITTERS
 from lab.runtimes.environment import inherited_environment
 from lab.runtimes.logs import read_tail
 from lab.runtimes.native import unprivileged
@@ -25,7 +26,7 @@ _SET_UP_MARK = ".set-up"
 
 
 class NativeRuntime:
-    """`stack` is needed to start things; stopping needs only the home."""
+    """Runs servers as local processes. It needs `stack` to start them, but only the home to stop them."""
 
     def __init__(self, home: Path, cache_root: Path, stack: Stack, ports: Mapping[str, int]) -> None:
         self._home = home
@@ -45,7 +46,7 @@ class NativeRuntime:
     def start(self, name: str) -> None:
         service = self._stack.services[name]
         account = unprivileged.account(name) if service.refuses_root else None
-        folder = unprivileged.outpost(self._folder(name)) if account else self._folder(name)
+        folder = unprivileged.linked_folder(self._folder(name)) if account else self._folder(name)
         site = self._site(folder, self._own_copies(service, folder) if account else {})
         launch = service.launch(site)
         digest = launch_digest(launch)
@@ -101,7 +102,7 @@ class NativeRuntime:
     def purge(self) -> None:
         for folder in (self._home / "servers").glob("*"):
             if folder.is_symlink():
-                unprivileged.remove_outpost(folder)
+                unprivileged.remove_linked_folder(folder)
 
     def config_folder(self, name: str) -> Path:
         return self._folder(name) / "config"
@@ -185,7 +186,7 @@ class NativeRuntime:
             warm_ups=str(self.cache.folder(WARM_UP_FOLDER)),
             services=stack.services,
             outside=frozenset(stack.outside),
-            lab_code=str(ROOT),
+            lab_code=str(Path(lab.__file__).parent.parent),
             emitters_code=str(EMITTERS),
             workers=stack.workers,
             long_run=stack.long_run,

@@ -30,7 +30,7 @@ def account(server: str) -> tuple[int, int] | None:
     return nobody.pw_uid, nobody.pw_gid
 
 
-def outpost(link: Path) -> Path:
+def linked_folder(link: Path) -> Path:
     """Return the folder that `link` points to, made if need be."""
     if not _is_ours(link):
         folder = Path(tempfile.mkdtemp(prefix="lineage-lab-", dir=_LASTING_TEMPORARY_FOLDER))
@@ -41,7 +41,7 @@ def outpost(link: Path) -> Path:
     return link.readlink()
 
 
-def remove_outpost(link: Path) -> None:
+def remove_linked_folder(link: Path) -> None:
     if _is_ours(link):
         shutil.rmtree(link.readlink())
     link.unlink(missing_ok=True)
