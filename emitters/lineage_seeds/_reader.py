@@ -75,7 +75,7 @@ def _rows(path: Path, columns: Columns, warn: Warn) -> Iterator[Row]:
 
 
 def _has_value(cell: str, required: bool) -> bool:
-    if _SPREADSHEET_ERROR.fullmatch(cell):
+    if cell.startswith("#") and _SPREADSHEET_ERROR.fullmatch(cell):
         raise ValueError(f"holds the spreadsheet error {shown(cell)}.\nCorrect it, or take the row out.")
     if required and cell in _NULLS:
         raise ValueError("has no value.\nFill it in, or take the row out.")

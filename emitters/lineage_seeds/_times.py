@@ -54,6 +54,8 @@ class Times(ColumnType):
         self._doubtful: str | None = None
 
     def learn(self, cell: str) -> None:
+        if _ISO.fullmatch(cell):
+            return
         readings = _readings(cell)
         if len(orders := readings.keys() - {YEAR_FIRST, CERTAIN}) == 1:
             self._shown_by.setdefault(orders.pop(), cell)
@@ -91,6 +93,8 @@ class Times(ColumnType):
 
     def _taken(self, cell: str) -> datetime | None:
         readings = _readings(cell)
+        if CERTAIN in readings:
+            return readings[CERTAIN]
         moments = {moment for order, moment in readings.items() if order != YEAR_FIRST}
         if len(moments) > 1:
             moments = {readings[order] for order in self._shown_by}
