@@ -25,6 +25,8 @@ Batch = Mapping[str, Sequence[object]]
 BATCH_ROWS = 2000
 # The column of a batch that holds whole records as bytes. In a JSON object, its members are the columns.
 DOCUMENT = "(value)"
+# The column of a batch that holds the names of files, which are no rows.
+OBJECT_NAMES = "(object names)"
 # How gzip, Zstandard, LZ4, framed Snappy, bzip2, xz, zip and Avro's container begin.
 COMPRESSED = re.compile(
     rb"\x1f\x8b\x08|\x28\xb5\x2f\xfd|\x04\x22\x4d\x18|\xff\x06\x00\x00sNaPpY|BZh\d1AY|\xfd7zXZ|PK\x03\x04|Obj\x01"

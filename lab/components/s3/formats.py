@@ -31,7 +31,7 @@ def batches_in(file: IO[bytes], name: str) -> Iterator[Batch]:
             yield from batches_in(plain, name.removesuffix(".gz"))  # type: ignore[arg-type]
     elif b"\0" in start or COMPRESSED.match(start) or name.endswith(_OTHER_ENDINGS):
         raise UnknownFormatError
-    elif name.lower().endswith(".csv"):
+    elif name.lower().endswith((".csv", ".tsv")):
         yield from _csv_batches(file)
     else:
         yield from ({DOCUMENT: lines} for lines in batched(file))
@@ -55,10 +55,12 @@ def arrow_batches(batches: Iterable[Any]) -> Iterator[Batch]:
 
 
 def _csv_batches(file: IO[bytes]) -> Iterator[Batch]:
-    """The first row names the columns. It is data too, since the file may have no header."""
-    rows = csv.reader(io.TextIOWrapper(file, "utf-8-sig", "surrogateescape", newline=""))
+    """Name the columns after the first row, which is yielded too, since the file may have no header."""
+    lines = io.TextIOWrapper(file, "utf-8-sig", "surrogateescape", newline="")
+    first = lines.readline()
+    yield {"(first row)": [first]}
+    rows = csv.reader(itertools.chain([first], lines), delimiter=max(",;\t|", key=first.count))
     header = next(rows, [])
-    yield {"(first row)": [",".join(header)]}
     for some in batched(rows):
         columns = itertools.zip_longest(*some)
         batch: dict[str, list[object]] = {}

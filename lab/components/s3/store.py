@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 
 from lab.artifacts.pins import digest_of
-from lab.core.store import Batch, Clients, Document, DocumentStore, UnreadableError
+from lab.core.store import OBJECT_NAMES, Batch, Clients, Document, DocumentStore, UnreadableError
 
 if TYPE_CHECKING:
     from lab.components.s3.objects import Objects
@@ -66,7 +66,7 @@ class FolderStore(DocumentStore[FolderSpec]):
         unknown = 0
         for key, _ in self._listing():
             # A job that partitions by a column puts its values there, and nowhere else.
-            yield {"(object names)": [key.removeprefix(self._folder)]}
+            yield {OBJECT_NAMES: [key.removeprefix(self._folder)]}
             try:
                 with objects(self.clients).downloaded(self.spec.bucket, key) as file:
                     yield from batches_in(file, key)

@@ -1,0 +1,87 @@
+"""Decide where each private column's values may not be, and report where they are."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from lab.core.checks import Check
+from lab.core.store import Store
+from lab.lifecycle.private_data.search import SHORTEST, Search
+from lab.lineage.contracts.contract import Contract, split_column
+from lab.lineage.contracts.private import scope_of
+from lab.lineage.model.graph import Name
+from lab.lineage.model.renames import renamed
+from lab.lineage.model.sources import Lineage
+from lab.lineage.wording import count, listed
+
+
+def check_private_data(
+    contract: Contract, lineage: Lineage, datasets: Mapping[str, Store[Any]]
+) -> list[Check]:
+    """Return one check for each `private` rule. `lineage` must still have the names that its events gave."""
+    as_contracted = lineage.with_renames(contract.rename)
+    nodes = {
+        short: {
+            as_contracted.index.main(renamed(each.id, contract.rename)) for each in store.nodes(lineage.graph)
+        }
+        for short, store in datasets.items()
+    }
+
+    def declared(names: Collection[Name]) -> list[str]:
+        return [short for short in datasets if not nodes[short].isdisjoint(names)]
+
+    searches = {}
+    for reference in contract.private:
+        scope = scope_of(contract, as_contracted, reference)
+        exempt = declared(scope.allowed | scope.upstream)
+        searches[reference] = Search(
+            column=split_column(reference)[1],
+            sources=declared([column.dataset for column in scope.columns]),
+            targets=[short for short in datasets if short not in exempt],
+        )
+    if possible := [each for each in searches.values() if each.sources and each.targets]:
+        # Arrow is slow to import.
+        from lab.lifecycle.private_data.scanner import run_searches
+
+        run_searches(possible, datasets)
+    return [_check(reference, search) for reference, search in searches.items()]
+
+
+def _check(reference: str, search: Search) -> Check:
+    name = f"data.private.{reference}"
+    problems = [
+        f"values of {reference} are in {_place(dataset, column)}: {count(rows, 'row')}"
+        for (dataset, column), rows in sorted(search.found.items())
+    ]
+    if problems:
+        problems.append("Mend the job and empty the dataset, or add the dataset to the rule's allowed_in.")
+    problems += [f"{dataset} could not be read: {reason}" for dataset, reason in search.unreadable.items()]
+    if problems:
+        return Check(name, "failed", "\n".join(problems))
+    if reason := _why_skipped(reference, search):
+        return Check(name, "skipped", reason)
+    detail = (
+        f"searched {count(search.rows, 'row')} of {listed(search.targets)} "
+        f"for {count(search.values, 'distinct value')}, and found none"
+    )
+    return Check(
+        name,
+        "passed",
+        detail + (f"; too short to search for: {search.too_short:,}" if search.too_short else ""),
+    )
+
+
+def _why_skipped(reference: str, search: Search) -> str | None:
+    if not search.sources:
+        short, _ = split_column(reference)
+        return f"{short} is not among the lab file's datasets, so its values cannot be read."
+    if not search.targets:
+        return "Every dataset in the lab file is allowed or upstream, so there is none to search."
+    if search.values:
+        return None
+    if search.too_short:
+        return f"No text in {reference} has {SHORTEST} characters, and shorter ones turn up by chance."
+    return f"{reference} holds no text: it is empty, of another type, or in a format without named columns."
+
+
+def _place(dataset: str, column: str) -> str:
+    return f"{dataset} {column}" if column.startswith("(") else f"{dataset}.{column}"
