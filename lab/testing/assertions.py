@@ -18,8 +18,8 @@ from lab.testing.differences import column_differences, edge_differences, failed
 __tracebackhide__ = True
 
 
-class Asserting(ABC):
-    """Jobs, datasets and columns are named as for `lab trace`."""
+class LineageAssertions(ABC):
+    """Assertions about a graph. Jobs, datasets and columns are named as for `lab trace`."""
 
     # How long an assertion that fails is tried again, for events that are still on their way.
     _patience_s = 0.0
@@ -28,19 +28,19 @@ class Asserting(ABC):
     def _lineage(self) -> Lineage: ...
 
     def graph(self) -> Graph:
-        """The present graph, with the fields of `lab graph --format json`."""
+        """Return the present graph, with the fields of `lab graph --format json`."""
         return self._lineage().graph
 
     def assert_edges(self, job: str, *, inputs: Sequence[str] = (), outputs: Sequence[str] = ()) -> None:
-        """The job reads and writes exactly these datasets. A `*` in its name must match one job."""
+        """Assert that the job reads and writes exactly these datasets. A `*` must match one job."""
         self._assert(lambda lineage: edge_differences(lineage.index, job, inputs, outputs))
 
     def assert_column(self, column: str, sources: Sequence[str], *, masked: bool | None = None) -> None:
-        """The column has exactly these direct sources: with `masked`, all of them masked or none."""
+        """Assert that the column has exactly these direct sources: with `masked`, all masked or none."""
         self._assert(lambda lineage: column_differences(lineage.index, column, sources, masked))
 
     def assert_contract(self, contract: str | os.PathLike[str]) -> None:
-        """The graph meets the contract in that file."""
+        """Assert that the graph meets the contract in that file."""
         rules, heading = load_contract(Path(contract)), f"The lineage breaks {os.fspath(contract)}"
         self._assert(lambda lineage: failed_checks(heading, check_contract(rules, lineage)))
 

@@ -1,4 +1,4 @@
-"""What a test expects, held against a graph. Each function returns a diff, or nothing if they agree."""
+"""Compare what a test expects with a graph. Each function returns a diff, or nothing if they agree."""
 
 import contextlib
 import re
@@ -6,6 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from lab.core.checks import Check
 from lab.core.errors import InputError
+from lab.lineage.model.columns import overlaps
+from lab.lineage.model.gaps import REASONS
 from lab.lineage.model.graph import Column, Name
 from lab.lineage.model.index import Index
 from lab.lineage.model.nodes import Kind, Node, find_node
@@ -41,6 +43,13 @@ def column_differences(index: Index, column: str, sources: Sequence[str], masked
         {described(label, masked) for label in labels},
         {described(index.column_label(source), masking) for source, masking in is_masked.items()},
     )
+    if not sources:
+        notes += [
+            f"Its sources in {index.job_label(gap.job)} are unknown: {REASONS[gap.reason]}."
+            for job in index.producers[target.dataset]
+            for gap in index.lineage(job).gaps()
+            if gap.target == target.dataset and any(overlaps(target.field, each) for each in gap.fields)
+        ][:1]
     return _report(f"The sources of {index.column_label(target)} differ", lines, notes)
 
 
@@ -57,7 +66,7 @@ def _sign(problem: str) -> str:
 
 
 def _node(index: Index, text: str, kind: Kind) -> Node:
-    """A job may well be named after the dataset that it writes."""
+    """Find a node of this kind alone, since a job may be named after the dataset that it writes."""
     with contextlib.suppress(InputError):
         return find_node(index, f"{kind}:{text}", (kind,))
     node = find_node(index, text, (kind,))
@@ -78,7 +87,7 @@ def _job(index: Index, text: str) -> Name:
 
 
 def _labels(index: Index, texts: Sequence[str], kind: Kind) -> tuple[set[str], list[str]]:
-    """The graph's own spelling of each name, and why it has none for some."""
+    """Return the graph's own spelling of each name, and the errors for names that it lacks."""
     if isinstance(texts, str):
         raise TypeError(f"Give a list of names, such as [{texts!r}], not one string.")
     labels, notes = set(), []

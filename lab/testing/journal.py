@@ -8,13 +8,13 @@ from typing import Any
 
 from lab.lifecycle.capture import Capture
 from lab.lineage.model.sources import Lineage, lineage_of
-from lab.testing.assertions import Asserting
+from lab.testing.assertions import LineageAssertions
 
 __tracebackhide__ = True
 
 
-class Journal(Asserting):
-    """Every read first waits until events have stopped arriving."""
+class Journal(LineageAssertions):
+    """An event journal for one test. Every read first waits until events have stopped arriving."""
 
     def __init__(self, capture: Capture) -> None:
         self._capture = capture
@@ -22,7 +22,7 @@ class Journal(Asserting):
 
     @property
     def url(self) -> str:
-        """What OPENLINEAGE_URL is during the test."""
+        """The value of OPENLINEAGE_URL during the test."""
         return self._capture.url
 
     def run(
@@ -48,7 +48,7 @@ class Journal(Asserting):
         return result
 
     def events(self) -> list[dict[str, Any]]:
-        """The OpenLineage events, as they were received."""
+        """Return the OpenLineage events, as they were received."""
         self._settle()
         return list(self._capture.client.events(repaired=False))
 

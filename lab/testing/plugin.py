@@ -30,7 +30,7 @@ def _word(config: pytest.Config, name: str) -> str:
 
 
 def _path(config: pytest.Config, name: str) -> Path | None:
-    """An option is relative to where pytest was started, and an ini value to its own file."""
+    """Resolve an option from where pytest was started, and an ini value from its own file."""
     if given := config.getoption(f"lab_{name}"):
         return config.invocation_params.dir / Path(given).expanduser()
     if given := config.getini(f"lab_{name}"):

@@ -23,7 +23,7 @@ from lab.lifecycle.servers import require_running
 from lab.lifecycle.session import Session, open_session, runtime_of
 from lab.lineage.contracts.contract import load_contract
 from lab.lineage.model.sources import Lineage, lineage_of
-from lab.testing.assertions import Asserting
+from lab.testing.assertions import LineageAssertions
 from lab.testing.differences import failed_checks
 
 __tracebackhide__ = True
@@ -31,8 +31,8 @@ __tracebackhide__ = True
 StrPath = str | os.PathLike[str]
 
 
-class Lab(Asserting):
-    """Starts nothing until `up`. A `with` block leaves it running, stopped or absent, as it was found."""
+class Lab(LineageAssertions):
+    """A lab that starts on `up`. A `with` block leaves it as it was found: running, stopped or absent."""
 
     _patience_s = 5.0
 
@@ -40,7 +40,7 @@ class Lab(Asserting):
         self, home: StrPath, *, file: StrPath | None = None, runtime: str = "auto", lineage: str = "auto"
     ) -> None:
         self.home = Path(home).resolve()
-        self._wishes = _flags(file=file and Path(file).resolve(), runtime=runtime, lineage=lineage)
+        self._start_flags = _flags(file=file and Path(file).resolve(), runtime=runtime, lineage=lineage)
         self._closing = ExitStack()
         self._session: Session | None = None
         self._existed = self._was_running = False
@@ -80,7 +80,7 @@ class Lab(Asserting):
     ) -> Verdict:
         """Start what is stopped, run what is due, and verify. Every check must pass."""
         batch = _flags(orders=orders, seed=seed, input=input)
-        return _passed(self._verdict("up", *self._wishes, *batch))
+        return _passed(self._verdict("up", *self._start_flags, *batch))
 
     def down(self, *, purge: bool = False) -> None:
         self.cli("down", *(["--purge"] if purge else []))
@@ -98,24 +98,24 @@ class Lab(Asserting):
         self.cli("stop", *pipelines)
 
     def verify(self, contract: StrPath | None = None) -> Verdict:
-        """The checks of `lab verify`, failed ones too."""
+        """Return the checks of `lab verify`, failed ones too."""
         return self._verdict("verify", *_flags(contract=contract))
 
     def assert_verified(self) -> None:
-        """Lineage, pipelines and data all pass `lab verify`."""
+        """Assert that lineage, pipelines and data all pass `lab verify`."""
         _passed(self.verify())
 
     def env(self) -> dict[str, str]:
-        """The variables of `lab env`."""
+        """Return the variables of `lab env`."""
         return dict(json.loads(self.cli("env", "--json").stdout)["variables"])
 
     def events(self) -> list[dict[str, Any]]:
-        """The OpenLineage events, as the journal received them."""
+        """Return the OpenLineage events, as the journal received them."""
         return list(self._running().events(repaired=False))
 
     @property
     def data(self) -> Data:
-        """Reads the lab file's datasets, as its data checks do."""
+        """The reader of the lab file's datasets, which its data checks use too."""
         if self._session is None:
             self._session = self._closing.enter_context(open_session(self._settings, Progress()))
         require_running(self._session.runtime, ())
@@ -127,7 +127,7 @@ class Lab(Asserting):
 
     def _running(self) -> RunningLineage:
         state = Home(self.home).state
-        require_running(runtime_of(self._settings, state), {"journal", "marquez"} & set(state.urls))
+        require_running(runtime_of(self._settings, state), {"journal", state.lineage} & set(state.urls))
         return lineage_in(self._settings, state)
 
     def _lineage(self) -> Lineage:

@@ -150,3 +150,15 @@ def test_another_project_gets_the_fixture_and_its_own_settings_back(pytester, mo
         """)
     )
     pytester.runpytest_subprocess("-p", "no:hypothesispytest").assert_outcomes(passed=2)
+
+
+def test_a_column_of_unknown_origin_is_not_one_without_sources(lineage):
+    for job, columns in (("export-contacts", {"contact": []}), ("export-again", {})):
+        with reported_run(job) as run:
+            run.reads(PEOPLE)
+            run.writes(Output(CONTACTS, {"name": PEOPLE.used(Use.IDENTITY, "name"), **columns}))
+        if columns:
+            lineage.assert_column("crm.contacts.contact", [])
+    assert failure(lineage.assert_column, "crm.contacts.contact", [])[1:] == [
+        "Its sources in export-again are unknown: left out of the column lineage."
+    ]

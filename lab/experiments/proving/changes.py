@@ -19,7 +19,7 @@ _ENCODER = msgspec.json.Encoder(decimal_format="number")
 
 
 def members_of(value: bytes | msgspec.Raw | None) -> Members | None:
-    """None for anything but a JSON object."""
+    """Return the members of a JSON object, or None for anything else."""
     try:
         return msgspec.json.decode(bytes(value or b"").decode(), type=Members)
     except (ValueError, RecursionError, msgspec.DecodeError):
@@ -27,12 +27,12 @@ def members_of(value: bytes | msgspec.Raw | None) -> Members | None:
 
 
 def changed(values: Sequence[bytes | None], column: str, change: Change) -> list[bytes | None]:
-    """A record that lacks the column, or whose value is of another kind than the change, stays as it is."""
+    """Apply the change to each record that has the column, with a value of a kind that it fits."""
     return [_record(value, column, change, place) or value for place, value in enumerate(values)]
 
 
 def respelled(value: bytes | None, columns: Sequence[str]) -> bytes | None:
-    """The record with the white space that a changed one has, so that a trial differs in one value alone."""
+    """Give a record the white space of a changed one, so that a trial differs in one value alone."""
     for column in columns:
         value = _record(value, column, None, 0) or value
     return value

@@ -44,7 +44,7 @@ def compare(
     input_values: Collection[str] = (),
     varying: Collection[str] = (),
 ) -> Effect:
-    """Rows that share a key are compared column by column, in any order, if their number has stayed."""
+    """Compare rows that share a key column by column, in any order, if their number has stayed."""
     groups: dict[tuple[str | None, ...], tuple[list[Row], list[Row]]] = defaultdict(lambda: ([], []))
     for side, rows in enumerate((before, after)):
         for row in rows:

@@ -12,7 +12,7 @@ from lab.lineage.questions.proof import Kind, Pair, Verdict
 def judge(
     source: Column, dataset: Name, key: Sequence[str], claims: Claims, effect: Effect, noise: Effect
 ) -> Iterator[Pair]:
-    """`noise` is how two baselines differ, which no change can be blamed or credited for."""
+    """Yield a verdict for each claim and effect. `noise`, the difference of two baselines, is left out."""
     values = effect.values - noise.values
     rows = effect.rows_came_or_went and not noise.rows_came_or_went
     claimed = claims.direct | claims.indirect
@@ -42,7 +42,7 @@ def judge(
 
 
 def _rows_can_change_values(claims: Claims, values: Collection[str], rows_came_or_went: bool) -> bool:
-    """A job that validates its input filters on every column, and that must not excuse every effect."""
+    """Tell whether a path to the rows explains a changed value. A filter on every column seldom does."""
     if "steers" in claims.rows:
         return True
     if not claims.rows or not claims.combines_rows:
