@@ -45,10 +45,13 @@ class Source(NamedTuple):
         if self.locations:
             from lab.lineage.readers.reading import read_lineage
 
-            return read_lineage(
+            lineage = read_lineage(
                 self.locations, all_runs=self.all_runs, at_s=self.at_s, renames=renames, watch=watch
             )
-        return self._read_running_lab(renames, watch)
+        else:
+            lineage = self._read_running_lab(renames, watch)
+        warn_of_unread_facets(lineage)
+        return lineage
 
     def _read_running_lab(self, renames: Sequence[Rename], watch: Watcher | None) -> Lineage:
         from lab.lifecycle.lineage import running_lineage
@@ -121,6 +124,15 @@ def source_options(command: Command) -> Command:
         help="A Marquez URL, a file or folder of events, a saved graph, or - for standard input. "
         "Repeatable. Default: the running lab.",
     )(reading_options(command))
+
+
+def warn_of_unread_facets(lineage: Lineage) -> None:
+    for warning in lineage.warnings[:_WARNINGS_SHOWN]:
+        warn(printable(f"{warning}."))
+    if (more := len(lineage.warnings) - _WARNINGS_SHOWN) > 0:
+        warn(
+            f"{more:,} more facets are not understood. `lab graph --format json` lists them under `warnings`."
+        )
 
 
 def warn_of_lookalikes(

@@ -10,7 +10,7 @@ from lab.lineage.model.graph import Column, Name, graph_document
 from lab.lineage.model.nodes import Node, column_or_dataset_label
 from lab.lineage.model.sources import Lineage
 from lab.lineage.questions.causes import Diagnosis
-from lab.lineage.questions.chronicle import Chronicle
+from lab.lineage.questions.node_history import NodeHistory
 from lab.lineage.questions.steps import EFFECTS
 from lab.lineage.questions.walk import Visit, Walk
 from lab.lineage.wording import count, listed, moment, span, timestamp
@@ -147,13 +147,14 @@ def diagnosis_document(diagnosis: Diagnosis, dataset: Node) -> dict[str, object]
             "time": timestamp(finding.time_s),
             "distance": finding.distance,
             "owners": finding.owners,
+            "severity": "warn" if finding.weight in ("warning", "harmless") else "error",
         }
         for finding in diagnosis.findings
     ]
     return {"node": msgspec.to_builtins(dataset), "causes": causes}
 
 
-def chronicle_text(past: Chronicle, lineage: Lineage) -> str:
+def history_text(past: NodeHistory, lineage: Lineage) -> str:
     index, is_job = lineage.index, past.node.kind == "job"
     rows: list[tuple[str, ...]] = [("STARTED", "STATE", "TOOK", "ROWS", "RUN", "" if is_job else "JOB")]
     for run in past.runs:
@@ -186,7 +187,7 @@ def chronicle_text(past: Chronicle, lineage: Lineage) -> str:
     return joined(lines)
 
 
-def chronicle_document(past: Chronicle) -> dict[str, object]:
+def history_document(past: NodeHistory) -> dict[str, object]:
     runs = [
         {
             "job": msgspec.to_builtins(run.job),

@@ -31,7 +31,7 @@ def test_runs_that_start_together_are_told_apart_by_id():
 def test_runs_under_one_parent_count_as_one():
     events = [
         event("j", time=0, outputs=["yesterday"], parent="app-1"),
-        event("j", "FAIL", time=10, outputs=["a"], parent="app-2"),
+        event("j", time=10, outputs=["a"], parent="app-2"),
         event("j", time=11, outputs=["b"], parent="app-2"),
     ]
     assert edges(fold(events)) == {("j", "output", "a"), ("j", "output", "b")}

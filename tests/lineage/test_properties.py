@@ -15,8 +15,8 @@ from lab.lineage.model.graph import graph_document
 from lab.lineage.model.nodes import Node
 from lab.lineage.model.sources import Lineage
 from lab.lineage.questions.causes import diagnose
-from lab.lineage.questions.chronicle import chronicle
 from lab.lineage.questions.diff import diff
+from lab.lineage.questions.node_history import history_of
 from lab.lineage.questions.walk import Walk
 from lab.lineage.readers.event_files import read_stream
 from lab.report.text import graph_text
@@ -75,7 +75,7 @@ randoms = st.randoms(use_true_random=True)
 
 def answers(found):
     nodes = [Node("dataset", each.namespace, each.name) for each in found.graph.datasets]
-    return found.graph, [(diagnose(found, node), chronicle(found, node)) for node in nodes]
+    return found.graph, [(diagnose(found, node), history_of(found, node)) for node in nodes]
 
 
 def failures(contract, found):

@@ -5,8 +5,8 @@ import click
 from lab.cli.output import json_option, print_json
 from lab.cli.sources import NODE_HELP, Source, source_options
 from lab.lineage.model.nodes import find_node
-from lab.lineage.questions.chronicle import chronicle
-from lab.report.answers import chronicle_document, chronicle_text
+from lab.lineage.questions.node_history import history_of
+from lab.report.answers import history_document, history_text
 
 
 @click.command(epilog=NODE_HELP)
@@ -16,8 +16,8 @@ from lab.report.answers import chronicle_document, chronicle_text
 def history(node: str, source: Source, as_json: bool) -> None:
     """List the runs of NODE, and its changes of schema and SQL."""
     lineage = source.read()
-    past = chronicle(lineage, find_node(lineage.index, node))
+    past = history_of(lineage, find_node(lineage.index, node))
     if as_json:
-        print_json({"lineage": lineage.store, **chronicle_document(past)})
+        print_json({"lineage": lineage.store, **history_document(past)})
     else:
-        click.echo(chronicle_text(past, lineage))
+        click.echo(history_text(past, lineage))

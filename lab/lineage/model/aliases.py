@@ -15,9 +15,10 @@ from lab.lineage.model.graph import (
     Job,
     Name,
     sorted_graph,
-    view_job,
+    stand_in,
 )
 from lab.lineage.model.renames import Rename, renamed
+from lab.lineage.model.spelling import joined_fields, table_links, with_one_spelling
 
 T = TypeVar("T")
 
@@ -67,11 +68,12 @@ def merge_graphs(graphs: Sequence[Graph], renames: Sequence[Rename] = ()) -> Gra
         return aliases.main(rename(name))
 
     def job_name(name: Name) -> Name:
-        return view_job(dataset_name(views[name])) if name in views else rename(name)
+        flow = declared.get(name)
+        return stand_in(dataset_name(flow.target), flow.kind) if flow else rename(name)
 
     datasets = [dataset for graph in graphs for dataset in graph.datasets]
-    aliases = Aliases({(rename(each.id), rename(alias)) for each in datasets for alias in each.aliases})
-    views = {job.id: job.view for graph in graphs for job in graph.jobs if job.view}
+    aliases = _aliases_of(graphs, rename)
+    declared = {job.id: job.flows[0] for graph in graphs for job in graph.jobs if job.flows and job.view}
     jobs: dict[Name, Job] = {}
     for job in (job for graph in graphs for job in graph.jobs):
         name = job_name(job.id)
@@ -85,9 +87,9 @@ def merge_graphs(graphs: Sequence[Graph], renames: Sequence[Rename] = ()) -> Gra
             _joined(known.sourceless, job.sourceless, lambda column: moved(column, dataset_name)),
             _joined(known.flows, job.flows, lambda flow: moved_flow(flow, dataset_name)),
         )
-    fields: dict[Name, dict[str, Field]] = {}
+    fields: dict[Name, list[tuple[Field, ...]]] = defaultdict(list)
     for dataset in datasets:
-        fields.setdefault(dataset_name(dataset.id), {}).update({each.name: each for each in dataset.fields})
+        fields[dataset_name(dataset.id)].append(dataset.fields)
     dropped: dict[Name, bool] = {}
     for graph in graphs:
         # Dated tables that a rule makes one are dropped only if all of them are.
@@ -109,10 +111,28 @@ def merge_graphs(graphs: Sequence[Graph], renames: Sequence[Rename] = ()) -> Gra
         for edge in graph.column_edges
     )
     merged = tuple(
-        Dataset(name.namespace, name.name, tuple(known.values()), aliases.others(name), dropped.get(name))
+        Dataset(name.namespace, name.name, joined_fields(known), aliases.others(name), dropped.get(name))
         for name, known in fields.items()
     )
-    return sorted_graph(Graph(tuple(jobs.values()), merged, edges, column_edges))
+    warnings = tuple(warning for graph in graphs for warning in graph.warnings)
+    return sorted_graph(with_one_spelling(Graph(tuple(jobs.values()), merged, edges, column_edges, warnings)))
+
+
+def _aliases_of(graphs: Sequence[Graph], rename: Callable[[Name], Name]) -> Aliases:
+    datasets = [dataset for graph in graphs for dataset in graph.datasets]
+    links = {(rename(each.id), rename(alias)) for each in datasets for alias in each.aliases}
+    linked = {name for link in links for name in link}
+    edges = [
+        Edge(rename(edge.job), rename(edge.dataset), edge.direction)
+        for graph in graphs
+        for edge in graph.edges
+    ]
+    sources = (
+        (rename(edge.job), rename(edge.source.dataset)) for graph in graphs for edge in graph.column_edges
+    )
+    return Aliases(
+        {*links, *table_links(linked | {rename(each.id) for each in datasets}, edges, sources, linked)}
+    )
 
 
 def moved_flow(flow: Flow, to: Callable[[Name], Name]) -> Flow:

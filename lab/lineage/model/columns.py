@@ -3,9 +3,7 @@
 from functools import lru_cache
 from itertools import accumulate
 
-
-def column_key(field: str) -> str:
-    return ".".join(part.strip('"`') for part in field.split(".")).casefold()
+from lab.lineage.model.spelling import column_key as column_key
 
 
 @lru_cache(maxsize=65_536)

@@ -1,118 +1,312 @@
 """From events to the graph that they describe."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import msgspec
 
 from lab.lineage.model.aliases import Aliases, moved
 from lab.lineage.model.events import Event
-from lab.lineage.model.graph import Column, ColumnEdge, Dataset, Edge, Field, Graph, Job, Name, sorted_graph
-from lab.lineage.model.history import History, Run, Use
+from lab.lineage.model.graph import (
+    Column,
+    ColumnEdge,
+    Dataset,
+    Edge,
+    Field,
+    Flow,
+    FlowKind,
+    Graph,
+    Job,
+    Name,
+    Transformation,
+    sorted_graph,
+    stand_in,
+)
+from lab.lineage.model.history import History, keep_latest
+from lab.lineage.model.lifecycle import Report, change_order, is_undone, lifecycle_changes
+from lab.lineage.model.records import Use
+from lab.lineage.model.runs import Runs
+from lab.lineage.model.spelling import column_key, joined_fields, table_links, with_one_spelling
+from lab.lineage.model.statements import (
+    Uses,
+    before_job_event,
+    current_sql,
+    declared_uses,
+    deletions_under,
+    is_deleted,
+    stated_uses,
+    with_earlier_columns,
+)
+
+_UNCHANGED = (Transformation("DIRECT", "IDENTITY"),)
 
 
 def fold(events: Iterable[Event], *, all_runs: bool = False) -> Graph:
-    """The graph of each job's latest run, or of all runs, whatever order the events come in."""
+    """The graph of each job's current runs, or of all runs, whatever order the events come in."""
     return graph_of(History().add(events), all_runs=all_runs)
 
 
-def run_order(run: Run) -> tuple[float, str]:
-    return run.first_s, run.id
-
-
-def executions(runs: Iterable[Run]) -> list[list[Run]]:
-    """One job's runs, oldest first, with those under one parent run taken together."""
-    groups: dict[str | float, list[Run]] = defaultdict(list)
-    for run in sorted(runs, key=run_order):
-        groups[run.parent or run.id or run.first_s].append(run)
-    return list(groups.values())
-
-
-def latest_run(groups: list[list[Run]]) -> Run | None:
-    """The run whose state is the job's: of several tries under one parent, the last."""
-    return next((run for group in reversed(groups) for run in reversed(group) if run.id), None)
-
-
 def graph_of(history: History, *, all_runs: bool = False) -> Graph:
-    jobs = []
-    current: dict[Name, set[Use]] = {}
-    for job, runs in history.runs.items():
-        groups = executions(runs.values())
-        latest = latest_run(groups)
-        telling = [group for group in groups if any(run.uses for run in group)]
-        current[job] = {
-            use for group in (telling if all_runs else telling[-1:]) for run in group for use in run.uses
-        }
-        newest = (telling or groups)[-1]
-        parents = tuple(run.parent_job for run in groups[-1] if run.parent_job)
-        sql = tuple(run.sql[1] for run in newest if run.sql)
-        jobs.append(Job(job.namespace, job.name, latest.state if latest else "UNKNOWN", parents, sql, (), ()))
-
-    in_use = {use.dataset for uses in current.values() for use in uses}
-    aliases = Aliases(history.symlinks, in_use)
-    edges = {Edge(job, aliases.main(use.dataset), use.direction) for job in current for use in current[job]}
-    column_edges = [
-        edge for job in current for use in current[job] for edge in _column_edges(job, use, aliases)
-    ]
-    names = {edge.dataset for edge in edges} | {edge.source.dataset for edge in column_edges}
-    names |= {aliases.main(use.dataset) for _, use in history.declarations}
-    for place, each in enumerate(jobs):
-        listed = {
-            moved(Column(use.dataset.namespace, use.dataset.name, entry.field), aliases.main)
-            for use in current[each.id]
-            for entry in use.derivations
-            if entry.source is None
-        }
-        jobs[place] = msgspec.structs.replace(each, sourceless=tuple(listed))
-    fields = _fields(history, aliases)
-    datasets = [
-        Dataset(name.namespace, name.name, fields.get(name, ()), aliases.others(name), False)
-        for name in names
-    ]
-    return sorted_graph(Graph(tuple(jobs), tuple(datasets), tuple(edges), tuple(column_edges)))
-
-
-def _column_edges(job: Name, use: Use, aliases: Aliases) -> list[ColumnEdge]:
-    output = aliases.main(use.dataset)
-    return [
-        ColumnEdge(
-            moved(each.source, aliases.main),
-            Column(output.namespace, output.name, each.field),
-            job,
-            each.transformations,
-        )
-        for each in use.derivations
-        if each.source
-    ]
-
-
-def _fields(history: History, aliases: Aliases) -> dict[Name, tuple[Field, ...]]:
-    """A dataset's fields are those last written or declared; failing that, all that its readers last saw.
-
-    A reader's word counts for less because it may report only the columns that it asked for.
-    """
-    said_s: dict[tuple[Name | None, Use], float] = {}
-    for time_s, use in history.declarations:
-        said_s[None, use] = max(time_s, said_s.get((None, use), time_s))
-    for job, runs in history.runs.items():
-        for run in runs.values():
-            for use, (_, last_s) in run.uses.items():
-                said_s[job, use] = max(last_s, said_s.get((job, use), last_s))
-
-    written: dict[Name, tuple[Field, ...]] = {}
-    read: dict[tuple[Name, Name | None], tuple[Field, ...]] = {}
-    for reporter, use in sorted(said_s, key=lambda key: (said_s[key], schema_order(key[1].fields))):
-        name = aliases.main(use.dataset)
-        if use.fields and use.direction == "output":
-            written[name] = use.fields
-        elif use.fields:
-            read[name, reporter] = use.fields
-    seen: dict[Name, dict[str, Field]] = defaultdict(dict)
-    for name, reporter in sorted(read, key=lambda key: key[1] or key[0]):
-        seen[name].update({field.name: field for field in read[name, reporter]})
-    return {name: tuple(known.values()) for name, known in seen.items()} | written
+    return _Fold(history, all_runs).graph()
 
 
 def schema_order(fields: tuple[Field, ...]) -> tuple[int, list[tuple[str, str]]]:
     """Breaks ties between schemas that were reported at the same instant."""
     return len(fields), [(field.name, field.type or "") for field in fields]
+
+
+class _Fold:
+    def __init__(self, history: History, all_runs: bool) -> None:
+        self._history = history
+        self._all_runs = all_runs
+        self._runs = Runs(history)
+        self._warnings: set[str] = set()
+        self._stated = dict(map(self._job, self._runs.by_job))
+        # When each job, or a dataset event, last said each thing, in any run.
+        self._said: dict[Name | None, Uses] = {
+            job: stated_uses([runs], all_runs=True) for job, runs in self._runs.by_job.items()
+        }
+        self._said[None] = {}
+        for time_s, use in history.declarations:
+            keep_latest(self._said[None], use, time_s)
+        self._aliases = self._find_aliases()
+        self._main = self._aliases.main
+        self._deletions = deletions_under(history.dataset_deletions, self._main)
+        self._column_edges: list[ColumnEdge] = []
+
+    def graph(self) -> Graph:
+        main = self._main
+        edges = {Edge(edge.job, main(edge.dataset), edge.direction) for edge in self._edges()}
+        jobs = [self._with_lineage(job, uses, "explicit") for job, uses in self._stated.items()]
+        jobs += self._stand_ins()
+        fields = self._fields()
+        self._carry_through_renames(jobs, fields)
+        flows = [flow for job in jobs for flow in job.flows or ()]
+        filled = {edge.dataset for edge in edges if edge.direction == "output"} | {
+            each.target for each in flows
+        }
+        names = filled | {edge.dataset for edge in edges} | {main(use.dataset) for use in self._said[None]}
+        names |= {source for flow in flows for source in flow.sources}
+        names |= {edge.source.dataset for edge in self._column_edges}
+        self._warn_of_unfollowed(names - filled)
+        dropped = self._dropped()
+        datasets = tuple(
+            Dataset(
+                name.namespace, name.name, fields.get(name, ()), self._aliases.others(name), name in dropped
+            )
+            for name in names
+        )
+        graph = Graph(tuple(jobs), datasets, tuple(edges), tuple(self._column_edges), tuple(self._warnings))
+        return sorted_graph(with_one_spelling(graph))
+
+    def _job(self, name: Name) -> tuple[Job, Uses]:
+        executions, current = self._runs.executions(name), self._runs.current(name)
+        counted = executions if self._all_runs else current
+        uses = stated_uses(counted, all_runs=self._all_runs)
+        if earlier := before_job_event(executions, current):
+            uses = with_earlier_columns(uses, current[0][0], earlier)
+        self._warnings.update(
+            f"{name}: {each}" for group in counted for run in group for each in run.warnings
+        )
+        # A job event has no run facets, so it says nothing of a parent.
+        latest = self._runs.latest(name)
+        parent = latest and self._runs.parent_job(latest)
+        sql = current_sql(name, earlier + current, self._history.job_deletions)
+        return Job(name.namespace, name.name, self._runs.state(name), (parent,) if parent else (), sql), uses
+
+    def _edges(self) -> Iterator[Edge]:
+        for job, uses in self._stated.items():
+            name = job.id
+            yield from (Edge(name, use.dataset, use.role) for use in uses if use.role != "explicit")
+
+    def _find_aliases(self) -> Aliases:
+        said = [(use, time_s) for uses in self._said.values() for use, time_s in uses.items()]
+        links = {
+            (use.dataset, target)
+            for use, time_s in said
+            if not is_deleted(self._history.dataset_deletions, use.dataset, "symlinks", time_s)
+            for target in use.symlinks
+        }
+        sources = {
+            (reporter or use.dataset, source)
+            for reporter, uses in (
+                *((job.id, each) for job, each in self._stated.items()),
+                (None, self._said[None]),
+            )
+            for use in uses
+            for source in _sources(use)
+        }
+        linked = {name for link in links for name in link}
+        names = linked | {use.dataset for use, _ in said} | {source for _, source in sources}
+        edges = list(self._edges())
+        links.update(table_links(names, edges, sources, linked))
+        return Aliases(links, {edge.dataset for edge in edges})
+
+    def _stand_ins(self) -> Iterator[Job]:
+        """A job for each view and each rename that dataset events declare, since a column edge needs one."""
+        declared: dict[tuple[Name, FlowKind], Uses] = defaultdict(dict)
+        said = [
+            (time_s, msgspec.structs.replace(use, dataset=self._main(use.dataset)))
+            for use, time_s in self._said[None].items()
+        ]
+        for use, time_s in ((use, time_s) for time_s, use in said) if self._all_runs else declared_uses(said):
+            self._warnings.update(use.warnings)
+            if use.previous:
+                declared[use.dataset, "rename"][Use(use.dataset, "output", previous=use.previous)] = time_s
+            if use.role == "explicit" or use.derivations:
+                view = msgspec.structs.replace(use, previous=None, warnings=())
+                declared[use.dataset, "view"][view] = time_s
+        for (dataset, kind), uses in declared.items():
+            name = stand_in(dataset, kind)
+            job = self._with_lineage(Job(name.namespace, name.name, "UNKNOWN", (), ()), uses, kind)
+            if job.flows:
+                yield job
+
+    def _with_lineage(self, job: Job, uses: Uses, kind: FlowKind) -> Job:
+        """Give the job its flows and its sourceless columns, and note its column edges."""
+        name, main = job.id, self._main
+        self._warnings.update(f"{name}: {each}" for use in uses for each in use.warnings)
+        outputs = [use for use in uses if use.role != "input"]
+        flows = [
+            Flow(main(use.dataset), "rename", (main(use.previous),))
+            for use in outputs
+            if use.previous and main(use.previous) != main(use.dataset)
+        ]
+        outputs = [use for use in outputs if not self._is_lineage_deleted(name, use, uses[use])]
+        # For a column that both describe, the lineage facet counts and columnLineage does not.
+        explicit_s: dict[tuple[Name, str], float] = {}
+        for use in (use for use in outputs if use.role == "explicit"):
+            for each in use.derivations:
+                keep_latest(explicit_s, (main(use.dataset), column_key(each.field or "")), uses[use])
+        sourceless = []
+        for use in outputs:
+            target, may_yield = main(use.dataset), bool(explicit_s) and use.role == "output"
+            if use.role == "explicit" or kind == "view":
+                inputs = [each.dataset for each in uses if each.role == "input"] if use.open_ended else []
+                flows.append(Flow(target, kind, tuple(map(main, (*_sources(use), *inputs)))))
+            for each in use.derivations:
+                if (
+                    may_yield
+                    and each.field
+                    and explicit_s.get((target, column_key(each.field)), -1) >= uses[use]
+                ):
+                    continue
+                column = Column(target.namespace, target.name, each.field)
+                if each.source:
+                    self._column_edges.append(
+                        ColumnEdge(moved(each.source, main), column, name, each.transformations)
+                    )
+                else:
+                    sourceless.append(column)
+        return msgspec.structs.replace(job, sourceless=tuple(sourceless), flows=tuple(flows))
+
+    def _is_lineage_deleted(self, job: Name, use: Use, said_s: float) -> bool:
+        dataset = self._main(use.dataset)
+        if use.role == "output":
+            return is_deleted(self._deletions, dataset, "columnLineage", said_s)
+        on_job = is_deleted(self._history.job_deletions, job, "lineage", said_s)
+        return on_job or is_deleted(self._deletions, dataset, "lineage", said_s)
+
+    def _fields(self) -> dict[Name, tuple[Field, ...]]:
+        """A dataset's fields are those last written or declared; failing that, all that its readers last saw.
+
+        A reader's word counts for less because it may report only the columns that it asked for.
+        """
+        written: dict[Name, tuple[float, tuple[Field, ...]]] = {}
+        read: dict[Name, dict[Name, tuple[float, tuple[Field, ...]]]] = defaultdict(dict)
+        for reporter, uses in self._said.items():
+            for use, time_s in uses.items():
+                name = self._main(use.dataset)
+                if use.fields and not is_deleted(self._deletions, name, "schema", time_s):
+                    schemas, key = (
+                        (read[name], reporter) if reporter and use.role == "input" else (written, name)
+                    )
+                    known_s, known = schemas.get(key, (-1, ()))
+                    if time_s > known_s or (
+                        time_s == known_s and schema_order(use.fields) > schema_order(known)
+                    ):
+                        schemas[key] = (time_s, use.fields)
+        return {name: fields for name, (_, fields) in written.items()} | {
+            name: joined_fields(by_reader[job][1] for job in sorted(by_reader))
+            for name, by_reader in read.items()
+            if name not in written
+        }
+
+    def _carry_through_renames(self, jobs: list[Job], fields: dict[Name, tuple[Field, ...]]) -> None:
+        """A renamed table keeps its columns: give each an edge, and the table its schema if it has none."""
+        renames = sorted(
+            (flow.sources[0], flow.target, job.id)
+            for job in jobs
+            for flow in job.flows or ()
+            if flow.kind == "rename"
+        )
+        if not renames:
+            return
+        columns = defaultdict(set, {name: {each.name for each in known} for name, known in fields.items()})
+        for edge in self._column_edges:
+            columns[edge.target.dataset].add(edge.target.field or "")
+        successors = defaultdict(list)
+        for old, new, _ in renames:
+            successors[old].append(new)
+        waiting = list(successors)
+        while waiting:
+            old = waiting.pop()
+            for new in successors[old]:
+                if not columns[old] <= columns[new] or (old in fields and new not in fields):
+                    columns[new] |= columns[old]
+                    fields |= {new: fields[old]} if old in fields and new not in fields else {}
+                    waiting.append(new)
+        for old, new, job in renames:
+            self._column_edges += [
+                ColumnEdge(
+                    Column(old.namespace, old.name, each),
+                    Column(new.namespace, new.name, each),
+                    job,
+                    _UNCHANGED,
+                )
+                for each in (columns[old] or columns[new]) - {""}
+            ]
+
+    def _dropped(self) -> set[Name]:
+        main = self._main
+        doubtful = {main(use.dataset) for uses in self._said.values() for use in uses if use.change == "DROP"}
+        if not doubtful:
+            return doubtful
+        reports: dict[Name, list[Report]] = defaultdict(list)
+        for report in all_reports(self._history, self._runs):
+            if (name := main(report.use.dataset)) in doubtful:
+                reports[name].append(report)
+        drops = {
+            name: max(
+                (each for each in lifecycle_changes(said) if each.change == "DROP"),
+                key=change_order,
+                default=None,
+            )
+            for name, said in reports.items()
+        }
+        return {name for name, drop in drops.items() if drop and not is_undone(drop, reports[name])}
+
+    def _warn_of_unfollowed(self, unfilled: set[Name]) -> None:
+        """Warn of a dataset that is known to have sources, where no event says which."""
+        for uses in (*self._stated.values(), self._said[None]):
+            for use in uses:
+                if (use.is_view or (use.derivations and use.role == "input")) and self._main(
+                    use.dataset
+                ) in unfilled:
+                    self._warnings.add(
+                        f"{self._main(use.dataset)} is a view, or has column lineage as an input, "
+                        "and no job or dataset event says what fills it"
+                    )
+
+
+def all_reports(history: History, runs: Runs) -> Iterator[Report]:
+    yield from (Report(time_s, use, None) for time_s, use in history.declarations)
+    for run in (run for own in runs.by_job.values() for run in own):
+        yield from (Report(last_s, use, run) for use, (_, last_s) in run.uses.items())
+
+
+def _sources(use: Use) -> set[Name]:
+    if use.role == "input":
+        return set()
+    named = {(each.source.namespace, each.source.name) for each in use.derivations if each.source}
+    return {*use.sources, *(Name(*each) for each in named), *([use.previous] if use.previous else ())}

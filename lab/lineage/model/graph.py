@@ -69,13 +69,14 @@ class Job(msgspec.Struct, frozen=True):
 
     @property
     def view(self) -> Name | None:
-        """The view that it stands for, if it is no real job: a dataset event declares lineage without one."""
-        return next((flow.target for flow in self.flows or () if flow.kind == "view"), None)
+        """The view or renamed table that it stands for, if it holds the lineage of a dataset event."""
+        flows = self.flows or ()
+        return next((flow.target for flow in flows if stand_in(flow.target, flow.kind) == self.id), None)
 
 
-def view_job(view: Name) -> Name:
-    """The name of the job that stands for a view."""
-    return Name(view.namespace, f"{view.name} (view)")
+def stand_in(dataset: Name, kind: FlowKind) -> Name:
+    """The name of the job that holds the lineage which a dataset event declares."""
+    return Name(dataset.namespace, f"{dataset.name} ({kind})")
 
 
 class Dataset(msgspec.Struct, frozen=True):
@@ -133,6 +134,8 @@ class Graph(msgspec.Struct, frozen=True):
     datasets: tuple[Dataset, ...] = ()
     edges: tuple[Edge, ...] = ()
     column_edges: tuple[ColumnEdge, ...] = ()
+    # What the events said of lineage that could not be followed.
+    warnings: tuple[str, ...] = ()
 
 
 def column_order(column: Column) -> tuple[str, str, bool, str]:
@@ -182,6 +185,7 @@ def sorted_graph(graph: Graph) -> Graph:
         column_edges=tuple(
             ColumnEdge(*ends, sorted_transformations(transformations[ends])) for ends in in_order
         ),
+        warnings=tuple(sorted(set(graph.warnings))),
     )
 
 

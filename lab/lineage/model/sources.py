@@ -47,6 +47,11 @@ class Lineage:
         return Timeline(self._history(), job_name, lambda name: self.index.main(job_name(name)))
 
     @property
+    def warnings(self) -> tuple[str, ...]:
+        """What the events said of lineage that was not understood, so that the graph may lack a path."""
+        return self.graph.warnings
+
+    @property
     def now_s(self) -> float:
         return time.time() if self.at_s is None else self.at_s
 

@@ -1,26 +1,35 @@
 """A history seen through a graph's names: what happened to each job and dataset, and when."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
 from itertools import groupby, pairwise
 
 import msgspec
 
-from lab.lineage.model.events import Assertion
-from lab.lineage.model.fold import executions, latest_run, run_order, schema_order
+from lab.lineage.model.facets import Assertion
+from lab.lineage.model.fold import all_reports, schema_order
 from lab.lineage.model.graph import Field, Name
-from lab.lineage.model.history import History, Run
+from lab.lineage.model.history import History
+from lab.lineage.model.lifecycle import (
+    LifecycleChange,
+    Report,
+    change_order,
+    is_undone,
+    is_write,
+    lifecycle_changes,
+)
+from lab.lineage.model.records import JobRun, run_order
+from lab.lineage.model.runs import Execution, Runs, not_retried
+from lab.lineage.model.spelling import column_key, unquoted_fields
+from lab.lineage.model.sql import sql_gist
+from lab.lineage.model.statements import Deletions, deletions_under, is_deleted
 from lab.lineage.model.types import same_type
-
-# A scheduler fills each run's dates into the same statement.
-_DATES = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:?\d\d)?)?|'20\d{6}'")
 
 
 class SchemaChange(msgspec.Struct, frozen=True):
     time_s: float
     dataset: Name
-    run: Run | None
+    run: JobRun | None
     removed: tuple[Field, ...]
     added: tuple[Field, ...]
     retyped: tuple[tuple[Field, Field], ...]
@@ -33,9 +42,17 @@ class SchemaChange(msgspec.Struct, frozen=True):
 
 
 class SqlChange(msgspec.Struct, frozen=True):
-    run: Run
+    run: JobRun
     before: str
     after: str
+
+
+class AssertionResult(msgspec.Struct, frozen=True):
+    """With no run, a dataset event reported it."""
+
+    time_s: float
+    assertion: Assertion
+    run: JobRun | None
 
 
 class Timeline:
@@ -43,50 +60,65 @@ class Timeline:
         self, history: History, job_name: Callable[[Name], Name], dataset_name: Callable[[Name], Name]
     ) -> None:
         self.newest_s = history.newest_s
+        self.relations = Runs(history, job_name)
+        self.job_name = job_name
         self._dataset_name = dataset_name
-        self._runs: dict[Name, list[Run]] = defaultdict(list)
-        self._touching: dict[Name, dict[Run, None]] = defaultdict(dict)
-        for run in sorted((run for runs in history.runs.values() for run in runs.values()), key=_full_order):
-            self._runs[job_name(run.job)].append(run)
-            for use in run.uses:
-                self._touching[dataset_name(use.dataset)][run] = None
-        self._declared: dict[Name, list[tuple[float, tuple[Field, ...]]]] = defaultdict(list)
-        for time_s, use in history.declarations:
-            self._declared[dataset_name(use.dataset)].append((time_s, use.fields))
-        self._assertions: dict[Name, dict[tuple[str, str], tuple[float, Assertion]]] = defaultdict(dict)
-        for (name, _), (time_s, results) in sorted(history.assertions.items(), key=lambda item: item[1]):
-            for result in sorted(results, key=lambda each: not each.success):
-                self._assertions[dataset_name(name)][result.name, result.column] = (time_s, result)
+        self._reports: dict[Name, list[Report]] = defaultdict(list)
+        self._changes: dict[Name, list[LifecycleChange]] = defaultdict(list)
+        self._renamed_from: dict[Name, list[LifecycleChange]] = defaultdict(list)
+        self._writes: dict[Name, list[JobRun]] = {}
+        reports = list(all_reports(history, self.relations))
+        for report in reports:
+            self._reports[dataset_name(report.use.dataset)].append(report)
+        for change in sorted(lifecycle_changes(reports), key=change_order):
+            name, successor = (
+                dataset_name(change.dataset),
+                change.successor and dataset_name(change.successor),
+            )
+            if name != successor:
+                change = msgspec.structs.replace(change, dataset=name, successor=successor)
+                self._changes[name].append(change)
+                if successor:
+                    self._renamed_from[successor].append(change)
+        self._declared: dict[Name, list[AssertionResult]] = defaultdict(list)
+        for name, (time_s, results) in history.declared_assertions.items():
+            self._declared[dataset_name(name)] += [AssertionResult(time_s, each, None) for each in results]
         self._measured: dict[Name, list[tuple[float, int]]] = defaultdict(list)
         for name, time_s, rows in sorted(history.measured_rows):
             self._measured[dataset_name(name)].append((time_s, rows))
-        self.job_owners = _latest(history.job_owners, job_name)
-        self.dataset_owners = _latest(history.dataset_owners, dataset_name)
+        self._deletions = deletions_under(history.dataset_deletions, dataset_name)
+        self.job_owners = _owners(
+            history.job_owners, job_name, deletions_under(history.job_deletions, job_name)
+        )
+        self.dataset_owners = _owners(history.dataset_owners, dataset_name, self._deletions)
         self.producers = {job_name(job): producer for job, (_, producer) in history.producers.items()}
 
-    def runs(self, job: Name) -> list[Run]:
-        return [run for run in self._runs[job] if run.id]
+    def runs(self, job: Name) -> list[JobRun]:
+        return [run for run in self.relations.by_job.get(job, ()) if run.id]
 
-    def error(self, run: Run) -> str:
-        """Its own or, if it failed without one as Spark's actions do, its parent run's."""
-        if run.error is None and run.parent and run.state == "FAILED":
-            run = next((each for runs in self._runs.values() for each in runs if each.id == run.parent), run)
-        return run.error[1] if run.error else ""
+    def error(self, run: JobRun) -> str:
+        """Its own or, if it failed without one as Spark's actions do, its nearest failed ancestor's."""
+        failed = (each for each in self.relations.ancestors(run) if each.state == run.state == "FAILED")
+        error = run.error or next((each.error for each in failed if each.error), None)
+        return error[1] if error else ""
 
-    def executions(self, job: Name) -> list[list[Run]]:
-        return executions(self.runs(job))
+    def executions(self, job: Name) -> list[Execution]:
+        return [group for group in self.relations.executions(job) if group[0].id]
 
-    def latest_run(self, job: Name) -> Run | None:
-        return latest_run(self.executions(job))
+    def latest_run(self, job: Name) -> JobRun | None:
+        return self.relations.latest(job)
 
-    def writes(self, dataset: Name) -> list[Run]:
-        """The runs that had it as an output, whether or not they succeeded."""
-        return [run for run in self._touching[dataset] if run.id and dataset in self.outputs(run)]
+    def writes(self, dataset: Name) -> list[JobRun]:
+        """The runs that set out to write it, whether or not they succeeded. A drop is no write."""
+        if dataset not in self._writes:
+            runs = {each.run for each in self._reports[dataset] if each.run and is_write(each.use, each.run)}
+            self._writes[dataset] = sorted((run for run in runs if run.id), key=run_order)
+        return self._writes[dataset]
 
-    def outputs(self, run: Run) -> set[Name]:
-        return {self._dataset_name(use.dataset) for use in run.uses if use.direction == "output"}
+    def outputs(self, run: JobRun) -> set[Name]:
+        return set(map(self._dataset_name, run.outputs))
 
-    def rows(self, run: Run, dataset: Name | None = None) -> int | None:
+    def rows(self, run: JobRun, dataset: Name | None = None) -> int | None:
         counts = [
             rows
             for name, (_, rows) in (run.rows or {}).items()
@@ -95,80 +127,119 @@ class Timeline:
         return sum(counts) if counts else None
 
     def measured_rows(self, dataset: Name) -> list[tuple[float, int]]:
-        return sorted(self._measured[dataset])
+        return [
+            (time_s, rows)
+            for time_s, rows in self._measured[dataset]
+            if not is_deleted(self._deletions, dataset, "dataQualityMetrics", time_s)
+        ]
 
-    def assertions(self, dataset: Name) -> list[tuple[float, Assertion]]:
-        """The latest result of each."""
-        return sorted(self._assertions[dataset].values())
+    def assertions(self, dataset: Name) -> list[AssertionResult]:
+        """What each job last reported of it, and the newest dataset event. No job speaks for another."""
+        results = list(self._declared[dataset])
+        for job in {self.job_name(each.run.job) for each in self._reports[dataset] if each.run}:
+            for execution in reversed(self.relations.executions(job)):
+                if found := self._assertions_in(execution, dataset):
+                    results += found
+                    break
+        results.sort(key=lambda each: (each.time_s, each.assertion, run_order(each.run) if each.run else ()))
+        return [
+            each
+            for each in results
+            if not is_deleted(self._deletions, dataset, "dataQualityAssertions", each.time_s)
+        ]
 
-    def last_written_s(self, dataset: Name) -> float | None:
-        return max(filter(None, map(written_s, self.writes(dataset))), default=None)
+    def _assertions_in(self, execution: Execution, dataset: Name) -> list[AssertionResult]:
+        by_test: dict[tuple[str, str], list[tuple[float, Assertion, JobRun]]] = defaultdict(list)
+        for run in execution:
+            for name, (time_s, results) in (run.assertions or {}).items():
+                for each in results if self._dataset_name(name) == dataset else ():
+                    by_test[each.name, each.column].append((time_s, each, run))
+        found = []
+        for tries in by_test.values():
+            runs = [run for _, _, run in tries]
+            standing = set(not_retried(runs, runs))
+            found += [AssertionResult(*each) for each in tries if each[2] in standing]
+        return found
+
+    def lifecycle(self, dataset: Name) -> list[LifecycleChange]:
+        """Its drops and truncations, and renames from it or to it, oldest first."""
+        changes = sorted((*self._changes[dataset], *self._renamed_from[dataset]), key=change_order)
+        # A run may tell of one change in several events.
+        last = {
+            (each.change, each.run or each.time_s, each.dataset, each.successor): each for each in changes
+        }
+        return sorted(last.values(), key=change_order)
+
+    def removal(self, dataset: Name) -> LifecycleChange | None:
+        """The drop, rename or truncation that took its data, unless it has been made or filled again."""
+        changes = self._changes[dataset]
+        newest = {change.change: change for change in changes}
+        found = (newest[kind] for kind in ("DROP", "RENAME", "TRUNCATE") if kind in newest)
+        return next((each for each in found if not is_undone(each, self._reports[dataset])), None)
+
+    def last_written_s(self, dataset: Name, until_s: float = float("inf")) -> float | None:
+        """When data last arrived in it. Data that came by a rename is as old as it was before."""
+        renames = {each.run: each for each in self._renamed_from[dataset] if each.time_s < until_s}
+        times_s = [run.written_s for run in self.writes(dataset) if run not in renames]
+        if change := max(renames.values(), key=change_order, default=None):
+            times_s.append(self.last_written_s(change.dataset, change.time_s) or change.time_s)
+        return max((each for each in times_s if each and each <= until_s), default=None)
 
     def schema_changes(self, dataset: Name) -> list[SchemaChange]:
         """Each reporter is compared with itself, since two engines seldom describe a dataset alike."""
-        written: dict[Name | None, list[tuple[float, tuple[Field, ...], Run | None]]] = defaultdict(list)
-        read: dict[Name | None, list[tuple[float, tuple[Field, ...], Run | None]]] = defaultdict(list)
-        for run in self._touching[dataset]:
-            for use, (first_s, _) in run.uses.items():
-                if use.fields and self._dataset_name(use.dataset) == dataset:
-                    (written if use.direction == "output" else read)[run.job].append(
-                        (first_s, use.fields, run)
-                    )
-        for time_s, fields in self._declared[dataset]:
-            if fields:
-                written[None].append((time_s, fields, None))
+        written: dict[Name | None, list[tuple[float, tuple[Field, ...], JobRun | None]]] = defaultdict(list)
+        read: dict[Name | None, list[tuple[float, tuple[Field, ...], JobRun | None]]] = defaultdict(list)
+        for report in self._reports[dataset]:
+            if (use := report.use).fields:
+                run = report.run
+                first_s = run.uses[use][0] if run else report.time_s
+                (read if use.role == "input" else written)[run.job if run else None].append(
+                    (first_s, use.fields, run)
+                )
         changes = []
         for reports in (written or read).values():
-            reports.sort(key=lambda report: (report[0], schema_order(report[1])))
+            reports.sort(key=lambda each: (each[0], schema_order(each[1]), each[2].id if each[2] else ""))
             for (_, before, _), (time_s, after, reporter) in pairwise(reports):
                 if before is not after and any(difference := compare_fields(before, after)):
                     changes.append(SchemaChange(time_s, dataset, reporter, *difference))
-        changes.sort(key=lambda change: (change.time_s, change.description, change.run is None))
+        changes.sort(
+            key=lambda each: (each.time_s, each.description, not each.run, each.run and run_order(each.run))
+        )
         # Several reporters may each tell of the same change.
         return [next(same) for _, same in groupby(changes, key=lambda change: change.description)]
 
     def sql_changes(self, job: Name) -> Iterator[SqlChange]:
         """Between one execution and the next; an execution may hold several statements."""
-        groups = ([(run.sql[1], run) for run in group if run.sql] for group in executions(self._runs[job]))
+        groups = ([(run.sql[1], run) for run in group if run.sql] for group in self.relations.executions(job))
         for before, after in pairwise(filter(None, groups)):
-            known = {_gist(query) for query, _ in before}
-            if changed := next(((query, run) for query, run in after if _gist(query) not in known), None):
-                kept = {_gist(query) for query, _ in after}
-                replaced = next((query for query, _ in before if _gist(query) not in kept), "")
+            known = {sql_gist(query) for query, _ in before}
+            if changed := next(((query, run) for query, run in after if sql_gist(query) not in known), None):
+                kept = {sql_gist(query) for query, _ in after}
+                replaced = next((query for query, _ in before if sql_gist(query) not in kept), "")
                 yield SqlChange(changed[1], replaced, changed[0])
-
-
-def written_s(run: Run) -> float | None:
-    """When the run last delivered data: as it completed or, if it streams, at its last heartbeat."""
-    if run.final and run.state == "COMPLETED":
-        return run.final[0]
-    if run.heartbeats_s and (run.streaming or (not run.processing and run.state == "RUNNING")):
-        return min(run.heartbeats_s[-1], run.final[0]) if run.final else run.heartbeats_s[-1]
-    return None
 
 
 def compare_fields(
     before: tuple[Field, ...], after: tuple[Field, ...]
 ) -> tuple[tuple[Field, ...], tuple[Field, ...], tuple[tuple[Field, Field], ...]]:
-    """The fields removed, added and given another type."""
-    old, new = {field.name: field for field in before}, {field.name: field for field in after}
-    kept = [(old[name], new[name]) for name in old if name in new]
+    """The fields removed, added and given another type. Quotes and letter case are no change."""
+    old, new = ({field.name: field for field in unquoted_fields(fields)} for fields in (before, after))
+    respelled = {column_key(name): name for name in new if name not in old}
+    heirs = {name: name if name in new else respelled.pop(column_key(name), "") for name in old}
+    kept = [(old[name], new[heir]) for name, heir in heirs.items() if heir]
+    inherited = set(heirs.values())
     return (
-        tuple(field for field in before if field.name not in new),
-        tuple(field for field in after if field.name not in old),
+        tuple(old[name] for name, heir in heirs.items() if not heir),
+        tuple(field for name, field in new.items() if name not in inherited),
         tuple((was, now) for was, now in kept if was.type and now.type and not same_type(was.type, now.type)),
     )
 
 
-def _full_order(run: Run) -> tuple[tuple[float, str], Name]:
-    return run_order(run), run.job
-
-
-def _gist(query: str) -> str:
-    return " ".join(_DATES.sub("?", query).split())
-
-
-def _latest(
-    owners: dict[Name, tuple[float, tuple[str, ...]]], resolve: Callable[[Name], Name]
+def _owners(
+    owners: dict[Name, tuple[float, tuple[str, ...]]], resolve: Callable[[Name], Name], deletions: Deletions
 ) -> dict[Name, tuple[str, ...]]:
-    return {resolve(name): names for name, (_, names) in sorted(owners.items(), key=lambda item: item[1])}
+    return {
+        resolve(name): names
+        for name, (time_s, names) in sorted(owners.items(), key=lambda item: item[1])
+        if not is_deleted(deletions, resolve(name), "ownership", time_s)
+    }

@@ -8,9 +8,8 @@ from lab.lineage.model.gaps import REASONS
 from lab.lineage.model.graph import Column, ColumnEdge, Edge, Name, Transformation
 from lab.lineage.model.index import Index
 from lab.lineage.model.nodes import Node
-from lab.lineage.model.timeline import _gist as sql_gist
+from lab.lineage.model.sql import sql_difference, sql_gist
 from lab.lineage.model.timeline import compare_fields
-from lab.lineage.questions.causes import sql_difference
 from lab.lineage.questions.lookalikes import resemblance
 
 Verb = Literal["failed", "skipped", "removed", "changed", "added"]

@@ -8,8 +8,8 @@ from lab.lineage.model.columns import overlaps
 from lab.lineage.model.graph import Name, RunState
 from lab.lineage.model.nodes import Node
 from lab.lineage.model.sources import Lineage
+from lab.lineage.model.sql import sql_difference
 from lab.lineage.model.timeline import SchemaChange
-from lab.lineage.questions.causes import sql_difference
 
 
 class PastRun(msgspec.Struct, frozen=True):
@@ -25,12 +25,12 @@ class PastRun(msgspec.Struct, frozen=True):
 
 class PastChange(msgspec.Struct, frozen=True):
     time_s: float
-    kind: Literal["schema", "sql"]
+    kind: Literal["schema", "sql", "lifecycle"]
     summary: str
     details: tuple[str, ...] = ()
 
 
-class Chronicle(msgspec.Struct, frozen=True):
+class NodeHistory(msgspec.Struct, frozen=True):
     """`measures` are the row counts of quality reports, where `runs` hold the rows that each wrote."""
 
     node: Node
@@ -40,7 +40,7 @@ class Chronicle(msgspec.Struct, frozen=True):
     measures: tuple[tuple[float, int], ...]
 
 
-def chronicle(lineage: Lineage, node: Node) -> Chronicle:
+def history_of(lineage: Lineage, node: Node) -> NodeHistory:
     timeline, index = lineage.require_timeline("`lab history`"), lineage.index
     is_job = node.kind == "job"
     runs = timeline.runs(node.id) if is_job else timeline.writes(node.id)
@@ -52,7 +52,12 @@ def chronicle(lineage: Lineage, node: Node) -> Chronicle:
         for change in timeline.schema_changes(dataset)
         if (change.run in own_runs if is_job else _touches(change, node.field))
     ]
-    for job in [node.id] if is_job else sorted({run.job for run in runs}):
+    lifecycle = {change: None for dataset in datasets for change in timeline.lifecycle(dataset)}
+    for change in (each for each in lifecycle if each.run in own_runs or not is_job):
+        what = change.description(index.label)
+        by = f" by {index.job_label(timeline.job_name(change.run.job))}" if change.run and not is_job else ""
+        changes.append(PastChange(change.time_s, "lifecycle", f"{index.label(change.dataset)} {what}{by}"))
+    for job in [node.id] if is_job else sorted({timeline.job_name(run.job) for run in runs}):
         changes += [
             PastChange(
                 each.run.first_s,
@@ -64,18 +69,18 @@ def chronicle(lineage: Lineage, node: Node) -> Chronicle:
         ]
     past_runs = tuple(
         PastRun(
-            run.job,
+            timeline.job_name(run.job),
             run.id,
             run.state,
             run.first_s,
             run.final[0] if run.final else None,
             run.duration_s,
             timeline.rows(run, None if is_job else node.id),
-            run.error[1] if run.error else None,
+            timeline.error(run) or None,
         )
         for run in runs
     )
-    return Chronicle(
+    return NodeHistory(
         node,
         lineage.job_owners(node.id) if is_job else lineage.dataset_owners(node.id),
         past_runs,

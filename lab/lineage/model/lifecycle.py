@@ -1,0 +1,97 @@
+"""Drops, renames and truncations: when each took effect, and whether a later write has undone it."""
+
+from collections.abc import Callable, Iterable, Iterator
+
+import msgspec
+
+from lab.lineage.model.graph import Name
+from lab.lineage.model.records import JobRun, Use
+
+_FILLS = ("CREATE", "OVERWRITE", "RENAME")
+
+
+class LifecycleChange(msgspec.Struct, frozen=True):
+    """`dataset` was dropped, truncated or renamed to `successor`, by a run or by a dataset event."""
+
+    time_s: float
+    change: str
+    dataset: Name
+    run: JobRun | None
+    successor: Name | None = None
+
+    def description(self, label: Callable[[Name], str]) -> str:
+        if self.successor:
+            return f"renamed to {label(self.successor)}"
+        return "dropped" if self.change == "DROP" else "truncated"
+
+
+class Report(msgspec.Struct, frozen=True, gc=False):
+    """A use, when it was last said, and the run that said it. A dataset event has no run."""
+
+    time_s: float
+    use: Use
+    run: JobRun | None
+
+
+def lifecycle_changes(reports: Iterable[Report]) -> Iterator[LifecycleChange]:
+    """Those that took effect: a run that is open or has failed has changed nothing yet."""
+    for report in reports:
+        use, run = report.use, report.run
+        if not use.change or (run and (not run.id or run.state not in ("COMPLETED", "UNKNOWN"))):
+            continue
+        if use.change in ("DROP", "TRUNCATE"):
+            yield LifecycleChange(report.time_s, use.change, use.dataset, run)
+        elif use.previous and use.role == "output":
+            yield LifecycleChange(report.time_s, use.change, use.previous, run, use.dataset)
+
+
+def change_order(change: LifecycleChange) -> tuple[float, str, str, Name, Name]:
+    run_id = change.run.id if change.run else ""
+    return change.time_s, change.change, run_id, change.dataset, change.successor or change.dataset
+
+
+def is_undone(change: LifecycleChange, reports: Iterable[Report]) -> bool:
+    """Whether these reports of its dataset show that it has been made or filled again."""
+    return any(_undoes(report, change) for report in reports if report.use.role != "input")
+
+
+def _undoes(report: Report, change: LifecycleChange) -> bool:
+    use, run = report.use, report.run
+    if use.change in ("DROP", change.change) and use.change != "RENAME":
+        return False
+    if run is change.run and use.change in _FILLS:
+        return report.time_s >= change.time_s
+    if run is None:
+        exists = change.change != "TRUNCATE" and bool(use.change or use.fields)
+        return report.time_s > change.time_s and (exists or use.change in _FILLS)
+    if run is change.run:
+        # Events add up, so naming the dataset again takes nothing back. A load may begin by truncating.
+        return change.change == "TRUNCATE" and bool(run.inputs)
+    if change.change == "TRUNCATE":
+        return is_write(use, run) and (run.written_s or 0) > change.time_s
+    if run.streaming:
+        # A heartbeat repeats a stream's outputs whether or not they still exist.
+        return run.first_s > change.time_s and (run.state == "RUNNING" or run.written_s is not None)
+    if run.state != "COMPLETED" or any(_drops(each, use.dataset, run) for each in run.uses):
+        return False
+    return run.ended_s > change.time_s
+
+
+def _drops(use: Use, dataset: Name, run: JobRun) -> bool:
+    """Whether this use drops the dataset, and the run does not make it again."""
+    if use.change != "DROP" or use.dataset != dataset:
+        return False
+    return not any(
+        other.dataset == dataset and other.change in _FILLS and last_s >= run.uses[use][1]
+        for other, (_, last_s) in run.uses.items()
+    )
+
+
+def is_write(use: Use, run: JobRun) -> bool:
+    """Whether the run delivers data to this output. Dropping, emptying or altering a table delivers none."""
+    if use.role == "input":
+        return False
+    own = [each for each in run.uses if each.change and each.dataset == use.dataset and each.role != "input"]
+    if any(_drops(each, use.dataset, run) for each in own):
+        return False
+    return not own or any(each.change not in ("ALTER", "TRUNCATE") for each in own) or bool(run.inputs)

@@ -1,0 +1,77 @@
+"""Which failed runs a dataset still suffers from."""
+
+from collections.abc import Iterator
+
+from lab.lineage.model.graph import Name
+from lab.lineage.model.records import JobRun, run_order
+from lab.lineage.model.runs import Execution, unfinished
+from lab.lineage.model.timeline import AssertionResult, Timeline
+
+
+def standing_failures(
+    timeline: Timeline, job: Name, targets: set[Name], wanted: set[Name]
+) -> Iterator[JobRun]:
+    """For each wanted one of the job's targets, the last run that failed it and has not been made good."""
+    pending = set(wanted)
+    for execution in reversed(timeline.relations.current(job)):
+        ended_badly = [run for run in unfinished(execution, until_completed=True) if run.final]
+        for run in reversed(ended_badly):
+            failed = pending & _answers_for(timeline, job, run, execution, targets)
+            pending -= failed
+            if not all(written_well_after(timeline, dataset, run) for dataset in failed):
+                yield run
+        # A run that names no dataset keeps the job's edges, and so answers for them.
+        is_bare = not any(run.uses for run in execution)
+        if not pending or (is_bare and not ended_badly and execution[-1].id and _is_well(execution[-1])):
+            return
+
+
+def _answers_for(
+    timeline: Timeline, job: Name, run: JobRun, execution: Execution, targets: set[Name]
+) -> set[Name]:
+    """The outputs that it named, and those that it would have gone on to name."""
+    own = timeline.outputs(run)
+    for earlier in reversed(timeline.relations.by_job[job]):
+        is_alike = run.outputs & earlier.outputs if own else run.inputs and run.inputs == earlier.inputs
+        if is_alike and earlier.state == "COMPLETED" and earlier.outputs:
+            return own | timeline.outputs(earlier)
+    theirs = {name for other in execution if other is not run for name in timeline.outputs(other)}
+    return (own | (targets - theirs)) or targets
+
+
+def written_well_after(timeline: Timeline, dataset: Name, failure: JobRun) -> bool:
+    for run in reversed(timeline.writes(dataset)):
+        began_after = run.first_s >= failure.ended_s and run_order(run) > run_order(failure)
+        # A run beside the failed one does only its own share, as does a stream that was running anyway.
+        is_beside = run.streaming or (
+            bool(run.parent) and (run.job, run.parent) == (failure.job, failure.parent)
+        )
+        if began_after and (_is_well(run) or run.written_s):
+            return True
+        if not is_beside and run.state == "COMPLETED" and run.ended_s > failure.ended_s:
+            return True
+    return False
+
+
+def failed_before_tests(timeline: Timeline, dataset: Name, result: AssertionResult) -> list[JobRun]:
+    """Failed writers under the parent run of a failed assertion, if that run did not write the dataset.
+
+    dbt skips what depends on a failed model, and reports each test that it skipped as failed.
+    """
+    test = result.run
+    if result.assertion.success or not (test and test.parent):
+        return []
+    if any(run.parent == test.parent and run.written_s for run in timeline.writes(dataset)):
+        return []
+    return [
+        run
+        for run in timeline.relations.children(test.parent)
+        if run.state == "FAILED"
+        and run.outputs
+        and run.ended_s <= test.ended_s
+        and not all(written_well_after(timeline, name, run) for name in timeline.outputs(run))
+    ]
+
+
+def _is_well(run: JobRun) -> bool:
+    return run.state == "COMPLETED" or (run.streaming and run.state == "RUNNING")
