@@ -221,9 +221,11 @@ def _whole(number: Any) -> int:
 
 
 def _lake_entry(row: Row) -> Entry:
+    # A failure is printed and sent as lineage, so it must not repeat an email that has leaked.
+    customer = "(an email)" if "@" in row["customer_hash"] else row["customer_hash"]
     return f"order {row['order_id']!r}", (
         f"price {_money(row['price'])}, item {row['item']!r}, supplier {row['supplier']!r}, "
-        f"bid_time {row['bid_time'].astimezone(UTC).isoformat()}, customer_hash {row['customer_hash']}"
+        f"bid_time {row['bid_time'].astimezone(UTC).isoformat()}, customer_hash {customer}"
     )
 
 

@@ -134,7 +134,7 @@ def test_right_stores_pass_with_one_pass_over_the_topic():
         ("archive", (b"01000,", b"01001,"), "timestamp 1767225601001"),
         ("archive", (b"_kafka", b"kafka"), "wrong format"),
         ("lake", {"price": Decimal("3.34")}, r"order 'd' has <price 3\.34.*, not <price 3\.33"),
-        ("lake", {"customer_hash": "bob@example.com"}, "order 'd' has .*bob@example.com"),
+        ("lake", {"customer_hash": "bob@example.com"}, r"^[^@]*order 'd' has [^@]*\(an email\)[^@]*$"),
         ("lake", {"price": None}, "wrong format"),
         ("rejected", (b"3.33", b"3.34"), r"3\.34.*, not .*3\.33"),
         ("rejected", (b'"late"', b'"slow"'), "has <malformed.*, not <late"),
