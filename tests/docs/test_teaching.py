@@ -53,7 +53,7 @@ def test_a_drill_is_diagnosed_and_undone(drill, lab, tmp_path):
         raise
 
 
-@pytest.mark.parametrize("page", ["talk.md", "workshop.md", "replay.md", "drills.md"])
+@pytest.mark.parametrize("page", ["../README.md", "talk.md", "workshop.md", "replay.md", "drills.md"])
 def test_the_commands_that_install_and_stop_exist_with_their_options(page, tmp_path, monkeypatch):
     """These are in `sh` blocks, and are parsed but not run."""
     monkeypatch.chdir(tmp_path)
