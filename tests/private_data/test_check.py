@@ -43,7 +43,7 @@ def copy(job, one, other):
     return event(job, inputs=[dataset(one, {"email": "string"})], outputs=[output])
 
 
-def checks_of(datasets, columns=("email",), rename=(), people="people"):
+def checks_of(datasets, columns=("email",), rename=(), people="people", more_events=()):
     """signups -> people -> backup, which is allowed. No event mentions any other dataset."""
     contract = {
         "version": 1,
@@ -55,7 +55,7 @@ def checks_of(datasets, columns=("email",), rename=(), people="people"):
         "jobs": {"load": {}, "save": {}},
         "private": {f"people.{column}": {"allowed_in": ["backup"]} for column in columns},
     }
-    events = [copy("load", "signups", "people"), copy("save", "people", "backup")]
+    events = [copy("load", "signups", "people"), copy("save", "people", "backup"), *more_events]
     stores = {
         name: each if isinstance(each, Store) else InMemory(name, each) for name, each in datasets.items()
     }
@@ -174,6 +174,12 @@ def test_allowed_and_upstream_datasets_are_not_searched(options):
     holding = [{"email": [ANN]}]
     [check] = checks_of(dict.fromkeys(("signups", "people", "backup", "mart"), holding), **options)
     assert places(check) == ["mart.email: 1 row"]
+
+
+def test_a_dataset_that_only_shares_its_name_with_an_upstream_one_is_searched():
+    holding = dict.fromkeys(("people", "signups"), ({"email": [ANN]},))
+    [check] = checks_of(holding, more_events=[copy("mirror", "people", "other::signups")])
+    assert places(check) == ["signups.email: 1 row"]
 
 
 @pytest.mark.parametrize(

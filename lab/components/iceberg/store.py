@@ -19,6 +19,10 @@ _COLUMN_TYPE = re.compile(
     r"boolean|int|long|float|double|date|time|timestamp|timestamptz|string|uuid|binary"
     r"|decimal\(\s*([1-9]|[12]\d|3[0-8])\s*,\s*\d+\s*\)|fixed\[\d+\]"
 )
+# A catalog's namespace may be any URI. But a table often has the name of the topic or database that feeds it.
+_OTHER_SYSTEM = re.compile(
+    r"(kafka|pubsub|postgres(ql)?|mysql|mssql|sqlserver|oracle|db2|mongodb|cassandra|redshift|snowflake|bigquery)\b"
+)
 
 
 class TableSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -63,7 +67,7 @@ class TableStore(Store[TableSpec]):
         return f"table:{self.spec.table}"
 
     def is_named(self, name: "Name") -> bool:
-        return name.name == self.spec.table
+        return name.name == self.spec.table and not _OTHER_SYSTEM.match(name.namespace)
 
     def exists(self) -> bool:
         return tables(self.clients).exists(self.spec.table)

@@ -1,6 +1,6 @@
 """Decide where each private column's values may not be, and report where they are."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 from lab.core.checks import Check
@@ -8,7 +8,6 @@ from lab.core.store import Store
 from lab.lifecycle.private_data.search import SHORTEST, Search
 from lab.lineage.contracts.contract import Contract, split_column
 from lab.lineage.contracts.private import scope_of
-from lab.lineage.model.graph import Name
 from lab.lineage.model.renames import renamed
 from lab.lineage.model.sources import Lineage
 from lab.lineage.wording import count, listed
@@ -26,18 +25,18 @@ def check_private_data(
         for short, store in datasets.items()
     }
 
-    def declared(names: Collection[Name]) -> list[str]:
-        return [short for short in datasets if not nodes[short].isdisjoint(names)]
-
     searches = {}
     for reference in contract.private:
         scope = scope_of(contract, as_contracted, reference)
-        exempt = declared(scope.allowed | scope.upstream)
-        searches[reference] = Search(
-            column=split_column(reference)[1],
-            sources=declared([column.dataset for column in scope.columns]),
-            targets=[short for short in datasets if short not in exempt],
-        )
+        own, exempt = {column.dataset for column in scope.columns}, scope.allowed | scope.upstream
+        sources = [short for short, names in nodes.items() if names & own]
+        # Of two nodes with a dataset's name, either may be the lab's, so both have to be exempt.
+        targets = [
+            short
+            for short, names in nodes.items()
+            if short not in sources and not (names and names <= exempt)
+        ]
+        searches[reference] = Search(split_column(reference)[1], sources, targets)
     if possible := [each for each in searches.values() if each.sources and each.targets]:
         # Arrow is slow to import.
         from lab.lifecycle.private_data.scanner import run_searches
