@@ -1,4 +1,5 @@
 import pkgutil
+import re
 import subprocess
 import sys
 
@@ -8,6 +9,7 @@ from click.testing import CliRunner
 from lab.cli import commands
 from lab.cli.main import cli
 from lab.experiments.recording import SHIPPED
+from lab.resources import ROOT
 
 SLOW_TO_LOAD = {"boto3", "jinja2", "kafka", "pyarrow", "pyiceberg", "python_on_whales", "rich", "uvicorn"}
 
@@ -47,3 +49,12 @@ def test_status_imports_no_slow_library(tmp_path, monkeypatch):
 @pytest.mark.parametrize("question", [["graph"], ["trace", "ingest-orders"], ["history", "ingest-orders"]])
 def test_a_question_about_a_file_imports_nothing_that_runs_a_lab(question):
     assert not loaded_by(*question, "--from", SHIPPED) & {"lab.lifecycle", "httpx", *SLOW_TO_LOAD}
+
+
+@pytest.mark.parametrize("name", commands.SUMMARIES)
+def test_the_reference_names_each_command_and_its_flags(name):
+    page = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
+    flags = {flag for each in cli.get_command(None, name).params for flag in each.opts if flag[:2] == "--"}
+    assert flags <= set(re.findall(r"--[a-z-]+", page))
+    (usage,) = re.findall(rf"^\| `lab {name}\b([^`]*)`", page, re.MULTILINE)
+    assert set(re.findall(r"--[a-z-]+", usage)) <= flags
