@@ -20,7 +20,7 @@ from lab.lineage.model.renames import Rename
 from lab.lineage.model.sources import Lineage, lineage_of
 from lab.lineage.questions.lookalikes import explain, lookalikes
 from lab.lineage.questions.proof import PROOF_FILE
-from lab.report.text import printable
+from lab.report.lines import printable
 
 NODE_HELP = (
     "NODE is a job, a dataset or a column: shop.orders, shop.orders.price or NAMESPACE::NAME[::COLUMN]."

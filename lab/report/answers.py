@@ -14,7 +14,8 @@ from lab.lineage.questions.node_history import NodeHistory
 from lab.lineage.questions.steps import EFFECTS
 from lab.lineage.questions.walk import Visit, Walk
 from lab.lineage.wording import count, listed, moment, span, timestamp
-from lab.report.text import aligned, joined, role
+from lab.report.lines import aligned, joined
+from lab.report.text import role
 
 _DEEPEST_INDENT = 24
 

@@ -9,7 +9,7 @@ import msgspec
 from lab.lineage.questions.comparison import VERBS
 from lab.lineage.questions.diff import Change
 from lab.lineage.wording import listed
-from lab.report.text import joined, printable
+from lab.report.lines import joined, printable
 
 _SIGNS = {"failed": "!", "skipped": "?", "removed": "-", "changed": "~", "added": "+"}
 # GitHub refuses a comment of more than 65,536 characters.

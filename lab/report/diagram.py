@@ -8,8 +8,8 @@ from collections import defaultdict
 from typing import Literal, NamedTuple
 
 from lab.lineage.model.graph import Column, ColumnEdge, Graph
+from lab.report.lines import printable
 from lab.report.picture import ALL_ROWS, Node, Picture, how
-from lab.report.text import printable
 
 Level = Literal["table", "column"]
 

@@ -5,7 +5,8 @@ from collections import Counter
 from lab.lineage.model.graph import Column, Graph, column_order
 from lab.lineage.model.index import Index
 from lab.lineage.questions.proof import Proof
-from lab.report.text import STORES, aligned, joined
+from lab.report.lines import aligned, joined
+from lab.report.text import STORES
 
 _SIGNS = {"confirmed": "✓", "unconfirmed": "?", "missing": "✗"}
 _LEGEND = "✓ confirmed   ? claimed, but no effect seen   ✗ an effect with no path in the graph"

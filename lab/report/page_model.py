@@ -18,9 +18,10 @@ from lab.lineage.model.sources import Lineage
 from lab.lineage.questions.proof import Pair, graph_digest, read_proof
 from lab.lineage.wording import moment, span
 from lab.report.findings import Findings
+from lab.report.lines import printable
 from lab.report.picture import Node, Picture, how
 from lab.report.raw_events import RawEvent, RawEvents, capture_methods
-from lab.report.text import STORES, printable
+from lab.report.text import STORES
 
 EVENT_CHARACTERS = 4_000_000
 

@@ -1,44 +1,21 @@
 """Graphs and verdicts for a terminal."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable
 from heapq import heapify, heappop, heappush
 
 from lab.core.checks import Verdict
 from lab.lineage.model.graph import ColumnEdge, Graph, Name
 from lab.lineage.model.index import Index, spellings
 from lab.lineage.wording import count
+from lab.report.lines import WIDEST_PADDING, aligned, joined
 
 STORES = {"marquez": "Marquez", "journal": "the journal", "events": "the given events"}
 
 _MARKS = {"passed": "ok  ", "failed": "FAIL", "skipped": "skip"}
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
-_WIDEST_PADDING = 44
-
-
-def printable(line: str) -> str:
-    """Names come from other people's events: they must not move the cursor or forge a line."""
-    return _CONTROLS.sub(lambda control: ascii(control[0])[1:-1], line)
-
-
-def joined(lines: Iterable[str]) -> str:
-    return "\n".join(printable(line).rstrip(" ") for line in lines)
-
-
-def aligned(rows: list[tuple[str, ...]]) -> list[str]:
-    widths = [
-        max((len(cell) for cell in cells if len(cell) <= _WIDEST_PADDING), default=0)
-        for cells in zip(*rows, strict=True)
-    ]
-    return [
-        "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True) if width or cell)
-        for row in rows
-    ]
 
 
 def verdict_text(verdict: Verdict) -> str:
-    width = min(max((len(check.name) for check in verdict.checks), default=0), _WIDEST_PADDING)
+    width = min(max((len(check.name) for check in verdict.checks), default=0), WIDEST_PADDING)
     lines = []
     for check in verdict.checks:
         details = check.detail.splitlines()

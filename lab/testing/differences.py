@@ -11,7 +11,7 @@ from lab.lineage.model.gaps import REASONS
 from lab.lineage.model.graph import Column, Name
 from lab.lineage.model.index import Index
 from lab.lineage.model.nodes import Kind, Node, find_node
-from lab.report.text import joined
+from lab.report.lines import joined
 
 _LEGEND = "(- expected but not found, + found but not expected)"
 

@@ -7,7 +7,7 @@ from lab.cli.sources import Source, reading_options, warn_of_lookalikes
 from lab.lineage.questions import diff as diffs
 from lab.lineage.questions.lookalikes import explain, lookalikes
 from lab.report.changes import changes_document, changes_markdown, changes_text
-from lab.report.text import printable
+from lab.report.lines import printable
 
 
 @click.command()

@@ -10,7 +10,8 @@ from lab.cli.progress import TerminalProgress
 from lab.definition.settings import Settings, read_settings
 from lab.experiments import drills
 from lab.experiments.drills import graph_before
-from lab.report.text import aligned, joined, verdict_text
+from lab.report.lines import aligned, joined
+from lab.report.text import verdict_text
 
 
 @click.command()

@@ -14,7 +14,8 @@ from lab.definition.settings import read_settings
 from lab.experiments.recording import SHIPPED, read_recording
 from lab.experiments.replay import Replay
 from lab.lifecycle.choices import StartOptions
-from lab.report.text import graph_text, printable, verdict_text
+from lab.report.lines import printable
+from lab.report.text import graph_text, verdict_text
 
 _DEFAULT_SPEED = 5
 _SLOWEST_SPEED = 0.01

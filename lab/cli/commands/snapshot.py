@@ -13,7 +13,7 @@ from lab.lineage.contracts import snapshot as snapshots
 from lab.lineage.contracts.contract import load_contract
 from lab.lineage.contracts.contract_text import contract_text, updated_text
 from lab.lineage.contracts.verification import check_contract
-from lab.report.text import joined
+from lab.report.lines import joined
 
 
 @click.command()
