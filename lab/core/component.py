@@ -10,6 +10,7 @@ from lab.core.store import Store
 
 if TYPE_CHECKING:
     from lab.artifacts.recipes import Recipe
+    from lab.core.engine import Engine
     from lab.definition.lab import Lab
     from lab.definition.lab_file import Outside
     from lab.definition.settings import Settings
@@ -41,7 +42,7 @@ class Component:
 
     name: str
     # The kinds of pipeline that it runs, and of dataset that it holds. Using one puts it into the lab.
-    engines: "Sequence[Any]" = ()
+    engines: "Sequence[Engine[Any]]" = ()
     stores: Sequence[type[Store[Any]]] = ()
     # The components that the lab's own servers of this product cannot work without.
     needs: Sequence[str] = ()
@@ -95,6 +96,10 @@ class Component:
 
 def server_named(components: Iterable[Component], name: str) -> Service | None:
     return next(filter(None, (each.server_named(name) for each in components)), None)
+
+
+def engines_of(components: Iterable[Component]) -> "dict[str, Engine[Any]]":
+    return {engine.name: engine for each in components for engine in each.engines}
 
 
 def job_variables(components: Iterable[Component]) -> frozenset[str]:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, ClassVar, Generic, Literal, NamedTuple, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, ClassVar, Generic, NamedTuple, Self, TypeVar
 
 import msgspec
 
@@ -17,13 +17,13 @@ if TYPE_CHECKING:
     from lab.core.progress import Progress
     from lab.definition.lab import Lab
     from lab.journal.status import RunSummary
+    from lab.lineage.model.graph import RunState
     from lab.runtimes.runtime import Runtime
 
 Text = Annotated[str, msgspec.Meta(min_length=1)]
 Scalar = str | int | float | bool
 # The keys below the pipeline's own, a cause and a remedy.
 Mistake = tuple[tuple[str | int, ...], str, str]
-RunState = Literal["RUNNING", "COMPLETED", "FAILED", "ABORTED", "UNKNOWN"]
 # Triples of an input, a partition of it and an offset.
 Positions = tuple[tuple[str, int, int], ...]
 
@@ -44,6 +44,11 @@ class Pipeline(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
     after: tuple[str, ...] = ()
     reads: tuple[str, ...] = ()
     watch: tuple[Text, ...] = ()
+
+    @property
+    def kind(self) -> str:
+        """The value of its `engine` key."""
+        return str(self.__struct_config__.tag)
 
     @property
     def is_streaming(self) -> bool:
@@ -119,7 +124,7 @@ class RunRef(NamedTuple):
 class JobStatus:
     """What an engine says of a run. UNKNOWN means that it has no such run."""
 
-    state: RunState
+    state: "RunState"
     error: str = ""
     # The times of its last few failures, after each of which its engine restarted it.
     failed_at_ms: tuple[int, ...] = ()
@@ -142,6 +147,13 @@ class Context:
 
     def log(self, pipeline: str) -> Path:
         return self.home / "logs" / f"{pipeline}.log"
+
+
+class InputVersion(NamedTuple):
+    """Plain values that change as a stream's input grows, and as it is read. Homes store their digest."""
+
+    available: object = None
+    committed: object = None
 
 
 class Backlog:
@@ -211,9 +223,8 @@ class Engine(ABC, Generic[P]):
         """Name the inputs that a streaming job follows."""
         return ()
 
-    def input_version(self, context: Context, run: RunRef, pipeline: P) -> Sequence[object]:
-        """Return plain values that change as a stream's input grows or is read. Homes store their digest."""
-        return ()
+    def input_version(self, context: Context, run: RunRef, pipeline: P) -> InputVersion:
+        return InputVersion()
 
     def backlog(self, context: Context, run: RunRef, pipeline: P) -> Backlog:
         """Return the input that a streaming job has not committed yet."""

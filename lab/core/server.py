@@ -138,3 +138,5 @@ class Client:
     name: str
     launch: Callable[[Site], Launch]
     artifacts: tuple[str, ...]
+    # Applies in a container.
+    memory_limit_mib: int = 2048

@@ -16,7 +16,7 @@ TRACE_VARIABLE = "LAB_INTERNAL_STEP_TRACE"
 
 @dataclass(frozen=True)
 class Step:
-    """`needs` may name steps that are not part of the run; those count as done."""
+    """An action, and the names of the steps that must be done before it."""
 
     action: Callable[[], object]
     needs: Collection[str] = ()
@@ -27,6 +27,9 @@ def run_steps(steps: Mapping[str, Step], watch: Callable[[], None] | None = None
 
     Steps that are under way then are left to the caller, who must end the processes that they wait for.
     """
+    for name, step in steps.items():
+        if unknown := set(step.needs) - steps.keys():
+            raise ValueError(f"The step {name} needs steps that do not exist: {sorted(unknown)}")
     outcomes: queue.SimpleQueue[tuple[str, BaseException | None]] = queue.SimpleQueue()
 
     def perform(name: str) -> None:

@@ -11,16 +11,13 @@ from typing import Any
 import msgspec
 
 from lab.core.component import Component, server_named
+from lab.core.engine import Engine, Pipeline
 from lab.core.errors import InputError
 from lab.core.store import Store
 from lab.definition.documents import load_document, mistake, suggestion
 from lab.definition.lab_file import (
-    CommandPipeline,
-    ConnectPipeline,
-    FilePipeline,
     LabFile,
     Outside,
-    Pipeline,
 )
 from lab.definition.schema import dataset_kinds, lab_file_model, of_one_kind
 
@@ -34,7 +31,7 @@ class Lab:
     file: LabFile
     components: tuple[Component, ...]
 
-    def engine_of(self, pipeline: str) -> Any:
+    def engine_of(self, pipeline: str) -> Engine[Any]:
         model = type(self.file.pipelines[pipeline])
         return next(engine for each in self.components for engine in each.engines if model in engine.models)
 
@@ -52,13 +49,15 @@ class Lab:
 
     def jars(self, pipeline: Pipeline) -> list[str | Path]:
         """A pipeline's extra jars: Maven coordinates as text, the rest as paths."""
-        entries = () if isinstance(pipeline, CommandPipeline) else pipeline.jars
-        return [each if _COORDINATE.fullmatch(each) else self.folder / each for each in entries]
+        return [each if _COORDINATE.fullmatch(each) else self.folder / each for each in pipeline.extra_jars]
 
     def drilled(self, drill: str | None) -> "Lab":
         """This lab with a drill's files in place. A drill that the lab file has lost changes nothing."""
         files = self.file.drills[drill].replace if drill in self.file.drills else {}
-        pipelines = {name: _running(each, files.get(name)) for name, each in self.file.pipelines.items()}
+        pipelines = {
+            name: (name in files and each.with_file(self.folder, files[name])) or each
+            for name, each in self.file.pipelines.items()
+        }
         return replace(self, file=msgspec.structs.replace(self.file, pipelines=pipelines))
 
     def in_order(self, names: Collection[str]) -> list[str]:
@@ -68,6 +67,14 @@ class Lab:
                 raise InputError(f"The lab has no pipeline {name!r}.", suggestion(name, self.file.pipelines))
         order = graphlib.TopologicalSorter({name: each.after for name, each in self.file.pipelines.items()})
         return [name for name in order.static_order() if name in names]
+
+    def waiting_for(self, names: Collection[str]) -> set[str]:
+        """Return the pipelines that come after any of these, directly or not."""
+        found: set[str] = set()
+        for name in self.in_order(self.file.pipelines):
+            if not found.union(names).isdisjoint(self.file.pipelines[name].after):
+                found.add(name)
+        return found
 
     def names_outside(self, key: str) -> bool:
         return getattr(self.file.services, key, None) is not None
@@ -98,14 +105,6 @@ class Lab:
                 raise mistake(self.path, keys, f"the variable {variable} is not set", f"Export {variable}.")
 
 
-def _running(pipeline: Pipeline, file: str | None) -> Pipeline:
-    if file is None or isinstance(pipeline, ConnectPipeline):
-        return pipeline
-    if isinstance(pipeline, CommandPipeline):
-        return msgspec.structs.replace(pipeline, run=(pipeline.run[0], file, *pipeline.run[2:]))
-    return msgspec.structs.replace(pipeline, file=file)
-
-
 def _read_file(path: Path, components: tuple[Component, ...]) -> LabFile:
     file = load_document(path, lab_file_model(components))
     datasets = {name: of_one_kind(components, each) for name, each in file.datasets.items()}
@@ -128,9 +127,9 @@ def read_lab(path: Path, components: tuple[Component, ...]) -> Lab:
         if relative:
             _require_file(lab, [key], lab.folder / relative)
     if file.producer is not None:
-        commands = [name for name, each in file.pipelines.items() if isinstance(each, CommandPipeline)]
+        commands = [name for name, each in file.pipelines.items() if each.kind == "command"]
         _require_name(lab, ["producer"], file.producer, commands, "pipeline with `engine: command`")
-    replaceable = [name for name, each in file.pipelines.items() if not isinstance(each, ConnectPipeline)]
+    replaceable = [name for name, each in file.pipelines.items() if each.words(lab.folder)]
     for name, drill in file.drills.items():
         for replaced, relative in drill.replace.items():
             keys = ["drills", name, "replace", replaced]
@@ -159,16 +158,12 @@ def _check_pipeline(lab: Lab, name: str, pipeline: Pipeline) -> None:
     for index, jar in enumerate(lab.jars(pipeline)):
         if isinstance(jar, Path) and not jar.is_dir():
             _require_file(lab, [*keys, "jars", index], jar)
-    if isinstance(pipeline, FilePipeline):
-        _require_file(lab, [*keys, "file"], lab.folder / pipeline.file)
-    if isinstance(pipeline, CommandPipeline) and pipeline.run[0] == "python":
-        for script in pipeline.run[1:2]:
-            if str(script).endswith(".py"):
-                _require_file(lab, [*keys, "run", 1], lab.folder / str(script))
-    if isinstance(pipeline, ConnectPipeline) and "connector.class" not in pipeline.config:
-        raise mistake(
-            lab.path, [*keys, "config"], "connector.class is missing", "Name the connector's class."
-        )
+    for index, pattern in enumerate(pipeline.watch):
+        if any("**" in part and part != "**" for part in Path(pattern).parts) or not Path(pattern).name:
+            remedy = "Name a file, a folder, or a pattern such as sql/**/*.sql."
+            raise mistake(lab.path, [*keys, "watch", index], f"{pattern!r} is no pattern of files", remedy)
+    for inner, cause, remedy in pipeline.mistakes(lab.folder):
+        raise mistake(lab.path, [*keys, *inner], cause, remedy)
 
 
 def _require_file(lab: Lab, keys: Sequence[str | int], path: Path) -> None:

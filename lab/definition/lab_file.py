@@ -7,14 +7,13 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec import Meta, field
 
+from lab.core.engine import Pipeline, Scalar, Text, as_text
 from lab.definition.drills import Drill
 from lab.definition.proving import Experiment
 
 # Names become file names, consumer groups and parts of URLs.
 Identifier = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]{0,62}$")]
-Text = Annotated[str, Meta(min_length=1)]
 HttpUrl = Annotated[str, Meta(pattern=r"^(https?://\S+|\$\{env:.*)$")]
-Scalar = str | int | float | bool
 
 
 class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
@@ -37,53 +36,6 @@ class OutsideServices(Model, frozen=True):
     """Servers that the lab uses in place of its own. Values may hold ${env:NAME}."""
 
 
-class _Pipeline(Model, frozen=True, tag_field="engine", kw_only=True):
-    after: tuple[str, ...] = ()
-    reads: tuple[str, ...] = ()
-
-
-class CommandPipeline(_Pipeline, frozen=True, tag="command"):
-    """A program on this machine. `python` is the lab's own, which has the Kafka and OpenLineage clients."""
-
-    run: Annotated[tuple[Scalar, ...], Meta(min_length=1)]
-
-
-class ConnectPipeline(_Pipeline, frozen=True, tag="connect"):
-    """A Kafka Connect connector. `jars`, by Maven coordinate or path, make up its plugin."""
-
-    config: dict[str, Scalar]
-    jars: tuple[Text, ...] = ()
-
-
-class _FilePipeline(_Pipeline, frozen=True, kw_only=True):
-    file: Text
-    args: tuple[Scalar, ...] = ()
-    jars: tuple[Text, ...] = ()
-    config: dict[str, Scalar] = field(default_factory=dict)
-
-
-class PyFlinkPipeline(_FilePipeline, frozen=True, tag="pyflink"):
-    """A PyFlink program that submits one job."""
-
-    streaming: bool = False
-
-
-class FlinkJarPipeline(_FilePipeline, frozen=True, tag="flink-jar"):
-    """A jar that submits one Flink job."""
-
-    streaming: bool = False
-    main_class: Text | None = None
-
-
-class PySparkPipeline(_FilePipeline, frozen=True, tag="pyspark"):
-    """A PySpark batch."""
-
-
-FlinkPipeline = PyFlinkPipeline | FlinkJarPipeline
-FilePipeline = FlinkPipeline | PySparkPipeline
-Pipeline = CommandPipeline | ConnectPipeline | FilePipeline
-
-
 class LabFile(Model, frozen=True, kw_only=True):
     """A lab: its datasets, its pipelines, and what is checked."""
 
@@ -101,16 +53,5 @@ class LabFile(Model, frozen=True, kw_only=True):
     prove: Experiment | None = None
 
 
-def as_text(value: Scalar) -> str:
-    """Spell a YAML scalar as the engines' settings do."""
-    return str(value).lower() if isinstance(value, bool) else str(value)
-
-
 def as_texts(settings: Mapping[str, Scalar]) -> dict[str, str]:
     return {key: as_text(value) for key, value in settings.items()}
-
-
-def is_streaming(pipeline: Pipeline) -> bool:
-    return isinstance(pipeline, ConnectPipeline) or (
-        isinstance(pipeline, FlinkPipeline) and pipeline.streaming
-    )

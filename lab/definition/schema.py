@@ -2,31 +2,26 @@
 
 import functools
 import operator
-from typing import Any, get_args
+from typing import Any
 
 import msgspec
 from msgspec.structs import fields
 
-from lab.core.component import Component
-from lab.definition.lab_file import Identifier, LabFile, Model, OutsideServices, Pipeline
+from lab.core.component import Component, engines_of
+from lab.definition.lab_file import Identifier, LabFile, Model, OutsideServices
 
 
 @functools.cache
 def lab_file_model(components: tuple[Component, ...]) -> type[LabFile]:
     """In this model a dataset has the keys of every store, since msgspec tells unions apart only by a tag."""
-    models = [
-        *get_args(Pipeline),
-        *(model for each in components for engine in each.engines for model in engine.models),
-    ]
-    pipeline: Any = functools.reduce(
-        operator.or_, {each.__struct_config__.tag: each for each in models}.values()
-    )
+    models = [model for engine in engines_of(components).values() for model in engine.models]
+    pipeline: Any = functools.reduce(operator.or_, models)
     outside = [
         (each.outside_key, each.outside_model | None, None) for each in components if each.outside_model
     ]
     services = _struct(OutsideServices, outside)
-    datasets = msgspec.field(default_factory=dict)
-    return _struct(
+    datasets: Any = msgspec.field(default_factory=dict)
+    model: type[LabFile] = _struct(
         LabFile,
         [
             ("services", services, services()),
@@ -34,6 +29,7 @@ def lab_file_model(components: tuple[Component, ...]) -> type[LabFile]:
             ("pipelines", dict[Identifier, pipeline]),
         ],
     )
+    return model
 
 
 def lab_file_schema(components: tuple[Component, ...]) -> dict[str, object]:

@@ -5,7 +5,6 @@ from collections.abc import Collection, Iterable
 from lab.core.store import Rebuildable
 from lab.definition.documents import mistake, suggestion
 from lab.definition.lab import Lab
-from lab.definition.lab_file import is_streaming
 
 
 def check_drill(lab: Lab, name: str) -> None:
@@ -17,13 +16,17 @@ def check_drill(lab: Lab, name: str) -> None:
                 remedy = suggestion(each, known) if known else "Take it out."
                 raise mistake(lab.path, [*keys, key], f"there is no {kind} named {each!r}", remedy)
 
-    streaming = [each for each, pipeline in lab.file.pipelines.items() if is_streaming(pipeline)]
+    streaming = [each for each, pipeline in lab.file.pipelines.items() if pipeline.is_streaming]
     batches = [each for each in lab.file.pipelines if each not in (*streaming, lab.file.producer)]
     tables = {
         each: store
         for each, spec in lab.file.datasets.items()
         if issubclass(store := lab.store_of(each), Rebuildable) and store.rebuildable(spec)
     }
+    for each, file in drill.replace.items():
+        if lab.file.pipelines[each].with_file(lab.folder, file) is None:
+            cause, remedy = f"{each} names no file that {file} could replace", "Name its script in its `run`."
+            raise mistake(lab.path, [*keys, "replace", each], cause, remedy)
     require("stop", drill.stop, streaming, "streaming pipeline")
     require("restart", drill.restart, streaming, "streaming pipeline")
     require("fails", drill.fails, batches, "batch pipeline")

@@ -1,20 +1,19 @@
 """Break a running lab as one of its drills says, and put it right again."""
 
 import functools
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from lab.core.engine import JobFailedError, as_text
 from lab.core.errors import CheckError, InputError
 from lab.core.files import write_atomically
 from lab.core.progress import Progress
 from lab.core.steps import Step, run_steps
 from lab.definition.documents import suggestion
 from lab.definition.drills import Drill
-from lab.definition.lab import Lab
-from lab.definition.lab_file import as_text
 from lab.definition.settings import Settings
 from lab.experiments.drill_rules import check_drill
 from lab.experiments.rebuilding import rebuild
@@ -29,7 +28,6 @@ from lab.lifecycle.session import Session, open_session
 from lab.lifecycle.up import Outcome, up
 from lab.lineage.model.graph import graph_json
 from lab.lineage.model.sources import lineage_of
-from lab.pipelines.failures import JobFailedError
 
 
 def declared_drills(settings: Settings) -> dict[str, Drill]:
@@ -55,7 +53,9 @@ def start_drill(settings: Settings, name: str, progress: Progress) -> Drill:
         rebuild(session, drill, further_columns=True)
         _produce(session, drill)
         names = (
-            session.lab.file.pipelines.keys() - {*drill.stop} - _after(session.lab, drill.stop + drill.fails)
+            session.lab.file.pipelines.keys()
+            - {*drill.stop}
+            - session.lab.waiting_for(drill.stop + drill.fails)
         )
         steps = pipeline_steps(session, names, converge=True)
         for failing in names.intersection(drill.fails):
@@ -118,15 +118,6 @@ def _session(
 def _produce(session: Session, drill: Drill) -> None:
     if drill.produce is not None:
         producing.produce(session, [as_text(word) for word in drill.produce])
-
-
-def _after(lab: Lab, names: Collection[str]) -> set[str]:
-    """The pipelines that wait for these, directly or not."""
-    found: set[str] = set()
-    for name in lab.in_order(lab.file.pipelines):
-        if not found.union(names).isdisjoint(lab.file.pipelines[name].after):
-            found.add(name)
-    return found
 
 
 def _fail(name: str, step: Step, progress: Progress) -> None:

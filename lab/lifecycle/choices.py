@@ -39,6 +39,9 @@ class StartOptions:
     lineage: LineageMode | Literal["auto"] = "auto"
     file: Path | None = None
     workers: int | None = None
+    force: bool = False
+    # How many records the first batch has, where that is known. A new lab's servers are tuned for it.
+    records: int = 0
 
 
 def choose_lab(options: StartOptions, remembered: State | None) -> Lab:

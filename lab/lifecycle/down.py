@@ -2,6 +2,9 @@
 
 import contextlib
 
+from lab.components import COMPONENTS
+from lab.components.command.engine import commands_of
+from lab.core.component import engines_of
 from lab.core.errors import ServiceError
 from lab.core.progress import Progress
 from lab.definition.settings import Settings
@@ -10,8 +13,6 @@ from lab.lifecycle.lineage import await_relay
 from lab.lifecycle.pipelines import stop_jobs_if_possible
 from lab.lifecycle.servers import stop_servers
 from lab.lifecycle.session import runtime_of
-from lab.pipelines.command import commands_of
-from lab.pipelines.context import SERVERS
 from lab.runtimes.runtime import Runtime
 
 _RELAY_PATIENCE_S = 2
@@ -32,9 +33,8 @@ def down(settings: Settings, progress: Progress, *, purge: bool) -> bool:
         alive = {name for name, instance in instances.items() if instance.alive}
         # A stopped server's port may be someone else's by now, so only live ones are spoken to.
         if "journal" in alive:
-            reachable = [
-                name for name, run in state.runs.items() if SERVERS.get(run.engine, "journal") in alive
-            ]
+            usable = {name for name, each in engines_of(COMPONENTS).items() if each.server in (None, *alive)}
+            reachable = [name for name, run in state.runs.items() if run.engine in usable]
             stop_jobs_if_possible(home, reachable, progress)
             with contextlib.suppress(ServiceError):
                 await_relay(

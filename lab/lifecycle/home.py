@@ -19,7 +19,7 @@ from lab.core.files import write_atomically
 from lab.core.progress import Progress
 from lab.definition.settings import Settings, read_settings
 from lab.lineage.questions.proof import PROOF_FILE
-from lab.pipelines.context import Run
+from lab.runs.record import RunRecord, dated
 from lab.runtimes.runtime import RuntimeName
 
 T = TypeVar("T")
@@ -55,7 +55,9 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     ports: dict[str, int] = {}
     # The topics, folders and tables that this lab made, which alone it may delete.
     created: tuple[str, ...] = ()
-    runs: dict[str, Run] = {}
+    runs: dict[str, RunRecord] = {}
+    # The last runs of pipelines that have left the lab file or their engine, whose jobs lineage still shows.
+    retired: tuple[tuple[str, RunRecord], ...] = ()
     resetting: bool = False
     # The drill whose files the pipelines run in place of their own.
     drill: str | None = None
@@ -134,7 +136,9 @@ class Home:
         self._updating = threading.Lock()
 
     def read(self) -> State | None:
-        return read_versioned(self.path / _STATE_FILE, State)
+        path = self.path / _STATE_FILE
+        state = read_versioned(path, State)
+        return state and msgspec.structs.replace(state, runs=dated(state.runs, lambda: path.stat().st_mtime))
 
     @property
     def state(self) -> State:
@@ -153,10 +157,17 @@ class Home:
         with self._updating:
             self.write(msgspec.structs.replace(self.state, **changes))
 
-    def remember_run(self, pipeline: str, run: Run) -> None:
+    def remember_run(self, pipeline: str, run: RunRecord | None) -> None:
         with self._updating:
             state = self.state
-            self.write(msgspec.structs.replace(state, runs=state.runs | {pipeline: run}))
+            runs = {name: each for name, each in (state.runs | {pipeline: run}).items() if each}
+            self.write(msgspec.structs.replace(state, runs=runs))
+
+    def remember_retired(self, pipeline: str, run: RunRecord) -> None:
+        with self._updating:
+            state = self.state
+            latest = {(name, each.engine): (name, each) for name, each in (*state.retired, (pipeline, run))}
+            self.write(msgspec.structs.replace(state, retired=tuple(latest.values())))
 
     def remember_created(self, dataset: str) -> None:
         with self._updating:

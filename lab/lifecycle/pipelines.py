@@ -6,102 +6,98 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from lab.artifacts.fetching import fetch
+from lab.components.command.engine import commands_of
+from lab.components.command.pipeline import CommandPipeline
 from lab.core.errors import InputError, ServiceError
 from lab.core.progress import Progress
 from lab.core.steps import Step, run_steps
-from lab.definition.lab_file import CommandPipeline, ConnectPipeline, FlinkPipeline, Pipeline, is_streaming
 from lab.definition.settings import Settings
 from lab.lifecycle import producing
-from lab.lifecycle.datasets import creation_steps
 from lab.lifecycle.home import Home
 from lab.lifecycle.lineage import await_relay
+from lab.lifecycle.run_records import runner_of, runner_without_lab_file
 from lab.lifecycle.servers import Supervisor, require_running
 from lab.lifecycle.session import Session, open_session
-from lab.pipelines import batches, command, streams
-from lab.pipelines.catching_up import await_caught_up, await_sinks
-from lab.pipelines.failures import JobFailedError
+from lab.runs.catching_up import may_feed
+from lab.runs.pipelines import Pipelines
+from lab.runs.transitions import Wanted
+
+
+def pipelines_of(session: Session, *, read_only: bool = False) -> Pipelines:
+    return Pipelines(runner_of(session, session.lab.file.producer), session.context, read_only=read_only)
 
 
 def pipeline_steps(
-    session: Session, names: Collection[str], *, converge: bool, first_batch: Sequence[str] = ()
+    session: Session,
+    names: Collection[str],
+    *,
+    converge: bool,
+    force: bool = False,
+    first_batch: Sequence[str] = (),
+    preparing: Collection[str] = (),
 ) -> dict[str, Step]:
     """`run:NAME` starts or runs a pipeline, and `settle:NAME` waits until a streaming one has caught up.
 
-    With `converge` a batch runs only if it is due, and every streaming job is awaited.
+    With `converge` a batch runs only if it is due or `force` is given, and every streaming job is awaited.
+    `preparing` names the steps, of the same call of `run_steps`, that start servers and create datasets.
     """
-    pipelines = session.lab.file.pipelines
+    lab, pipelines = session.lab, pipelines_of(session)
+    declared = lab.file.pipelines
+    streams = [name for name, each in declared.items() if each.is_streaming]
+    # Those that start without waiting for a stream, so that a stream can wait for them.
+    early = set(names) - lab.waiting_for(streams)
 
-    def waits_for_a_stream(name: str) -> bool:
-        return any(
-            is_streaming(pipelines[each]) or waits_for_a_stream(each) for each in pipelines[name].after
-        )
+    def run(name: str) -> None:
+        if name == lab.file.producer:
+            producing.produce(session, first_batch, only_first=converge)
+        else:
+            pipelines.run(name, force=force or not converge)
 
-    commands = (name for name, each in pipelines.items() if isinstance(each, CommandPipeline))
-    feeders = [f"run:{name}" for name in commands if not waits_for_a_stream(name)]
+    def settle(name: str, others: Collection[str]) -> None:
+        run = pipelines.runner.records.read(name).run
+        if run and run.state == "RUNNING":
+            pipelines.streams.settle(name, others)
+        elif not run or run.state != "COMPLETED":
+            session.context.progress.warn(
+                f"{name} is not running, so its output may lag. `lab run {name}` starts it."
+            )
+
+    def prepared(name: str) -> list[str]:
+        component = next(each for each in lab.components if lab.engine_of(name) in each.engines)
+        servers = ("journal", *session.stack.servers_of(component.name))
+        return [step for step in preparing if step in servers or step.startswith("create:")]
+
     steps = {}
     for name in names:
-        pipeline = pipelines[name]
-        before = [f"{'settle' if is_streaming(pipelines[each]) else 'run'}:{each}" for each in pipeline.after]
-        needs = [*before, *_servers(session, pipeline), *creation_steps(session)]
-        steps[f"run:{name}"] = Step(functools.partial(_run, session, name, converge, first_batch), needs)
-    awaited = {each for name in names for each in pipelines[name].after} | set(names if converge else ())
-    for name in awaited:
-        if is_streaming(pipelines[name]):
-            needs = [f"run:{name}", *_servers(session, pipelines[name]), *feeders]
-            steps[f"settle:{name}"] = Step(functools.partial(_settle, session, name), needs)
+        before = [f"settle:{each}" for each in declared[name].after if each in streams]
+        before += [f"run:{each}" for each in declared[name].after if each in names]
+        steps[f"run:{name}"] = Step(functools.partial(run, name), [*before, *prepared(name)])
+    commands = [name for name in early if isinstance(declared[name], CommandPipeline)]
+    awaited = {each for name in names for each in declared[name].after} | set(names if converge else ())
+    for name in awaited.intersection(streams):
+        writers = [each for each in streams if each in early or each not in names]
+        writers = [each for each in writers if may_feed(declared[each], declared[name])]
+        needs = [f"run:{each}" for each in (name, *commands, *writers) if each in names]
+        steps[f"settle:{name}"] = Step(functools.partial(settle, name, writers), [*needs, *prepared(name)])
+    late = [name for name in streams if name in names and name not in early]
+    if converge and late:
+        # What a stream that started late has written, the others have still to read.
+        everything = list(steps)
+        for name in streams:
+            if name in names and any(
+                may_feed(declared[each], declared[name]) for each in late if each != name
+            ):
+                steps[f"settle-again:{name}"] = Step(functools.partial(settle, name, streams), everything)
     return steps
-
-
-def _servers(session: Session, pipeline: Pipeline) -> list[str]:
-    if isinstance(pipeline, FlinkPipeline):
-        return ["journal", *(name for name in session.stack.services if name.startswith("flink-"))]
-    return ["journal", "connect"] if isinstance(pipeline, ConnectPipeline) else ["journal"]
-
-
-def _run(session: Session, name: str, converge: bool, first_batch: Sequence[str]) -> None:
-    context, pipeline = session.context, session.lab.file.pipelines[name]
-    runs = producing.runs_with_producer(session)
-    if name == session.lab.file.producer:
-        producing.produce(session, first_batch, only_first=converge)
-    elif isinstance(pipeline, ConnectPipeline | FlinkPipeline) and is_streaming(pipeline):
-        streams.ensure_running(context, name, pipeline, runs.get(name))
-    else:
-        if name in runs and runs[name].state == "RUNNING":
-            # A Flink job may have completed after the command that ran it was interrupted.
-            runs[name] = batches.abandon(context.endpoints, name, runs[name])
-            context.remember(name, runs[name])
-        elif name in runs and runs[name].state == "FAILED":
-            # The journal may have been dead then. If it has heard, this sends nothing.
-            batches.report_failure(context, name, runs[name], runs[name].error)
-        if not converge or batches.why_due(context, name, runs):
-            for before in runs.keys() & pipeline.after:
-                await_sinks(context, before, runs[before])
-            batches.run_batch(context, name, runs)
-
-
-def _settle(session: Session, name: str) -> None:
-    run = session.home.state.runs.get(name)
-    if run and run.state == "RUNNING":
-        try:
-            settled = await_caught_up(session.context, name, session.lab.file.pipelines[name], run)
-        except JobFailedError as failure:
-            streams.give_up(session.context, name, run, failure.error)
-            raise
-        if settled != run:
-            session.context.remember(name, settled)
-    elif not run or run.state != "COMPLETED":
-        session.context.progress.warn(
-            f"{name} is not running, so its output may lag. `lab run {name}` starts it."
-        )
 
 
 @contextmanager
 def ending_clients(session: Session) -> Iterator[None]:
-    """No client of an earlier command runs into the block, and none of this one outlives it."""
+    """End the clients of an earlier command before the block, and this one's if the block fails."""
 
     def end() -> None:
         session.runtime.stop_clients()
-        commands = command.commands_of(session.home.path)
+        commands = commands_of(session.home.path)
         # Another command's producer is under the producer's own lock.
         producer = session.lab.file.producer
         commands.stop(
@@ -141,7 +137,7 @@ def stop_pipelines(settings: Settings, names: Sequence[str], progress: Progress)
     with running_session(settings, progress) as session:
         ordered = session.lab.in_order(names)
         for name in ordered:
-            if not is_streaming(session.lab.file.pipelines[name]):
+            if not session.lab.file.pipelines[name].is_streaming:
                 raise InputError(
                     f"{name} is a batch job, which ends by itself.", "Name a streaming pipeline."
                 )
@@ -151,20 +147,20 @@ def stop_pipelines(settings: Settings, names: Sequence[str], progress: Progress)
 
 
 def stop_jobs(home: Home, names: Collection[str], progress: Progress) -> None:
-    """Needs no lab file."""
-    state = home.state
+    """Stop those of the pipelines that run. This needs no lab file."""
+    state, runner = home.state, runner_without_lab_file(home, progress)
 
     def stop(name: str) -> None:
-        home.remember_run(name, batches.abandon(state.own_endpoints, name, state.runs[name]))
-        progress.say(f"Stopped {name}")
+        runner.advance(name, Wanted("stopped"))
+        if state.runs[name].state == "RUNNING":
+            progress.say(f"Stopped {name}")
 
-    running = [name for name in names if name in state.runs and state.runs[name].state == "RUNNING"]
-    run_steps({name: Step(functools.partial(stop, name)) for name in running})
+    run_steps({name: Step(functools.partial(stop, name)) for name in names if name in state.runs})
 
 
 def produce_more(settings: Settings, arguments: Sequence[str], progress: Progress) -> None:
     with open_session(settings, progress) as session:
-        require_running(session.runtime, {"kafka"} & set(session.stack.services))
+        require_running(session.runtime, session.stack.servers_of("kafka"))
         producing.produce(session, arguments)
 
 

@@ -1,16 +1,15 @@
 """`lab reset`: empty the data and the lineage. Only the servers that hold lineage are restarted."""
 
-from lab.components.kafka.store import topics
 from lab.core.progress import Progress
 from lab.core.steps import Step, run_steps
 from lab.definition.settings import Settings
-from lab.lifecycle import producing
 from lab.lifecycle.datasets import create_datasets, delete_datasets
 from lab.lifecycle.down import end_clients, end_replay
-from lab.lifecycle.pipelines import running_session, stop_jobs
+from lab.lifecycle.pipelines import running_session
+from lab.lifecycle.retiring import forget_batches, forget_pipelines
+from lab.lifecycle.run_records import PRODUCER_LOCK_FILE
 from lab.lifecycle.servers import Supervisor, require_running, stop_servers
 from lab.lifecycle.session import Session
-from lab.pipelines import connect, streams
 
 _LINEAGE_SERVERS = ("journal", "marquez", "postgres")
 
@@ -44,20 +43,12 @@ def finish_reset(session: Session) -> None:
 
 def delete_data(session: Session) -> None:
     """Stop the jobs, and delete their state and the datasets."""
-    home, runtime, progress = session.home, session.runtime, session.context.progress
-    state = home.state
+    home, runtime = session.home, session.runtime
     end_clients(home, runtime)
-    stop_jobs(home, state.runs, progress)
-    for name, run in state.runs.items():
-        if run.engine == "connect":
-            connect.delete(state.own_endpoints, name)
-        if run.engine in streams.ENGINES and session.context.endpoints.kafka:
-            # A topic that is kept keeps its offsets, and the next run would seem to have caught up.
-            topics(session.context.datasets.clients).delete_group(
-                streams.ENGINES[run.engine].consumer_group(name)
-            )
-    with home.locked(progress, producing.LOCK_FILE):
+    forget_pipelines(session, home.state.runs)
+    with home.locked(session.context.progress, PRODUCER_LOCK_FILE):
+        # Those of pipelines that have left the lab file.
         runtime.delete_files("checkpoints")
-        home.update(runs={}, drill=None)
-        producing.forget_batches(home)
+        home.update(retired=(), drill=None)
+        forget_batches(session)
         delete_datasets(session)

@@ -1,10 +1,19 @@
-"""End the jobs and servers that the lab file no longer has."""
+"""End the jobs and servers that the lab file no longer has, and forget the runs of those that it has."""
 
+import functools
+import shutil
+from collections.abc import Collection
+
+from msgspec.structs import replace
+
+from lab.core.steps import Step, run_steps
+from lab.lifecycle.run_records import LEDGER_FILE, PRODUCER_LOCK_FILE, read_ledger, runner_of
 from lab.lifecycle.servers import stop_servers
 from lab.lifecycle.session import Session
-from lab.pipelines import batches, connect
-from lab.pipelines.context import SERVERS
-from lab.pipelines.run_states import close_open_runs
+from lab.lineage.model.graph import Name
+from lab.runs import unsent
+from lab.runs.runner import FOLLOW
+from lab.runs.transitions import Wanted
 
 
 def retire_servers(session: Session) -> None:
@@ -12,19 +21,54 @@ def retire_servers(session: Session) -> None:
 
 
 def removed_pipelines(session: Session) -> set[str]:
-    return session.home.state.runs.keys() - session.lab.file.pipelines.keys()
+    """Return those that have a record where the lab file has no such pipeline, or no such producer."""
+    file, ledger = session.lab.file, read_ledger(session.home)
+    former_producer = {ledger.pipeline} - {file.producer} if ledger.run else set()
+    return (session.home.state.runs.keys() - (file.pipelines.keys() - {file.producer})) | former_producer
 
 
 def retire_pipelines(session: Session) -> None:
-    """With the servers up: Connect resumes a connector that it was never told to forget."""
-    home, endpoints = session.home, session.context.endpoints
+    """Every server must be running: an engine may resume a job that it was never told to drop."""
+    home, progress = session.home, session.context.progress
     for name in removed_pipelines(session):
-        run = home.state.runs[name]
-        if SERVERS.get(run.engine, "journal") in session.stack.services:
-            batches.abandon(endpoints, name, run)
-            if run.engine == "connect":
-                connect.delete(endpoints, name)
+        if name in home.state.runs:
+            runner_of(session, None).advance(name, Wanted("removed"))
         else:
-            close_open_runs(endpoints.journal, name, run, "ABORTED", reason="The job left the lab file.")
-        home.update(runs={other: each for other, each in home.state.runs.items() if other != name})
-        session.context.progress.say(f"Stopped {name}, which the lab file no longer has")
+            _retire_producer(session, name)
+        if name not in session.lab.file.pipelines:
+            progress.say(f"Stopped {name}, which the lab file no longer has")
+
+
+def _retire_producer(session: Session, name: str) -> None:
+    """Its batches pass to the next producer, which must not send the first one again."""
+    runner = runner_of(session, name)
+    with session.home.locked(session.context.progress, PRODUCER_LOCK_FILE):
+        unsent.deliver(session.context)
+        runner.advance(name, FOLLOW)
+        remembered = runner.records.read(name)
+        assert remembered.run
+        runner.records.retire(name, remembered.run)
+        runner.records.write(name, replace(remembered, run=None))
+
+
+def retired_jobs(session: Session) -> set[Name]:
+    """Return the jobs that lineage still shows of pipelines that have left the lab or their engine."""
+    runner = runner_of(session, session.lab.file.producer)
+    current = [(name, run) for name in session.lab.file.pipelines if (run := runner.records.read(name).run)]
+    retired, kept = (
+        [(runner.engine_of(name, run), name, run) for name, run in runs]
+        for runs in (session.home.state.retired, current)
+    )
+    return runner.lineage.retired_jobs(retired, kept)
+
+
+def forget_pipelines(session: Session, names: Collection[str]) -> None:
+    """Stop these pipelines, so that each one's next run starts from the beginning of its input."""
+    forget = functools.partial(runner_of(session, None).advance, wanted=Wanted("forgotten"))
+    run_steps({name: Step(functools.partial(forget, name)) for name in names})
+
+
+def forget_batches(session: Session) -> None:
+    """The caller holds the producer's lock."""
+    (session.home.path / LEDGER_FILE).unlink(missing_ok=True)
+    shutil.rmtree(unsent.folder_in(session.home.path), ignore_errors=True)

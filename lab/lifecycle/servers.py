@@ -5,8 +5,6 @@ import os
 import threading
 from collections.abc import Collection
 
-from msgspec.structs import replace
-
 from lab.components import COMPONENTS
 from lab.core.component import server_named
 from lab.core.errors import ServiceError
@@ -14,8 +12,8 @@ from lab.core.programs import last_lines
 from lab.core.progress import Progress
 from lab.core.steps import Step, run_steps
 from lab.core.waiting import DeadlineError, wait_for
+from lab.lifecycle.run_records import runner_of
 from lab.lifecycle.session import Session
-from lab.pipelines.context import SERVERS
 from lab.runtimes.runtime import Runtime
 from lab.runtimes.stack import Stack
 
@@ -36,10 +34,11 @@ class Supervisor:
 
     def steps(self, names: Collection[str] | None = None) -> dict[str, Step]:
         """A step of each server's name, which ends when the server is ready."""
+        services = self._session.stack.services
+        chosen = [name for name in services if names is None or name in names]
         return {
-            name: Step(functools.partial(self._bring_up, name), service.needs)
-            for name, service in self._session.stack.services.items()
-            if names is None or name in names
+            name: Step(functools.partial(self._bring_up, name), {*services[name].needs} & {*chosen})
+            for name in chosen
         }
 
     def watch(self) -> None:
@@ -70,10 +69,10 @@ class Supervisor:
 
     def _note_interruptions(self, server: str, incarnation: str) -> None:
         """They would otherwise be taken to have died with it."""
-        home = self._session.home
-        for name, run in home.state.runs.items():
-            if (SERVERS.get(run.engine), run.host, run.state) == (server, incarnation, "RUNNING"):
-                home.remember_run(name, replace(run, state="ABORTED"))
+        runner = runner_of(self._session, None)
+        for name, run in self._session.home.state.runs.items():
+            if (runner.engine_of(name, run).server, run.host, run.state) == (server, incarnation, "RUNNING"):
+                runner.note(name, interrupted=True)
                 self.interrupted.add(name)
 
 

@@ -10,12 +10,12 @@ from lab.components import COMPONENTS
 from lab.core.component import Plan
 from lab.core.datasets import Datasets
 from lab.core.endpoints import Endpoints
+from lab.core.engine import Context
 from lab.core.errors import ServiceError
 from lab.core.progress import Progress
 from lab.definition.lab import Lab, read_lab
 from lab.definition.settings import Settings
 from lab.lifecycle.home import Home, State
-from lab.pipelines.context import Context
 from lab.resources import JOBS
 from lab.runtimes.environment import proxy_exemptions
 from lab.runtimes.runtime import Runtime
@@ -102,9 +102,7 @@ def open_session(settings: Settings, progress: Progress, lab: Lab | None = None)
     os.environ.update(proxy_exemptions())
     datasets = Datasets(lab, endpoints)
     runtime = runtime_of(settings, state, stack)
-    context = Context(
-        lab, home.path, runtime, endpoints, datasets, state.workers, progress, home.remember_run
-    )
+    context = Context(lab, home.path, runtime, endpoints, datasets, state.workers, progress)
     try:
         yield Session(settings, home, stack, context)
     finally:

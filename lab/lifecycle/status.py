@@ -7,15 +7,14 @@ from typing import Literal
 import msgspec
 
 from lab.components import COMPONENTS
-from lab.core.component import server_named
+from lab.core.component import engines_of, server_named
 from lab.core.errors import InputError, ServiceError
 from lab.core.waiting import NotYet
 from lab.definition.settings import Settings
 from lab.lifecycle.home import Home, State
 from lab.lifecycle.session import runtime_of
 from lab.lineage.model.graph import RunState
-from lab.pipelines import connect, flink
-from lab.pipelines.context import SERVERS, Run
+from lab.runs.record import RunRecord
 from lab.runtimes.logs import read_tail
 from lab.runtimes.runtime import Instance
 
@@ -32,7 +31,9 @@ class ServerStatus(msgspec.Struct, frozen=True):
 
 
 class PipelineStatus(msgspec.Struct, frozen=True):
-    state: RunState
+    """RESTARTING is a job that keeps failing, or has not got over its last failure."""
+
+    state: RunState | Literal["RESTARTING"]
 
 
 class Status(msgspec.Struct, frozen=True):
@@ -80,14 +81,14 @@ def _server(state: State, name: str, instance: Instance | None) -> ServerStatus:
     return ServerStatus("running", url, instance.pid, instance.container)
 
 
-def _pipeline(state: State, name: str, run: Run, services: dict[str, ServerStatus]) -> PipelineStatus:
-    if run.state != "RUNNING" or run.engine not in SERVERS:
+def _pipeline(state: State, name: str, run: RunRecord, services: dict[str, ServerStatus]) -> PipelineStatus:
+    engine = engines_of(COMPONENTS).get(run.engine)
+    if run.state != "RUNNING" or not engine or not engine.server:
         return PipelineStatus(run.state)
-    # Not through `streams`, whose journal client is slow to import.
-    server, standing = SERVERS[run.engine], connect.standing if run.engine == "connect" else flink.standing
-    if server in services and services[server].state == "running":
+    if engine.server in services and services[engine.server].state == "running":
         with contextlib.suppress(ServiceError):
-            return PipelineStatus(standing(state.own_endpoints, name, run).state)
+            job = engine.status(state.own_endpoints, run.ref(name))
+            return PipelineStatus("RESTARTING" if job.restarting else job.state)
     return PipelineStatus("UNKNOWN")
 
 
@@ -104,8 +105,9 @@ def log_of(settings: Settings, name: str) -> str:
     state = Home(settings.home).state
     if name in state.urls:
         return runtime_of(settings, state).log(name)
-    if name in state.runs and state.runs[name].engine == "connect":
-        return runtime_of(settings, state).log("connect")
+    engine = engines_of(COMPONENTS).get(state.runs[name].engine) if name in state.runs else None
+    if engine and engine.server and engine.logs_in_server:
+        return runtime_of(settings, state).log(engine.server)
     logs = {path.stem: path for path in (settings.home / "logs").glob("*.log")}
     if name not in logs:
         names = ", ".join(sorted({*state.urls, *state.runs, *logs}))

@@ -25,17 +25,17 @@ from lab.lifecycle.pipelines import ending_clients, pipeline_steps
 from lab.lifecycle.proofs import show_proof
 from lab.lifecycle.resetting import finish_reset
 from lab.lifecycle.retiring import removed_pipelines, retire_pipelines, retire_servers
+from lab.lifecycle.run_records import read_ledger
 from lab.lifecycle.servers import Supervisor, stop_orphans, warm_up
 from lab.lifecycle.session import Session, host_endpoints, open_session, plan_of, runtime_of, stack_of
 from lab.lifecycle.verify import Findings, verify
 from lab.lineage.contracts.contract import load_contract
 from lab.lineage.model.graph import Graph
-from lab.pipelines import connect
 from lab.runtimes.ports import assign_ports
 from lab.runtimes.stack import Stack
 
 _VERIFY_PATIENCE_S = 20
-_LONG_RUN_ORDERS = 200_000
+_LONG_RUN_RECORDS = 200_000
 
 
 @dataclass(frozen=True)
@@ -79,7 +79,7 @@ def _up(
 
     with home.locked(progress):
         end_replay(settings, progress)
-        _prepare(settings, home, options, lab, first_batch, progress)
+        _prepare(settings, home, options, lab, progress)
         with open_session(settings, progress, lab) as session, ending_clients(session):
             session.runtime.prepare(progress)
             if _warming_up_would_pay(session):
@@ -89,7 +89,14 @@ def _up(
             supervisor = Supervisor(session)
             steps = supervisor.steps() | creation_steps(session)
             if run:
-                steps |= pipeline_steps(session, lab.file.pipelines, converge=True, first_batch=first_batch)
+                steps |= pipeline_steps(
+                    session,
+                    lab.file.pipelines,
+                    converge=True,
+                    force=options.force,
+                    first_batch=first_batch,
+                    preparing=steps,
+                )
             run_steps(steps, supervisor.watch)
             outcomes = [Outcome(Verdict(home.state.lineage, ()), Graph())]
 
@@ -120,7 +127,7 @@ def _report_quality(session: Session, findings: Findings) -> None:
     digest = digest_of(
         repr(findings.data),
         findings.row_counts,
-        producing.read_ledger(session.home).last_finished,
+        read_ledger(session.home).last_finished,
         sorted(run.id for run in state.runs.values()),
         session.runtime.instances()["journal"].incarnation,
     )
@@ -147,10 +154,11 @@ def _finish_earlier_business(session: Session) -> None:
 
 def _check_inputs(lab: Lab, first_batch: Sequence[str]) -> None:
     """Find now what would otherwise fail only when every server is up."""
-    connect.require_variables(lab)
+    for name, pipeline in lab.file.pipelines.items():
+        lab.engine_of(name).preflight(lab, name, pipeline)
     if first_batch:
         producing.producer_of(lab)
-    if "--input" in first_batch:
+    if producing.input_files(first_batch):
         producing.dry_run(lab, first_batch, quiet=True)
 
 
@@ -159,15 +167,13 @@ def _prepare(
     home: Home,
     options: StartOptions,
     lab: Lab,
-    first_batch: Sequence[str],
     progress: Progress,
 ) -> None:
     """Fetch what is missing, and only then let the home remember anything."""
     remembered = home.read()
     state = choose_state(settings, options, remembered, lab)
-    if not remembered and "--orders" in first_batch:
-        orders = int(first_batch[first_batch.index("--orders") + 1])
-        state = msgspec.structs.replace(state, long_run=orders >= _LONG_RUN_ORDERS)
+    if not remembered:
+        state = msgspec.structs.replace(state, long_run=options.records >= _LONG_RUN_RECORDS)
 
     stack = stack_of(lab, settings, state)
     runtime = runtime_of(settings, state, stack)

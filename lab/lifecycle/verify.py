@@ -9,19 +9,16 @@ from lab.core.datasets import Data
 from lab.core.progress import Progress
 from lab.core.steps import Step, run_steps
 from lab.core.waiting import DeadlineError, NotYet, wait_for
-from lab.definition.lab_file import is_streaming
 from lab.lifecycle import producing
 from lab.lifecycle.data_checks import DataCheck, load_data_checks, run_data_check
 from lab.lifecycle.home import shown_settings
 from lab.lifecycle.lineage import lineage_in
 from lab.lifecycle.lineage_checks import check_lineage
+from lab.lifecycle.pipelines import pipelines_of
 from lab.lifecycle.servers import require_running
 from lab.lifecycle.session import Session, open_session
 from lab.lineage.contracts.contract import Contract, load_contract
 from lab.lineage.model.graph import Graph
-from lab.pipelines import batches, streams
-from lab.pipelines.catching_up import await_caught_up
-from lab.pipelines.failures import JobFailedError
 
 # The jobs have caught up by then, so this covers only events and commits that are on their way.
 _PATIENCE_S = 5
@@ -97,36 +94,10 @@ def _failed(checks: list[Check]) -> bool:
 
 
 def _check_pipeline(session: Session, name: str) -> Check:
-    problem = _problem(session, name)
-    if problem:
+    file = session.lab.file
+    if name == file.producer:
+        return producing.check_producer(session)
+    if problem := pipelines_of(session, read_only=True).problem(name):
         return Check(f"pipeline.{name}", "failed", problem)
-    streaming = is_streaming(session.lab.file.pipelines[name])
-    return Check(
-        f"pipeline.{name}", "passed", "has committed all its input" if streaming else "is up to date"
-    )
-
-
-def _problem(session: Session, name: str) -> str | None:
-    context, pipeline = session.context, session.lab.file.pipelines[name]
-    runs = producing.runs_with_producer(session)
-    remedy = f"Run `lab run {name}`."
-    if name == session.lab.file.producer:
-        if producing.read_ledger(session.home).pending:
-            return f"A batch of {name} is under way or was interrupted. `lab up` finishes it."
-        return None if name in runs else f"{name} has not run. {remedy}"
-    if not is_streaming(pipeline):
-        due = batches.why_due(context, name, runs)
-        return f"{name} {due}. {remedy}" if due else None
-    if name not in runs or runs[name].engine not in streams.ENGINES:
-        return f"{name} has not been started. {remedy}"
-    if runs[name].state == "COMPLETED":
-        return None
-    standing = streams.standing(context.endpoints, name, runs[name])
-    if standing.state not in ("RUNNING", "COMPLETED"):
-        state = standing.state if runs[name].state == "RUNNING" else runs[name].state
-        return f"{name} is {state}. {remedy}\n{standing.error or ''}".strip()
-    try:
-        await_caught_up(context, name, pipeline, runs[name])
-    except (JobFailedError, DeadlineError) as error:
-        return str(error)
-    return None
+    detail = "has committed all its input" if file.pipelines[name].is_streaming else "is up to date"
+    return Check(f"pipeline.{name}", "passed", detail)

@@ -120,9 +120,6 @@ def _used_components(plan: Plan, outside: Mapping[str, Outside]) -> list[Compone
             *(model for engine in each.engines for model in engine.models),
         }
     }
-    # For the kinds of pipeline and dataset that no component lists yet.
-    tags = " ".join(str(each.__struct_config__.tag) for each in models)
-    names |= {name for name in ("connect", "flink", "spark") if name in tags}
     while (
         more := {need for each in components if each.name in names - outside.keys() for need in each.needs}
         - names

@@ -28,9 +28,7 @@ def test_steps_run_side_by_side_and_after_what_they_need():
         both.wait()
         done.append("early")
 
-    run_steps(
-        {"c": Step(lambda: done.append("late"), ["a", "b"]), "a": Step(meet), "b": Step(meet, ["absent"])}
-    )
+    run_steps({"c": Step(lambda: done.append("late"), ["a", "b"]), "a": Step(meet), "b": Step(meet)})
     assert done == ["early", "early", "late"]
 
 
@@ -51,6 +49,13 @@ def test_the_watch_explains_a_failed_step():
         run_steps({"a": Step(failing("connection refused"))}, failing("died"))
 
 
+def test_a_step_that_needs_an_unknown_step_is_an_error_before_any_starts():
+    done = []
+    with pytest.raises(ValueError, match=r"b needs .*'absent'"):
+        run_steps({"a": Step(lambda: done.append("a")), "b": Step(list, ["a", "absent"])})
+    assert done == []
+
+
 def test_a_cycle_is_named():
     with pytest.raises(ValueError, match=r"\['a', 'b'\]"):
         run_steps({"a": Step(list, ["b"]), "b": Step(list, ["a"]), "c": Step(list)})
@@ -58,7 +63,7 @@ def test_a_cycle_is_named():
 
 def test_the_benchmark_finds_the_steps_that_the_last_one_waited_for(tmp_path, monkeypatch):
     monkeypatch.setenv(TRACE_VARIABLE, str(tmp_path / "trace"))
-    needs = {"aside": [], "server": ["aside"], "job": ["aside", "server", "absent"]}
+    needs = {"aside": [], "server": ["aside"], "job": ["aside", "server"]}
     run_steps({name: Step(list, each) for name, each in needs.items()})
     run_steps({"verify": Step(list)})
     path = critical_path((tmp_path / "trace").read_text().splitlines(), 0)

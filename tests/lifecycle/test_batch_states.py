@@ -70,4 +70,4 @@ def test_a_batch_that_crashed_the_producer_unheard_is_not_taken_to_have_complete
         small_lab.cli("produce", exit_code=1)
         fault.unlink()
     small_lab.up()
-    assert [event["eventType"] for event in ends(small_lab)] == ["COMPLETE", "FAIL", "ABORT", "COMPLETE"]
+    assert [event["eventType"] for event in ends(small_lab)] == ["COMPLETE", "FAIL", "FAIL"]

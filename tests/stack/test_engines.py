@@ -104,7 +104,7 @@ def test_the_lineage_joins_up(own):
 def failure(own, *command):
     said = own.cli(*command, exit_code=1).stderr
     print(said)
-    assert "lab/pipelines" not in said and "at org.apache" not in said
+    assert "lab/components" not in said and "at org.apache" not in said
     return said
 
 

@@ -1,6 +1,6 @@
 """A job's own error, cut out of what its engine printed."""
 
-from lab.pipelines.failures import own_error
+from lab.components.failures import own_error
 
 JAVA = """\
 org.apache.flink.client.program.ProgramInvocationException: The main method caused an error: no topic

@@ -14,8 +14,8 @@ from lab.core.errors import InputError
 from lab.lifecycle.choices import StartOptions, choose_lab
 from lab.lifecycle.scaffold import lab_schema, scaffold
 from lab.lifecycle.session import load_lab
+from lab.lifecycle.up import _check_inputs
 from lab.lineage.contracts.contract import load_contract
-from lab.pipelines.connect import require_variables
 from lab.resources import JOBS
 
 DOCS = Path(__file__).parents[2] / "docs"
@@ -167,9 +167,9 @@ def test_a_connector_may_name_the_labs_variables_and_those_that_are_set(tmp_path
     (tmp_path / "lab.yaml").write_text(LAB.replace("Sink", "${env:SINK_CLASS}"))
     monkeypatch.delenv("AWS_ENDPOINT_URL", raising=False)
     with pytest.raises(InputError, match=r"19\b.*SINK_CLASS is not set"):
-        require_variables(load_lab(tmp_path / "lab.yaml"))
+        _check_inputs(load_lab(tmp_path / "lab.yaml"), ())
     monkeypatch.setenv("SINK_CLASS", "Sink")
-    require_variables(load_lab(tmp_path / "lab.yaml"))
+    _check_inputs(load_lab(tmp_path / "lab.yaml"), ())
 
 
 @pytest.mark.parametrize(

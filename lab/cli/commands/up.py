@@ -1,5 +1,7 @@
 """This module defines `lab up`."""
 
+from dataclasses import replace
+
 import click
 
 from lab.cli.addresses import addresses_text
@@ -19,14 +21,20 @@ from lab.report.text import graph_text, verdict_text
 @click.option(
     "--no-run", is_flag=True, help="Start the servers and create the datasets, but run no pipeline."
 )
+@click.option("--force", is_flag=True, help="Run every batch pipeline again, even if it is up to date.")
 @json_option
-def up(options: StartOptions, batch: list[str], no_run: bool, as_json: bool) -> int:
+def up(options: StartOptions, batch: list[str], no_run: bool, force: bool, as_json: bool) -> int:
     """Fetch, start, run every pipeline and verify. Leaves the lab running."""
     progress = TerminalProgress()
     if no_run and batch:
         raise click.UsageError(f"--no-run produces nothing, so it takes no {batch[0]}.")
+    if no_run and force:
+        raise click.UsageError("--no-run and --force exclude each other.")
+    records = click.get_current_context().params["orders"] or 0
     settings = read_settings()
-    outcome = bring_up(settings, options, batch, progress, run=not no_run)
+    outcome = bring_up(
+        settings, replace(options, force=force, records=records), batch, progress, run=not no_run
+    )
     if as_json:
         print_json(outcome.verdict.as_json())
     else:

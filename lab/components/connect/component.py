@@ -3,18 +3,21 @@
 import os
 
 from lab.artifacts.recipes import JavaBuild, Recipe
+from lab.components.connect.engine import ENGINE
+from lab.components.connect.pipeline import ConnectPipeline
 from lab.components.connect.server import CLASS_PATH, OWN_PLUGINS, worker
 from lab.components.jvm.launching import JVM_VARIABLES
 from lab.core.component import Component, Plan, job_variables
+from lab.core.engine import as_text
 from lab.core.server import Service
 from lab.definition.lab import ENVIRONMENT_REFERENCE
-from lab.definition.lab_file import ConnectPipeline, as_text
 from lab.resources import CONNECTORS
 from lab.runtimes.stack import jars_artifact
 
 
 class Connect(Component):
     name = "connect"
+    engines = (ENGINE,)
     needs = ("kafka",)
     servers = (worker(),)
     warm_ups = (CLASS_PATH,)

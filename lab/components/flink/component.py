@@ -3,6 +3,7 @@
 import re
 
 from lab.artifacts.recipes import Recipe
+from lab.components.flink.engine import ENGINE
 from lab.components.flink.server import CLASS_PATH, JOBMANAGER, taskmanager
 from lab.components.jvm.launching import JVM_VARIABLES
 from lab.components.jvm.listener import listener_recipes
@@ -12,6 +13,7 @@ from lab.core.server import Service
 
 class Flink(Component):
     name = "flink"
+    engines = (ENGINE,)
     servers = (JOBMANAGER, taskmanager(1))
     warm_ups = (CLASS_PATH,)
     withheld_variables = ("FLINK_", "PYFLINK_", *JVM_VARIABLES)

@@ -10,9 +10,10 @@ from lab.components.iceberg.store import TableStore
 from lab.components.jvm.launching import JVM_VARIABLES
 from lab.core.component import Component, Plan
 from lab.core.endpoints import Endpoint, Endpoints
+from lab.core.engine import Scalar
 from lab.definition.documents import mistake
 from lab.definition.lab import Lab
-from lab.definition.lab_file import HttpUrl, Outside, Scalar, as_texts
+from lab.definition.lab_file import HttpUrl, Outside, as_texts
 from lab.resources import STACKS
 
 

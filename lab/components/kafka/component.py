@@ -11,7 +11,8 @@ from lab.components.kafka.server import CLASS_PATH, KAFKA, bootstrap_address
 from lab.components.kafka.store import TopicStore
 from lab.core.component import OUTSIDE_TIMEOUT_S, Component, Plan
 from lab.core.endpoints import Endpoint, Endpoints
-from lab.definition.lab_file import Outside, Scalar, Text, as_texts
+from lab.core.engine import Scalar, Text
+from lab.definition.lab_file import Outside, as_texts
 
 # The most that a broker allows by default; the lab's own allows a week.
 _OUTSIDE_DEFAULTS = {"transaction.timeout.ms": "900000"}

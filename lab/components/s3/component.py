@@ -4,7 +4,8 @@ from lab.components.s3.server import MINIO, WAREHOUSE_BUCKET
 from lab.components.s3.store import FolderSpec, FolderStore
 from lab.core.component import Component, Plan
 from lab.core.endpoints import OWN_CREDENTIAL, Endpoint, Endpoints
-from lab.definition.lab_file import HttpUrl, Outside, Text
+from lab.core.engine import Text
+from lab.definition.lab_file import HttpUrl, Outside
 
 
 class OutsideS3(Outside, frozen=True):

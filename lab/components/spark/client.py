@@ -22,7 +22,13 @@ _MODULE_ACCESS = [
 
 
 def launch_driver(
-    site: Site, program: Sequence[str], *, settings: Mapping[str, str], jars: Sequence[str], folder: Path
+    site: Site,
+    program: Sequence[str],
+    *,
+    settings: Mapping[str, str],
+    jars: Sequence[str],
+    folder: Path,
+    heap_mib: int,
 ) -> Launch:
     """`jars` are artifacts. The properties file may hold secrets; a client's files go when it ends."""
     home = f"{site.artifact('spark')}/pyspark"
@@ -44,7 +50,7 @@ def launch_driver(
     options = [*_MODULE_ACCESS, log4j_settings(site, "log4j2.properties")]
     return Launch(
         command=(
-            *java(site, CLASS_PATH, heap_mib=1024, busy=True, options=options, more_jars=jars),
+            *java(site, CLASS_PATH, heap_mib=heap_mib, busy=True, options=options, more_jars=jars),
             *("org.apache.spark.deploy.SparkSubmit", "--properties-file", f"{site.config}/spark.properties"),
             *program,
         ),

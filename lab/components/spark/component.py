@@ -10,6 +10,7 @@ from lab.artifacts.recipes import Recipe
 from lab.components.jvm.launching import JVM_VARIABLES
 from lab.components.jvm.listener import listener_recipes
 from lab.components.spark.client import ARTIFACTS, CLASS_PATH, MEMORY_USUAL_MIB
+from lab.components.spark.engine import ENGINE
 from lab.core.component import OUTSIDE_TIMEOUT_S, Component, Plan
 from lab.core.endpoints import Endpoints
 from lab.core.errors import ServiceError
@@ -27,6 +28,7 @@ class OutsideSpark(Outside, frozen=True):
 
 class Spark(Component):
     name = "spark"
+    engines = (ENGINE,)
     client_artifacts = ARTIFACTS
     client_memory_mib = MEMORY_USUAL_MIB
     warm_ups = (CLASS_PATH,)

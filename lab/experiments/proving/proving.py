@@ -6,6 +6,7 @@ from pathlib import Path
 
 import msgspec
 
+from lab.core.engine import JobFailedError
 from lab.core.errors import CheckError
 from lab.core.progress import Progress
 from lab.definition.documents import mistake, suggestion
@@ -28,7 +29,6 @@ from lab.lineage.model.index import Index
 from lab.lineage.model.nodes import Node
 from lab.lineage.questions.proof import Pair, Proof, graph_digest
 from lab.lineage.questions.walk import Walk
-from lab.pipelines.failures import JobFailedError
 from lab.runtimes.runtime import RuntimeName
 
 

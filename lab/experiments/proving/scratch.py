@@ -7,11 +7,12 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from lab.core.engine import as_text
 from lab.core.progress import Progress
 from lab.core.steps import Step, run_steps
 from lab.core.store import DocumentStore
 from lab.definition.lab import Lab
-from lab.definition.lab_file import OutsideServices, as_text, is_streaming
+from lab.definition.lab_file import OutsideServices
 from lab.definition.proving import Experiment
 from lab.definition.settings import Settings
 from lab.experiments.proving.effects import Row, last_of_each_key
@@ -22,14 +23,13 @@ from lab.lifecycle.datasets import create_datasets
 from lab.lifecycle.down import down
 from lab.lifecycle.home import Home, scratch_settings
 from lab.lifecycle.lineage import lineage_in
-from lab.lifecycle.pipelines import ending_clients, pipeline_steps
+from lab.lifecycle.pipelines import ending_clients, pipeline_steps, pipelines_of
 from lab.lifecycle.resetting import delete_data
 from lab.lifecycle.servers import require_running
 from lab.lifecycle.session import Session, open_session
 from lab.lifecycle.up import start_servers
 from lab.lineage.model.graph import Graph, Name
 from lab.lineage.model.sources import lineage_of
-from lab.pipelines.catching_up import await_caught_up, await_sinks, input_topics
 from lab.runtimes.runtime import RuntimeName
 
 Outputs = dict[str, list[Row]]
@@ -83,20 +83,9 @@ class Scratch:
         return nodes[0].id if nodes else Name(self._session.lab.file.namespace, dataset)
 
     def _await_streams(self) -> None:
-        context, runs = self._session.context, self._session.home.state.runs
-        streams = {name: each for name, each in context.lab.file.pipelines.items() if is_streaming(each)}
-        fed = {getattr(self._input.spec, "topic", None)}
-        # A job that reads another's topic has caught up only when that one has, and each pass is one hop.
-        chained = sum(
-            not fed.issuperset(input_topics(context, n, each, runs[n])) for n, each in streams.items()
-        )
-
-        def settle(name: str) -> None:
-            await_caught_up(context, name, streams[name], runs[name])
-            await_sinks(context, name, runs[name])
-
-        for _ in range(1 + chained):
-            self._perform({name: Step(functools.partial(settle, name)) for name in streams})
+        """Each has committed its input by now, but readers may not see its last output yet."""
+        flush, names = pipelines_of(self._session).streams.flush, self._session.lab.file.pipelines
+        self._perform({name: Step(functools.partial(flush, name)) for name in names})
 
     def _perform(self, steps: dict[str, Step]) -> None:
         run_steps(steps, lambda: require_running(self._session.runtime, self._session.stack.services))

@@ -13,8 +13,6 @@ from lab.runtimes.compose.image import USER_ID
 from lab.runtimes.compose.project import CONFIG, Project
 from lab.runtimes.processes import Processes
 
-_MEMORY_LIMIT = "2g"
-
 
 class Clients:
     def __init__(self, home: Path, project: Project) -> None:
@@ -46,10 +44,11 @@ class Clients:
         fixed = [(str(folder / "config"), CONFIG), (str(folder / "passwd"), "/etc/passwd")]
         environment = project.environment(launch)
         name = f"{project.name}-{client.name}"
+        limit = f"{client.memory_limit_mib}m"
         command = [
             *("docker", "run", "--init", "--platform", "linux/amd64", "--pull", "never", "--name", name),
             *("--label", self._label, "--network", f"{project.name}_default", "--user", f"{user}:{group}"),
-            *("--memory", _MEMORY_LIMIT, "--workdir", str(launch.folder or "/tmp")),
+            *("--memory", limit, "--workdir", str(launch.folder or "/tmp")),
             *(
                 f"--volume={source}:{target}:ro"
                 for source, target in (*fixed, *project.shared_mounts(str(project.folder / "code")))
@@ -73,9 +72,7 @@ class Clients:
                 and engine.docker("inspect", "--format", "{{.State.OOMKilled}}", name).strip() == "true"
             ):
                 with log.open("a") as stream:
-                    stream.write(
-                        f"Its container was killed for want of memory (its limit is {_MEMORY_LIMIT}).\n"
-                    )
+                    stream.write(f"Its container was killed for want of memory (its limit is {limit}).\n")
             return exit_code
         finally:
             self._processes.stop([client.name], grace_s=0)

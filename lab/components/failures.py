@@ -1,9 +1,10 @@
-"""A job's own error, out of all that its engine printed around it."""
+"""Find a job's own error in all that its engine printed around it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-from lab.core.errors import CheckError
+from lab.core.engine import Context, JobFailedError
+from lab.runtimes.logs import log_size, read_tail
 
 _LAUNCHERS_COMPLAINT = re.compile(
     r"ProgramAbortException|Python process exits with code|ERROR (PythonDriver|CliFrontend)"
@@ -22,17 +23,18 @@ _LINES_SHOWN = 30
 _WIDEST_LINE = 500
 
 
-class JobFailedError(CheckError):
-    """`error` is the job's own words."""
-
-    def __init__(self, pipeline: str, error: str, log: str | None = None) -> None:
-        indented = "\n".join(f"  | {line}" for line in error.splitlines())
-        super().__init__(f"{pipeline} failed:\n{indented}", f"The whole log: `lab logs {log or pipeline}`.")
-        self.error = error
+def require_success(context: Context, name: str, run_process: Callable[[], int]) -> str:
+    """Run a pipeline's process, and return the end of what it printed. Raise that if it fails."""
+    start = log_size(context.log(name))
+    exit_code = run_process()
+    said = own_error(read_tail(context.log(name), start))
+    if exit_code != 0:
+        raise JobFailedError(name, said or f"Exit code {exit_code}.")
+    return said
 
 
 def own_error(output: str) -> str:
-    """The end of the output or, if there is a Python traceback, the last one and what follows it."""
+    """Return the end of the output or, if there is a Python traceback, the last one and what follows it."""
     lines = list(_telling_lines(output))
     starts = [number for number, line in enumerate(lines) if line.rstrip().endswith(_PYTHON_TRACEBACK)]
     if not starts:
@@ -50,7 +52,7 @@ def own_error(output: str) -> str:
 
 
 def _telling_lines(output: str) -> Iterator[str]:
-    """Of each Java stack, only the first frame that is the user's, since it has the file and line."""
+    """Keep of each Java stack only the first frame that is the user's, since it has the file and line."""
     wants_frame = True
     for line in output.splitlines():
         if frame := _JAVA_FRAME.match(line):

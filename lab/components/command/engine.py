@@ -4,17 +4,24 @@ import os
 import sys
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from lab.definition.lab import Lab
-from lab.definition.lab_file import CommandPipeline, as_text
-from lab.pipelines.context import Context
+from lab.components.command.pipeline import CommandPipeline
+from lab.components.failures import require_success
+from lab.core.engine import Context, Engine, RunRef, as_text
 from lab.resources import EMITTERS
 from lab.runtimes.environment import inherited_environment
-from lab.runtimes.processes import Processes
+
+if TYPE_CHECKING:
+    from lab.definition.lab import Lab
+    from lab.journal.status import RunSummary
+    from lab.runtimes.processes import Processes
 
 
-def commands_of(home: Path) -> Processes:
-    """Apart from the runtime's clients, so that `lab up` can mend servers under a running producer."""
+def commands_of(home: Path) -> "Processes":
+    """Commands are kept apart from the runtime's clients, so that servers can be mended under a producer."""
+    from lab.runtimes.processes import Processes
+
     return Processes(home / "run" / "commands")
 
 
@@ -23,7 +30,7 @@ def command_line(pipeline: CommandPipeline, arguments: Sequence[str]) -> list[st
     return [sys.executable if program == "python" else program, *words, *arguments]
 
 
-def command_environment(lab: Lab) -> dict[str, str]:
+def command_environment(lab: "Lab") -> dict[str, str]:
     # Unlike an engine, the user's own program may well need the user's Java, Spark or modules.
     own = {
         name: value for name, value in os.environ.items() if name.startswith(("JAVA_", "SPARK_", "PYSPARK_"))
@@ -34,7 +41,7 @@ def command_environment(lab: Lab) -> dict[str, str]:
     )
 
 
-def run(
+def run_command(
     context: Context,
     name: str,
     pipeline: CommandPipeline,
@@ -58,3 +65,18 @@ def run(
         ).wait()
     finally:
         commands.stop([name], grace_s=2)
+
+
+class CommandEngine(Engine[CommandPipeline]):
+    name = "command"
+    models = (CommandPipeline,)
+
+    def start(self, context: Context, run: RunRef, pipeline: CommandPipeline) -> None:
+        require_success(context, run.name, lambda: run_command(context, run.name, pipeline))
+
+    def has_reported(self, run: RunRef, namespace: str, reported: "RunSummary") -> bool:
+        # A command picks its own run id.
+        return (reported.job.namespace, reported.job.name) == (namespace, run.name)
+
+
+ENGINE = CommandEngine()

@@ -1,10 +1,10 @@
-"""Events that a producer's emitter kept on disk, since the journal was down."""
+"""Deliver the events that a producer's emitter kept on disk, since the journal was down."""
 
 from pathlib import Path
 
+from lab.core.engine import Context
 from lab.journal.client import JournalClient
 from lab.journal.parsing import MalformedEvent, parse_event
-from lab.pipelines.context import Context
 
 # Read by lineage_emitters, which names each file so that they sort by time.
 VARIABLE = "LAB_UNSENT_EVENTS"

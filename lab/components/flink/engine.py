@@ -1,0 +1,120 @@
+"""The `pyflink` and `flink-jar` engines."""
+
+import functools
+import json
+import uuid
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from lab.components.failures import require_success
+from lab.components.flink import server as flink
+from lab.components.flink.api import FlinkJob
+from lab.components.flink.backlog import Checkpoints, TopicBacklog, UnknownTopicsBacklog
+from lab.components.flink.pipeline import FlinkJarPipeline, FlinkPipeline, PyFlinkPipeline
+from lab.components.kafka.consumers import ConsumerEngine
+from lab.core.endpoints import Endpoints
+from lab.core.engine import Backlog, Context, JobFailedError, JobStatus, RunRef, as_text
+from lab.core.python_imports import local_imports
+from lab.core.server import Client, Launch, Site
+from lab.core.waiting import NotYet, wait_for
+from lab.runtimes.stack import jars_artifact
+
+if TYPE_CHECKING:
+    from lab.journal.status import RunSummary
+
+
+class FlinkEngine(ConsumerEngine[FlinkPipeline]):
+    name = "flink"
+    models = (PyFlinkPipeline, FlinkJarPipeline)
+    server = flink.JOBMANAGER.name
+    emitter_patience_s = 1.5
+
+    def new_run_id(self) -> str:
+        return uuid.uuid4().hex
+
+    def start(self, context: Context, run: RunRef, pipeline: FlinkPipeline) -> None:
+        said = require_success(context, run.name, lambda: _submit(context, run, pipeline))
+        if self.status(context.endpoints, run).state == "UNKNOWN":
+            raise JobFailedError(run.name, f"{said}\nIt ended without submitting a job.".strip())
+
+    def status(self, endpoints: Endpoints, run: RunRef) -> JobStatus:
+        return FlinkJob(endpoints, run.id).status()
+
+    def awaits_input(self, endpoints: Endpoints, run: RunRef) -> bool:
+        return FlinkJob(endpoints, run.id).idles_on_a_topic()
+
+    def stop(self, endpoints: Endpoints, run: RunRef) -> None:
+        job = FlinkJob(endpoints, run.id)
+
+        def ended() -> None:
+            if job.status().state == "RUNNING":
+                raise NotYet("it is still cancelling")
+
+        if job.status().state == "RUNNING":
+            job.cancel()
+            wait_for(f"Flink to cancel {run.name}", ended, timeout_s=60, interval_s=0.05)
+
+    def forget(self, context: Context, run: RunRef) -> None:
+        context.runtime.delete_files(flink.CHECKPOINTS, run.name)
+        super().forget(context, run)
+
+    def has_reported(self, run: RunRef, namespace: str, reported: "RunSummary") -> bool:
+        return run.id == reported.flink_job_id
+
+    def backlog(self, context: Context, run: RunRef, pipeline: FlinkPipeline) -> Backlog:
+        find_topics = functools.partial(self.inputs, context, run, pipeline)
+        if names := find_topics():
+            return TopicBacklog(context, run, names)
+        return UnknownTopicsBacklog(context, run, find_topics)
+
+    def output_backlog(self, context: Context, run: RunRef) -> Backlog:
+        # Sources and sinks both commit at a checkpoint's end; by the next one the sinks are done.
+        return Checkpoints(FlinkJob(context.endpoints, run.id), 1)
+
+
+def _submit(context: Context, run: RunRef, pipeline: FlinkPipeline) -> int:
+    """Return the client's exit code, once the cluster has the job."""
+    lab, name = context.lab, run.name
+    file = lab.folder / pipeline.file
+    jars = [jars_artifact(name)] if pipeline.jars else []
+    jar_names = sorted(path.name for each in jars for path in context.runtime.cache.path(each).rglob("*.jar"))
+    # A restored job goes on counting, so the highest number is the newest, whichever job wrote it.
+    found = context.runtime.find_files(flink.CHECKPOINTS, f"{name}/*/chk-*/_metadata")
+    checkpoints = [path.removesuffix("/_metadata") for path in found] if pipeline.streaming else []
+    newest = max(checkpoints, key=lambda folder: int(folder.rpartition("-")[2]), default=None)
+
+    def launch(site: Site) -> Launch:
+        # With the id chosen here, a job is found again even if this command dies while submitting it.
+        settings = {"pipeline.name": name, "$internal.pipeline.job-id": run.id}
+        if pipeline.streaming:
+            settings |= {
+                "execution.checkpointing.interval": "1s",
+                "execution.checkpointing.dir": f"file:{site.volume(flink.CHECKPOINTS)}/{name}",
+                "execution.checkpointing.externalized-checkpoint-retention": "RETAIN_ON_CANCELLATION",
+            }
+        else:
+            settings["restart-strategy.type"] = "none"
+        settings |= {key: as_text(value) for key, value in pipeline.config.items()}
+        arguments = [
+            "run",
+            "--detached",
+            *(f"-D{key}={value or json.dumps([])}" for key, value in settings.items()),
+        ]
+        arguments += ["--fromSavepoint", f"file:{newest}"] if newest else []
+        for jar in jar_names:
+            arguments += ["--classpath", Path(site.jars(jars[0]), jar).as_uri()]
+        if isinstance(pipeline, PyFlinkPipeline):
+            modules = ",".join(map(str, local_imports(lab.folder, file)))
+            arguments += [*(["--pyFiles", modules] if modules else []), "--python", str(file)]
+            # Flink parses a Python job's arguments twice, and each time would take `-p` for its own.
+            arguments += ["--", "--"]
+        else:
+            assert isinstance(pipeline, FlinkJarPipeline)
+            arguments += [*(["--class", pipeline.main_class] if pipeline.main_class else []), str(file)]
+        arguments += map(as_text, pipeline.args)
+        return flink.launch_client(site, arguments, folder=lab.folder, host_paths=(lab.folder, file.parent))
+
+    return context.runtime.run_client(Client(name, launch, (*flink.ARTIFACTS, *jars)), context.log(name))
+
+
+ENGINE = FlinkEngine()

@@ -1,1 +1,0 @@
-"""Submit, watch and stop a job: one module per engine."""

@@ -1,0 +1,165 @@
+"""A pipeline's code: its program, and every further file that it names and does not write."""
+
+import hashlib
+import os
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
+
+from lab.artifacts.pins import digest_of
+from lab.artifacts.recipes import content_digest
+from lab.core.engine import Pipeline
+from lab.core.python_imports import local_imports
+from lab.definition.lab import Lab
+from lab.runs.record import RunRecord
+
+_SOURCE_FILE = re.compile(
+    r"\.(py|ipynb|sql|sh|bash|r|rb|pl|js|ts|scala|java|jar|jinja|j2"
+    r"|ya?ml|toml|ini|cfg|conf|properties|avsc|proto)$",
+    re.IGNORECASE,
+)
+# What tools generate inside a project.
+_GENERATED_FOLDERS = frozenset(("__pycache__", "node_modules", "target", "logs", "venv"))
+# A larger file is known by its size and time, and is not read by every command.
+_LARGEST_READ_BYTES = 16 << 20
+_SEPARATORS = re.compile(r"""[\s=,;&|<>()@"']+|file:(?://)?""")
+
+
+def definition_digest(lab: Lab, pipeline: Pipeline, *surroundings: object) -> str:
+    """Digest the settings, program, imports and jars. Homes store it, so its form is fixed."""
+    files = [jar for jar in lab.jars(pipeline) if isinstance(jar, Path)] + pipeline.program_files(lab.folder)
+    imported = [each for path in files if path.suffix == ".py" for each in local_imports(lab.folder, path)]
+    contents = [content_digest(path) for path in (*files, *imported)]
+    settings = msgspec.to_builtins(pipeline)
+    if not pipeline.watch:
+        del settings["watch"]
+    return digest_of(settings, contents, lab.file.openlineage_version, lab.file.namespace, surroundings)
+
+
+class _Stamp(NamedTuple):
+    modified_ns: int
+    size: int
+
+
+class NamedFiles:
+    """The files that a pipeline names, as they are at one moment.
+
+    They are grouped by the name that leads to them. Of a folder, `FOLDER` has the source files and
+    `FOLDER/*` the others.
+    """
+
+    def __init__(self, lab: Lab, home: Path, pipeline: Pipeline) -> None:
+        self._lab, self._home, self._watch = lab, home, pipeline.watch
+        self._groups: dict[str, dict[str, _Stamp]] = {}
+        self.absent: set[str] = set()
+        for word in pipeline.words(lab.folder):
+            for name in filter(None, {word, *_SEPARATORS.split(word)}):
+                self._add_named(name, streaming=pipeline.is_streaming)
+        for pattern in pipeline.watch:
+            anchor = Path(pattern).anchor
+            for path in Path(anchor or lab.folder).glob(pattern.removeprefix(anchor)):
+                for each in self._walk(path) if path.is_dir() else [path]:
+                    self._add(pattern, each)
+        self.unmatched = [pattern for pattern in pipeline.watch if pattern not in self._groups]
+        scripts = [lab.folder / name for name in self._groups if name.endswith(".py") and "*" not in name]
+        for script in scripts:
+            for path in local_imports(lab.folder, script, namespace_packages=True):
+                for each in path.rglob("*.py") if path.is_dir() else [path]:
+                    self._add(self._name(path), each)
+
+    def digests(self, ignored: Collection[str] = ()) -> dict[str, str]:
+        """Return a digest of each group, less the groups and files that are `ignored`."""
+        return {
+            group: digest_of({name: self._content(name, stamp) for name, stamp in files.items()})
+            for group, files in self._kept(ignored).items()
+        }
+
+    def modified_s(self) -> dict[str, float]:
+        return {
+            group: max(stamp.modified_ns for stamp in files.values()) / 1e9
+            for group, files in self._groups.items()
+        }
+
+    def data_groups(self) -> set[str]:
+        """Return the groups that have no source file and are not watched."""
+        return {
+            group
+            for group, files in self._groups.items()
+            if group not in self._watch and not any(map(_is_source, files))
+        }
+
+    def after_run(
+        self, before: "NamedFiles", last: RunRecord | None
+    ) -> tuple[dict[str, str], tuple[str, ...]]:
+        """Return the digests of the code that a run has run, and the names of what it wrote."""
+        written, edited = set(), set()
+        for group in self._groups.keys() | before._groups.keys():
+            old, new = before._groups.get(group, {}), self._groups.get(group, {})
+            for name in (name for name in old.keys() | new.keys() if old.get(name) != new.get(name)):
+                was_code = last and (last.files or {}).get(group) and name not in last.written
+                # A source file that the last run left alone has been saved by the user meanwhile.
+                if was_code and name in old and _is_source(name):
+                    edited.add(group)
+                else:
+                    written.add(group if group.endswith("/*") and group not in self._watch else name)
+        return self.digests(written) | dict.fromkeys(edited, ""), tuple(sorted(written))
+
+    def _kept(self, ignored: Collection[str]) -> dict[str, dict[str, _Stamp]]:
+        ignored = set(ignored)
+        kept = {
+            group: {name: stamp for name, stamp in files.items() if name not in ignored}
+            for group, files in self._groups.items()
+            if group not in ignored
+        }
+        return {group: files for group, files in kept.items() if files}
+
+    def _add_named(self, word: str, *, streaming: bool) -> None:
+        folder = self._lab.folder
+        # os.path takes any text, also one that is too long or holds a NUL.
+        path = Path(os.path.normpath(folder / word))
+        name = self._name(path)
+        if os.path.isfile(path):  # noqa: PTH113
+            self._add(name, path)
+        elif not os.path.isdir(path):  # noqa: PTH112
+            self.absent.add(name)
+        # A folder such as /tmp is a place to work in, and no project.
+        elif path.is_relative_to(folder) or not (Path(word).is_absolute() or folder.is_relative_to(path)):
+            for each in self._walk(path):
+                if _is_source(each.name):
+                    self._add(name, each)
+                elif path != folder and not streaming:
+                    self._add(f"{name}/*", each)
+
+    def _walk(self, root: Path) -> Iterator[Path]:
+        own = (self._home, self._lab.path, self._lab.contract)
+        for parent, folders, files in os.walk(root):
+            folders[:] = [
+                name
+                for name in folders
+                if not (name.startswith(".") or name in _GENERATED_FOLDERS or Path(parent, name) in own)
+            ]
+            paths = (Path(parent, name) for name in files if not name.startswith("."))
+            yield from (path for path in paths if path not in own)
+
+    def _add(self, group: str, path: Path) -> None:
+        if path.is_file() and os.access(path, os.R_OK):
+            status = path.stat()
+            self._groups.setdefault(group, {})[self._name(path)] = _Stamp(status.st_mtime_ns, status.st_size)
+
+    def _name(self, path: Path) -> str:
+        return os.path.relpath(path, self._lab.folder)
+
+    def _content(self, name: str, stamp: _Stamp) -> object:
+        if stamp.size > _LARGEST_READ_BYTES:
+            return stamp
+        try:
+            return hashlib.sha256((self._lab.folder / name).read_bytes()).hexdigest()
+        except FileNotFoundError:
+            return None
+
+
+def _is_source(name: str) -> bool:
+    return bool(_SOURCE_FILE.search(name))
