@@ -60,7 +60,8 @@ def _kill(service: dict[str, object]) -> None:
 def _relayed_amiss(lab: Lab) -> tuple[int, int]:
     """How many of the run events that the journal owes Marquez it lacks, and how many it has too often."""
     endpoints = Home(lab.home).state.own_endpoints
-    if not endpoints.marquez:
+    marquez = endpoints.url("marquez")
+    if not marquez:
         return 0, 0
 
     def tally(events: Iterable[Document]) -> Counter[object]:
@@ -78,7 +79,7 @@ def _relayed_amiss(lab: Lab) -> tuple[int, int]:
     # Heartbeats go on, so Marquez is read between two looks at the journal.
     earlier = owed()
     await_relay(endpoints.journal)
-    stored = tally(read_events(endpoints.marquez))
+    stored = tally(read_events(marquez))
     return (earlier - stored).total(), (stored - owed()).total()
 
 

@@ -6,7 +6,8 @@
 from lab.artifacts.fetching import fetch
 from lab.cli.progress import TerminalProgress
 from lab.definition.settings import read_settings
-from lab.lifecycle.choices import StartOptions, choose_state, settle_lineage
+from lab.lifecycle.backend import settle_lineage
+from lab.lifecycle.choices import StartOptions, choose_state
 from lab.lifecycle.session import DEMO, load_lab, runtime_of, stack_of
 
 

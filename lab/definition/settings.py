@@ -10,9 +10,10 @@ from pathlib import Path
 class Settings:
     home: Path
     cache: Path
-    marquez_jar: Path | None = None
-    marquez_url: str | None = None
-    marquez_ui_url: str | None = None
+    # The lineage backend: a jar in place of the download, or a running one and its web UI.
+    backend_jar: Path | None = None
+    backend_url: str | None = None
+    backend_ui_url: str | None = None
     base_image: str | None = None
     api_key: str | None = None
 
@@ -32,9 +33,9 @@ def read_settings() -> Settings:
     return Settings(
         home=_path("LAB_HOME") or Path(".lab").resolve(),
         cache=_path("LAB_CACHE") or _user_cache() / "lineage-lab",
-        marquez_jar=_path("LAB_MARQUEZ_JAR"),
-        marquez_url=os.environ.get("LAB_MARQUEZ_URL", "").rstrip("/") or None,
-        marquez_ui_url=os.environ.get("LAB_MARQUEZ_UI_URL", "").rstrip("/") or None,
+        backend_jar=_path("LAB_MARQUEZ_JAR"),
+        backend_url=os.environ.get("LAB_MARQUEZ_URL", "").rstrip("/") or None,
+        backend_ui_url=os.environ.get("LAB_MARQUEZ_UI_URL", "").rstrip("/") or None,
         base_image=os.environ.get("LAB_BASE_IMAGE") or None,
         api_key=os.environ.get("OPENLINEAGE_API_KEY") or None,
     )

@@ -43,12 +43,12 @@ class Replay:
         home = Home(self._lab_settings.home)
         home.require_usable()
         lab = home.read()
-        jar = self._settings.marquez_jar or (Path(lab.marquez_jar) if lab and lab.marquez_jar else None)
-        if self._settings.marquez_url and options.lineage != "journal":
+        jar = self._settings.backend_jar or (Path(lab.backend_jar) if lab and lab.backend_jar else None)
+        if self._settings.backend_url and options.lineage != "journal":
             self._progress.warn(
                 "LAB_MARQUEZ_URL is ignored: a replay could never be taken out of that Marquez again."
             )
-        own_only = replace(self._settings, marquez_jar=jar, marquez_url=None, marquez_ui_url=None)
+        own_only = replace(self._settings, backend_jar=jar, backend_url=None, backend_ui_url=None)
         end_replay(self._lab_settings, self._progress)
         up(own_only, replace(options, file=self._write_lab_file()), (), self._progress, run=False)
 

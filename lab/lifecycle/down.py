@@ -38,7 +38,7 @@ def down(settings: Settings, progress: Progress, *, purge: bool) -> bool:
             stop_jobs_if_possible(home, reachable, progress)
             with contextlib.suppress(ServiceError):
                 await_relay(
-                    state.own_endpoints.journal, 0 if purge and not state.marquez_url else _RELAY_PATIENCE_S
+                    state.own_endpoints.journal, 0 if purge and not state.backend_url else _RELAY_PATIENCE_S
                 )
         stop_servers(runtime, instances)
         if purge:

@@ -42,12 +42,12 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     lineage: LineageMode
     workers: int = 1
     long_run: bool = False
-    marquez_jar: str | None = None
-    # Whether the image of Marquez's UI could be had.
-    marquez_ui: bool = False
-    # The Marquez that is used in place of the lab's own.
-    marquez_url: str | None = None
-    marquez_ui_url: str | None = None
+    backend_jar: str | None = msgspec.field(default=None, name="marquez_jar")
+    # Whether the image of the backend's UI could be had.
+    backend_ui: bool = msgspec.field(default=False, name="marquez_ui")
+    # The outside backend that is used in place of the lab's own.
+    backend_url: str | None = msgspec.field(default=None, name="marquez_url")
+    backend_ui_url: str | None = msgspec.field(default=None, name="marquez_ui_url")
     # What follows lets a lab be shown and stopped without its lab file, which may be gone or broken.
     namespace: str = "lab"
     contract: str | None = None
@@ -73,8 +73,8 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
                 found[each.name] = each.own_endpoint(
                     "127.0.0.1", urlsplit(url).port or 0, from_container=False
                 )
-        if self.marquez_url:
-            found[self.lineage] = Endpoint(self.marquez_url)
+        if self.backend_url:
+            found[self.lineage] = Endpoint(self.backend_url)
         return Endpoints(self.namespace, found)
 
 

@@ -46,7 +46,7 @@ def lineage_in(settings: Settings, state: State) -> RunningLineage:
         contract=Path(state.contract) if state.contract else None,
         journal=JournalClient(endpoints.journal),
         marquez_url=endpoints.marquez if state.lineage == "marquez" else None,
-        api_key=settings.api_key if state.marquez_url else None,
+        api_key=settings.api_key if state.backend_url else None,
     )
 
 

@@ -27,7 +27,7 @@ def finish_reset(session: Session) -> None:
     """Every server must be running."""
     home, runtime = session.home, session.runtime
     delete_data(session)
-    if home.state.marquez_url:
+    if home.state.backend_url:
         session.context.progress.warn(
             "The outside Marquez keeps its lineage: the lab deletes only what is its own."
         )

@@ -51,9 +51,9 @@ def lab_of(state: State) -> Lab:
 def plan_of(lab: Lab, settings: Settings, state: State) -> Plan:
     remembered = replace(
         settings,
-        marquez_jar=Path(state.marquez_jar) if state.marquez_jar else None,
-        marquez_url=state.marquez_url,
-        marquez_ui_url=state.marquez_ui_url,
+        backend_jar=Path(state.backend_jar) if state.backend_jar else None,
+        backend_url=state.backend_url,
+        backend_ui_url=state.backend_ui_url,
     )
     return Plan(
         lab,
@@ -61,7 +61,7 @@ def plan_of(lab: Lab, settings: Settings, state: State) -> Plan:
         lab_id=state.id,
         lineage=state.lineage,
         in_containers=state.runtime == "compose",
-        with_images=state.marquez_ui,
+        with_images=state.backend_ui,
         workers=state.workers,
         long_run=state.long_run,
     )
@@ -72,7 +72,7 @@ def stack_of(lab: Lab, settings: Settings, state: State) -> Stack:
 
 
 def runtime_of(settings: Settings, state: State, stack: Stack | None = None) -> Runtime:
-    """Without a stack it can look at servers and stop them, but start none."""
+    """Without a stack, the runtime can look at servers and stop them, but start none."""
     if state.runtime == "compose":
         from lab.runtimes.compose.runtime import ComposeRuntime
 

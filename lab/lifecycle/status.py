@@ -92,15 +92,6 @@ def _pipeline(state: State, name: str, run: RunRecord, services: dict[str, Serve
     return PipelineStatus("UNKNOWN")
 
 
-def pages(state: State) -> dict[str, str]:
-    """The web pages that this lab has, by the name that `lab open` takes."""
-    found = {"graph": state.urls.get("journal"), "flink": state.urls.get("flink-jobmanager")}
-    if "minio" in state.urls:
-        found["minio"] = f"http://127.0.0.1:{state.ports['minio-console']}"
-    found["marquez"] = state.marquez_ui_url or state.urls.get("marquez-web")
-    return {name: url for name, url in found.items() if url}
-
-
 def log_of(settings: Settings, name: str) -> str:
     state = Home(settings.home).state
     if name in state.urls:

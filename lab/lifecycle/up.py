@@ -14,7 +14,8 @@ from lab.core.steps import Step, run_steps
 from lab.definition.lab import Lab
 from lab.definition.settings import Settings
 from lab.lifecycle import preflight, producing
-from lab.lifecycle.choices import StartOptions, choose_lab, choose_state, settle_lineage, settle_marquez_ui
+from lab.lifecycle.backend import settle_backend_ui, settle_lineage
+from lab.lifecycle.choices import StartOptions, choose_lab, choose_state
 from lab.lifecycle.data_checks import load_data_checks, report_quality
 from lab.lifecycle.datasets import creation_steps
 from lab.lifecycle.down import end_replay
@@ -184,7 +185,7 @@ def _prepare(
     state = settle_lineage(
         settings, state, progress, may_fall_back=not remembered and options.lineage == "auto"
     )
-    state = settle_marquez_ui(state, progress, pull=not remembered)
+    state = settle_backend_ui(state, progress, pull=not remembered)
     stack = stack_of(lab, settings, state)
     fetch(runtime_of(settings, state, stack).cache, stack.artifacts, progress)
 

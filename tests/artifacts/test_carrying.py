@@ -15,7 +15,7 @@ from lab.core.errors import InputError, ServiceError
 from lab.core.progress import Progress
 from lab.definition.settings import read_settings
 from lab.lifecycle.choices import StartOptions
-from lab.lifecycle.doctor import import_cache
+from lab.preparing.downloads import import_cache
 from lab.runtimes.compose import engine
 from tests.artifacts.machine import JAR
 from tests.artifacts.servers import sha256, tarred, zipped

@@ -5,7 +5,7 @@ import pytest
 from lab.core.errors import ServiceError
 from lab.core.progress import Progress
 from lab.definition.settings import read_settings
-from lab.lifecycle.choices import is_known_unserved, settle_lineage
+from lab.lifecycle.backend import is_known_unserved, settle_lineage
 from lab.lifecycle.home import State
 from tests.artifacts.machine import JAR, MARQUEZ, write_maven_settings
 

@@ -9,7 +9,7 @@ from lab.cli.output import say
 from lab.cli.progress import TerminalProgress
 from lab.definition.settings import read_settings
 from lab.lifecycle.choices import StartOptions
-from lab.lifecycle.doctor import export_cache, fetch_ahead, import_cache
+from lab.preparing.downloads import export_cache, fetch_ahead, import_cache
 
 
 @click.command()

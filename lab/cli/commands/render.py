@@ -9,7 +9,7 @@ from lab.cli.output import say, shell_exports
 from lab.cli.progress import TerminalProgress
 from lab.definition.settings import read_settings
 from lab.lifecycle.choices import StartOptions
-from lab.lifecycle.rendering import render_project
+from lab.preparing.rendering import render_project
 
 
 @click.command()

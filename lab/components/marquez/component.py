@@ -33,14 +33,14 @@ class Marquez(Backend):
     outside_variable = "LAB_MARQUEZ_URL"
 
     def recipes(self, plan: Plan | None) -> dict[str, Recipe]:
-        jar = plan.settings.marquez_jar if plan else None
+        jar = plan.settings.backend_jar if plan else None
         return {"marquez": Jars(files=(jar,))} if jar else {}
 
     def outside(self, plan: Plan) -> Outside | None:
         if plan.lineage != self.name:
             return None
-        url = plan.settings.marquez_url
-        return OutsideMarquez(url, plan.settings.marquez_ui_url) if url else super().outside(plan)
+        url = plan.settings.backend_url
+        return OutsideMarquez(url, plan.settings.backend_ui_url) if url else super().outside(plan)
 
     def check_outside(self, plan: Plan, endpoints: Endpoints) -> None:
         from lab.lineage.readers.marquez import read_events

@@ -8,7 +8,8 @@ from lab.artifacts.fetching import fetch
 from lab.core.errors import InputError
 from lab.core.progress import Progress
 from lab.definition.settings import Settings
-from lab.lifecycle.choices import StartOptions, choose_lab, new_state, settle_lineage, with_marquez_settings
+from lab.lifecycle.backend import settle_lineage, with_backend_settings
+from lab.lifecycle.choices import StartOptions, choose_lab, new_state
 from lab.lifecycle.home import Home
 from lab.lifecycle.session import stack_of
 from lab.runtimes.compose.runtime import ComposeRuntime
@@ -22,9 +23,9 @@ def render_project(
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists and is not an empty folder.", "Name a new one.")
     lab = choose_lab(options, Home(settings.home).read())
-    state = with_marquez_settings(new_state(options, lab, "compose"), settings, lab)
+    state = with_backend_settings(new_state(options, lab, "compose"), settings, lab)
     state = settle_lineage(settings, state, progress, may_fall_back=options.lineage == "auto")
-    stack = stack_of(lab, settings, msgspec.structs.replace(state, marquez_ui=True))
+    stack = stack_of(lab, settings, msgspec.structs.replace(state, backend_ui=True))
     ports = assign_ports(stack.ports, {}, ())
     runtime = ComposeRuntime(settings, state.id, stack, ports)
     fetch(runtime.cache, stack.artifacts, progress)
