@@ -99,4 +99,4 @@ class TableStore(Store[TableSpec]):
     def scan(self) -> Iterator[Batch]:
         from lab.components.s3.formats import arrow_batches
 
-        return arrow_batches(tables(self.clients).batches(self.spec.table))
+        return arrow_batches(tables(self.clients).batches(self.spec.table, as_stored=True))

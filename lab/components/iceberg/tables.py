@@ -7,12 +7,12 @@ from typing import Any
 
 from pyiceberg import exceptions
 from pyiceberg.catalog.rest import RestCatalog
-from pyiceberg.schema import Schema
+from pyiceberg.schema import Schema, index_name_by_id
 from pyiceberg.table import Table
 
 from lab.core.endpoints import Endpoints
 from lab.core.errors import ServiceError
-from lab.core.store import UnreadableError
+from lab.core.store import BATCH_ROWS, UnreadableError
 
 # The errors of `requests` and pyarrow are OSErrors; an answer of HTML is a ValueError.
 _FAILURES = (
@@ -22,6 +22,7 @@ _FAILURES = (
     exceptions.NoSuchTableError,
     exceptions.NoSuchNamespaceError,
 )
+_SMALL_FILE_BYTES = 2**20
 
 
 class _Catalog(RestCatalog):
@@ -104,13 +105,36 @@ class Tables:
         with self._service_errors():
             return str(self._catalog.load_table(table).location())
 
-    def batches(self, table: str) -> Iterator[Any]:
-        """Yield the table's present rows as Arrow record batches."""
+    def batches(self, table: str, *, as_stored: bool = False) -> Iterator[Any]:
+        """Yield the table's present rows as Arrow record batches.
+
+        pyiceberg holds a whole file in memory. With `as_stored`, a file that needs no deletes or changes of
+        schema applied is streamed, with the types that Arrow gives its columns.
+        """
         from pyiceberg.io.pyarrow import ArrowScan
 
         with self._service_errors():
             scan = self._catalog.load_table(table).scan()
             reader = ArrowScan(scan.table_metadata, scan.io, scan.projection(), scan.row_filter)
             # File by file: given them all, it reads ahead without limit, and soon holds the whole table.
-            for file in scan.plan_files():
-                yield from reader.to_record_batches([file])
+            for task in scan.plan_files():
+                if as_stored and not task.delete_files and task.file.file_size_in_bytes > _SMALL_FILE_BYTES:
+                    with scan.io.new_input(task.file.file_path).open() as file:
+                        if stream := _stream(file, scan.projection()):
+                            yield from stream
+                            continue
+                yield from reader.to_record_batches([task])
+
+
+def _stream(file: Any, schema: Schema) -> Iterator[Any] | None:
+    """Stream a Parquet file, if its columns have the ids and names that the table's have now."""
+    from pyarrow.parquet import ParquetFile
+    from pyiceberg.io.pyarrow import pyarrow_to_schema
+
+    parquet = ParquetFile(file, buffer_size=_SMALL_FILE_BYTES, pre_buffer=False)
+    try:
+        same = index_name_by_id(pyarrow_to_schema(parquet.schema_arrow)) == index_name_by_id(schema)
+    except (ValueError, TypeError):
+        # Another tool wrote it, without ids or with types that Iceberg converts.
+        return None
+    return parquet.iter_batches(BATCH_ROWS, use_threads=False) if same else None

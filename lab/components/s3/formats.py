@@ -25,7 +25,8 @@ def batches_in(file: IO[bytes], name: str) -> Iterator[Batch]:
     if start.startswith(b"PAR1"):
         import pyarrow.parquet
 
-        yield from arrow_batches(pyarrow.parquet.ParquetFile(file).iter_batches(BATCH_ROWS))
+        parquet = pyarrow.parquet.ParquetFile(file, buffer_size=2**20, pre_buffer=False)
+        yield from arrow_batches(parquet.iter_batches(BATCH_ROWS, use_threads=False))
     elif start.startswith(b"\x1f\x8b"):
         with gzip.open(file) as plain:
             yield from batches_in(plain, name.removesuffix(".gz"))  # type: ignore[arg-type]
