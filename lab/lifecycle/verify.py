@@ -1,11 +1,13 @@
 """Verify a running lab: its pipelines, its lineage and its data. It only reads."""
 
-from collections.abc import Callable, Mapping
+import functools
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from lab.core.checks import Check, Verdict
 from lab.core.datasets import Data
+from lab.core.engine import JobFailedError
 from lab.core.progress import Progress
 from lab.core.steps import Step, run_steps
 from lab.core.waiting import DeadlineError, NotYet, wait_for
@@ -15,10 +17,12 @@ from lab.lifecycle.home import shown_settings
 from lab.lifecycle.lineage import lineage_in
 from lab.lifecycle.lineage_checks import check_lineage
 from lab.lifecycle.pipelines import pipelines_of
+from lab.lifecycle.private_data.check import check_private_data
 from lab.lifecycle.servers import require_running
 from lab.lifecycle.session import Session, open_session
 from lab.lineage.contracts.contract import Contract, load_contract
 from lab.lineage.model.graph import Graph
+from lab.lineage.model.sources import lineage_of
 
 # The jobs have caught up by then, so this covers only events and commits that are on their way.
 _PATIENCE_S = 5
@@ -30,15 +34,16 @@ class _StillFailing(NotYet):
 
 @dataclass
 class Findings:
-    pipelines: list[Check]
+    pipelines: dict[str, Check]
     lineage: list[Check] = field(default_factory=list)
     data: dict[str, Check] = field(default_factory=dict)
+    private: list[Check] = field(default_factory=list)
     graph: Graph = field(default_factory=Graph)
     row_counts: dict[str, int] = field(default_factory=dict)
 
     @property
     def checks(self) -> tuple[Check, ...]:
-        return (*self.lineage, *self.pipelines, *self.data.values())
+        return (*self.lineage, *self.pipelines.values(), *self.data.values(), *self.private)
 
 
 def verify_running(contract_path: Path | None) -> Verdict:
@@ -54,10 +59,10 @@ def verify_running(contract_path: Path | None) -> Verdict:
 def verify(
     session: Session, contract: Contract | None, data_checks: Mapping[str, DataCheck], *, patience_s: float
 ) -> Findings:
-    """Checks that fail are tried again for `patience_s`, unless a pipeline's state explains them."""
+    """Run every check, and retry failed ones for `patience_s` unless a pipeline's state explains them."""
     order = session.lab.in_order(session.lab.file.pipelines)
-    findings = Findings([_check_pipeline(session, name) for name in order])
-    if _failed(findings.pipelines):
+    findings = Findings({name: _check_pipeline(session, name) for name in order})
+    if _failed(findings.pipelines.values()):
         patience_s = 0
     running = lineage_in(session.settings, session.home.state)
 
@@ -71,7 +76,7 @@ def verify(
         for name, check in data_checks.items():
             if name not in findings.data or findings.data[name].status == "failed":
                 findings.data[name] = run_data_check(name, check, reader)
-        if _failed(list(findings.data.values())):
+        if _failed(findings.data.values()):
             raise _StillFailing
 
     def polled(attempt: Callable[[], None]) -> Step:
@@ -85,11 +90,33 @@ def verify(
 
         return Step(poll)
 
-    run_steps({"lineage": polled(lineage), "data": polled(data)})
+    steps = {"lineage": polled(lineage), "data": polled(data)}
+    if contract and contract.private:
+
+        def private() -> None:
+            stated = lineage_of(running.events(), store=running.store)
+            findings.private = check_private_data(contract, stated, session.context.datasets)
+
+        flushes = {
+            f"flush:{name}": Step(functools.partial(_flush, session, name, findings))
+            for name, check in findings.pipelines.items()
+            if check.status == "passed"
+        }
+        # It is not tried again, since waiting mends no leak.
+        steps |= flushes | {"private": Step(private, ["lineage", *flushes])}
+    run_steps(steps)
     return findings
 
 
-def _failed(checks: list[Check]) -> bool:
+def _flush(session: Session, name: str, findings: Findings) -> None:
+    """Wait for a stream's last rows, which show a moment after it has committed their input."""
+    try:
+        pipelines_of(session, read_only=True).streams.flush(name)
+    except (JobFailedError, DeadlineError) as error:
+        findings.pipelines[name] = Check(f"pipeline.{name}", "failed", str(error))
+
+
+def _failed(checks: Iterable[Check]) -> bool:
     return any(check.status == "failed" for check in checks)
 
 
