@@ -11,8 +11,6 @@ from lab.lifecycle.run_records import PRODUCER_LOCK_FILE
 from lab.lifecycle.servers import Supervisor, require_running, stop_servers
 from lab.lifecycle.session import Session
 
-_LINEAGE_SERVERS = ("journal", "marquez", "postgres")
-
 
 def reset(settings: Settings, progress: Progress) -> None:
     with running_session(settings, progress) as session:
@@ -24,14 +22,14 @@ def reset(settings: Settings, progress: Progress) -> None:
 
 
 def finish_reset(session: Session) -> None:
-    """Every server must be running."""
+    """Delete the data and the lineage, and create the datasets again. Every server must be running."""
     home, runtime = session.home, session.runtime
     delete_data(session)
     if home.state.backend_url:
         session.context.progress.warn(
             "The outside Marquez keeps its lineage: the lab deletes only what is its own."
         )
-    lineage_servers = [name for name in _LINEAGE_SERVERS if name in session.stack.services]
+    lineage_servers = [name for name, server in session.stack.services.items() if server.holds_lineage]
     stop_servers(runtime, lineage_servers)
     for name in lineage_servers:
         runtime.wipe(name)
@@ -47,8 +45,11 @@ def delete_data(session: Session) -> None:
     end_clients(home, runtime)
     forget_pipelines(session, home.state.runs)
     with home.locked(session.context.progress, PRODUCER_LOCK_FILE):
-        # Those of pipelines that have left the lab file.
-        runtime.delete_files("checkpoints")
+        # They also hold the checkpoints of pipelines that have left the lab file.
+        for volume in {
+            name for each in session.lab.components for server in each.servers for name in server.volumes
+        }:
+            runtime.delete_files(volume)
         home.update(retired=(), drill=None)
         forget_batches(session)
         delete_datasets(session)

@@ -9,7 +9,9 @@ from lab.components.iceberg.tables import _stream
 
 
 def schema_of(name, number):
-    return Schema.model_validate({"fields": [{"id": number, "name": name, "type": "string", "required": False}]})
+    return Schema.model_validate(
+        {"fields": [{"id": number, "name": name, "type": "string", "required": False}]}
+    )
 
 
 def file_of(arrow_schema):

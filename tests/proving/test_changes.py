@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from lab.core.errors import InputError
 from lab.definition.proving import Change
 from lab.experiments.proving import samples
-from lab.experiments.proving.changes import changed, respelled
+from lab.experiments.proving.changes import changed, reformatted
 from lab.testing import Lab
 
 LAB = """version: 1
@@ -54,7 +54,7 @@ def test_a_value_changes_as_declared_and_its_neighbours_keep_their_spelling(chan
     "value", [None, b"", b"PING", b'[{"a":"x"}]', b'{"a":"x","b":"\xff"}', b"[" * 100_000]
 )
 def test_what_is_no_json_object_stays(value):
-    assert changed([value], "a", Change(append="y")) == [respelled(value, ["a"])] == [value]
+    assert changed([value], "a", Change(append="y")) == [reformatted(value, ["a"])] == [value]
 
 
 @settings(derandomize=True, max_examples=150, deadline=None)
@@ -64,7 +64,7 @@ def test_what_is_no_json_object_stays(value):
     st.sampled_from(CHANGES),
 )
 def test_a_trial_differs_from_the_baseline_in_that_column_alone(document, column, change):
-    baseline = respelled(json.dumps(document, indent=1).encode(), ["a", "a.b", "c.a"])
+    baseline = reformatted(json.dumps(document, indent=1).encode(), ["a", "a.b", "c.a"])
     [trial] = changed([baseline], column, change)
     assert json.loads(baseline) == document
     after = json.loads(trial)

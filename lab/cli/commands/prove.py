@@ -10,7 +10,7 @@ from lab.cli.options import file_option
 from lab.cli.output import json_option, print_json
 from lab.cli.progress import TerminalProgress
 from lab.definition.settings import read_settings
-from lab.experiments.proving.proving import prove_lab
+from lab.experiments.proving.trials import prove_lab
 from lab.report.matrix import proof_text
 
 

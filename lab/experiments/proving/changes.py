@@ -31,7 +31,7 @@ def changed(values: Sequence[bytes | None], column: str, change: Change) -> list
     return [_record(value, column, change, place) or value for place, value in enumerate(values)]
 
 
-def respelled(value: bytes | None, columns: Sequence[str]) -> bytes | None:
+def reformatted(value: bytes | None, columns: Sequence[str]) -> bytes | None:
     """Give a record the white space of a changed one, so that a trial differs in one value alone."""
     for column in columns:
         value = _record(value, column, None, 0) or value

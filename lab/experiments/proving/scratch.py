@@ -35,8 +35,8 @@ from lab.runtimes.runtime import RuntimeName
 Outputs = dict[str, list[Row]]
 
 
-class _OnlyTrouble(Progress):
-    """Eight runs would bury the experiment's own steps under those of their pipelines."""
+class _WarningsOnly(Progress):
+    """Hides the pipelines' steps, which over many runs would bury the experiment's own."""
 
     def __init__(self, shown: Progress) -> None:
         self._shown = shown
@@ -61,7 +61,7 @@ class Scratch:
         return sample_in_dataset(self._input, self._experiment.input)
 
     def run(self, sample: Sample) -> Outputs:
-        """Every pipeline but the producer, from empty datasets and with no state."""
+        """Run every pipeline but the producer, from empty datasets and with no state."""
         session, experiment, file = self._session, self._experiment, self._session.lab.file
         delete_data(session)
         create_datasets(session)
@@ -83,7 +83,7 @@ class Scratch:
         return nodes[0].id if nodes else Name(self._session.lab.file.namespace, dataset)
 
     def _await_streams(self) -> None:
-        """Each has committed its input by now, but readers may not see its last output yet."""
+        """Wait for the streams' last output, which shows a moment after they have committed their input."""
         flush, names = pipelines_of(self._session).streams.flush, self._session.lab.file.pipelines
         self._perform({name: Step(functools.partial(flush, name)) for name in names})
 
@@ -95,9 +95,9 @@ class Scratch:
 def scratch_lab(
     settings: Settings, lab: Lab, experiment: Experiment, runtime: RuntimeName | None, progress: Progress
 ) -> Iterator[Scratch]:
-    """It starts servers of its own in place of outside ones, and has no contract to hold it back."""
+    """Start a lab with its own servers in place of outside ones and no contract, and purge it afterwards."""
     own = Lab(lab.path, replace(lab.file, services=OutsideServices(), contract=None), lab.components)
-    settings, quiet = scratch_settings(settings), _OnlyTrouble(progress)
+    settings, quiet = scratch_settings(settings), _WarningsOnly(progress)
     # One that a killed command left behind.
     down(settings, quiet, purge=True)
     try:

@@ -4,7 +4,7 @@ import pytest
 
 from lab.experiments.proving.claims import claims_on
 from lab.experiments.proving.effects import Effect, compare, flattened
-from lab.experiments.proving.judging import judge
+from lab.experiments.proving.verdicts import judge
 from lab.lineage.model.graph import Column, Name
 from lab.lineage.model.index import Index
 from lab.lineage.model.sources import lineage_of

@@ -13,13 +13,13 @@ from lab.definition.documents import mistake, suggestion
 from lab.definition.lab import Lab
 from lab.definition.proving import Experiment
 from lab.definition.settings import Settings
-from lab.experiments.proving.changes import changed, respelled
+from lab.experiments.proving.changes import changed, reformatted
 from lab.experiments.proving.claims import claims_on
 from lab.experiments.proving.effects import Effect, columns_of, compare
-from lab.experiments.proving.judging import judge
 from lab.experiments.proving.rules import experiment_of
 from lab.experiments.proving.samples import Sample, row_of, sample_in_file
 from lab.experiments.proving.scratch import Outputs, Scratch, scratch_lab
+from lab.experiments.proving.verdicts import judge
 from lab.lifecycle.choices import StartOptions, choose_lab
 from lab.lifecycle.home import PROOF_LOCK_FILE, Home
 from lab.lifecycle.proofs import keep_proof
@@ -67,7 +67,7 @@ class _Trials:
 
     def plan(self, sample: Sample) -> None:
         changes = self._experiment.changes
-        values = [respelled(value, list(changes)) for value in sample.values]
+        values = [reformatted(value, list(changes)) for value in sample.values]
         self._baseline = sample.with_values(values)
         for column, change in changes.items():
             self._changed[column] = sample.with_values(changed(values, column, change))
