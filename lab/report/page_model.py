@@ -12,10 +12,12 @@ import msgspec
 from lab.core.errors import InputError
 from lab.lineage.contracts.contract import Contract
 from lab.lineage.model.events import text
+from lab.lineage.model.gaps import REASONS, Fields, Reason
 from lab.lineage.model.graph import Column, Name
 from lab.lineage.model.renames import renamed
 from lab.lineage.model.sources import Lineage
 from lab.lineage.questions.proof import Pair, graph_digest, read_proof
+from lab.lineage.questions.steps import column_of, dataset_step
 from lab.lineage.wording import moment, span
 from lab.report.findings import Findings
 from lab.report.lines import printable
@@ -96,7 +98,9 @@ class _Model:
                     how([edge]),
                 )
                 for edge in self._lineage.graph.column_edges
+                if edge.source != edge.target
             ],
+            "gaps": list(self._gaps(ends)),
             "checks": [
                 msgspec.to_builtins(check)
                 | {"nodes": [self._places[node] for node in nodes if node in self._places]}
@@ -105,6 +109,37 @@ class _Model:
             "proof": [(self._end(each.source), self._end(each.target), each.verdict) for each in self._proof],
             "events": events,
         }
+
+    def _gaps(self, ends: dict[Column, tuple[int, int]]) -> Iterator[tuple[object, ...]]:
+        """The unknown hops. Each target is a dataset and one of its columns, or null for any."""
+        sources: dict[tuple[Name, Reason, Name | None, Fields], list[int]] = defaultdict(list)
+        for gap in self._lineage.index.gaps():
+            fields = (None,) if gap.any_column else gap.fields
+            sources[gap.job, gap.reason, gap.target, fields].append(self._places[Node("dataset", gap.source)])
+        # Outputs with the same sources share an entry, or a job with many of both would fill the page.
+        targets: dict[tuple[Name, Reason, tuple[int, ...]], list[tuple[int, int | None]]] = defaultdict(list)
+        for (job, reason, target, fields), places in sources.items():
+            targets[job, reason, tuple(places)] += [
+                ends[column_of(target, field)] if field else (self._places[Node("dataset", target)], None)
+                for field in fields
+                if target
+            ]
+        for (job, reason, origins), reached in targets.items():
+            yield self._places[Node("job", job)], REASONS[reason], origins, reached, reason == "no_schema"
+
+    def _crossings(self, job: Name) -> list[tuple[int, int]] | None:
+        """Which input leads to which output, or None if each leads to all."""
+        index = self._lineage.index
+        sources, targets = index.sources[job], index.targets[job]
+        if not (index.column_edges_of[job] or (job in index.jobs and index.jobs[job].flows)):
+            return None
+        pairs = [
+            (self._places[Node("dataset", source)], self._places[Node("dataset", target)])
+            for source in sources
+            for target in targets
+            if dataset_step(index, job, source, target, target)
+        ]
+        return None if len(pairs) == len(sources) * len(targets) else pairs
 
     def _current(self, spelled: Node) -> Node:
         name = renamed(spelled.name, self._lineage.renames)
@@ -147,6 +182,8 @@ class _Model:
             "capture": capture,
             "facts": [fact for fact in facts if fact[1]],
             "columns": [],
+            "crossings": self._crossings(node.name),
+            "family": [self._places[Node("job", each)] for each in self._lineage.index.family(node.name)],
         }
 
     def _run_facts(self, job: Name) -> Iterator[tuple[str, str]]:
@@ -159,12 +196,14 @@ class _Model:
             yield "Run", run.id
 
     def _dataset(self, name: Name) -> Document:
+        datasets = self._lineage.index.datasets
         written_s = self._timeline.last_written_s(name) if self._timeline else None
         facts = [
             ("Namespace", name.namespace),
             ("Name", name.name),
             *(("Alias", str(alias)) for alias in self._lineage.index.names(name)[1:]),
             ("Owner", ", ".join(self._lineage.dataset_owners(name))),
+            ("Dropped", "yes" if name in datasets and datasets[name].dropped else ""),
             ("Written", moment(written_s) if written_s else ""),
         ]
         types = self._picture.types(name)

@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 from statistics import fmean
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, get_args
 
-from lab.lineage.model.graph import Column, ColumnEdge, Graph, Name
+from lab.lineage.model.graph import Column, ColumnEdge, Direction, Edge, Graph, Name
 from lab.lineage.model.index import Index
 from lab.report.text import role
 
@@ -41,15 +41,18 @@ class Picture:
         self.index = Index(graph)
         self.links = [
             (Node("dataset", edge.dataset), Node("job", edge.job))[:: 1 if edge.direction == "input" else -1]
-            for edge in graph.edges
+            for edge in sorted(
+                Edge(job, dataset, direction)
+                for direction, side in zip(
+                    get_args(Direction), (self.index.sources, self.index.targets), strict=True
+                )
+                for job, datasets in side.items()
+                for dataset in datasets
+            )
         ]
         # A saved graph may have been edited, and name in an edge what it does not list.
         nodes = {Node("dataset", name) for name in self.index.datasets}
         nodes.update(node for link in self.links for node in link)
-        for edge in graph.column_edges:
-            nodes.update(
-                (Node("job", edge.job), *(Node("dataset", end.dataset) for end in (edge.source, edge.target)))
-            )
         self.nodes = _in_flow_order(sorted(nodes), self.links)
 
     def title(self, node: Node) -> str:

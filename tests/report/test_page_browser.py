@@ -158,9 +158,8 @@ def test_names_stay_text(screen, show):
 
 def test_cycles_wide_tables_and_nothing_at_all_are_drawn(screen, show):
     table = graphs.dataset("ns", "wide", {f"c{number:03}": "int" for number in range(300)})
-    page = show(
-        [graphs.event("merge", [table], [graphs.derived(table, {"c299": [graphs.use(table, "c298")]})])]
-    )
+    columns = {f"c{number:03}": [] for number in range(299)} | {"c299": [graphs.use(table, "c298")]}
+    page = show([graphs.event("merge", [table], [graphs.derived(table, columns)])])
     screen.find("c299")
     assert sorted(screen.lit_rows()) == ["c298", "c299", "identity"]
     screen.click(page.get_by_text("… 282 more"))
@@ -258,3 +257,46 @@ def test_the_live_page_follows_a_replay(screen, tmp_path):
         screen.find("supplier_summary.revenue")
         assert screen.lit_rows() == REVENUE_PATH
     assert all(each.startswith(url) for each in screen.requests)
+
+
+def test_a_path_follows_an_unknown_hop_and_marks_it(screen, show):
+    people = graphs.dataset("db", "people", {"id": "long", "email": "string"})
+    members = graphs.dataset("db", "members", {"id": "long", "contact": "string", "origin": "string"})
+    mailing = graphs.dataset("db", "mailing", {"to": "string"})
+    columns = {"id": [graphs.use(people, "id")], "origin": []}
+    page = show(
+        [
+            graphs.event("upsert", [people], [graphs.derived(members, columns)]),
+            graphs.event(
+                "export", [members], [graphs.derived(mailing, {"to": [graphs.use(members, "contact")]})]
+            ),
+        ]
+    )
+    assert [screen.node(f"job {job}").locator(".tag.unknown").count() for job in ("upsert", "export")] == [
+        1,
+        0,
+    ]
+    screen.find("people.email")
+    assert screen.lit_rows() == ["email", "unknown", "contact", "identity", "to"]
+    assert page.locator(".edge.unknown.lit").count() == 2
+    assert "left out of the column lineage" in page.locator(".downstream").inner_text()
+    for column, sources in (("mailing.to", ["members.contact", "people"]), ("members.origin", [])):
+        screen.find(column)
+        assert page.locator(".upstream .link").all_inner_texts() == sources
+
+
+def test_a_tables_path_keeps_unrelated_copies_apart_and_a_member_has_its_structs_source(screen, show):
+    fields = {"home": "struct", "home.city": "string"}
+    a, b = (graphs.dataset("db", name, fields) for name in "ab")
+    copies = [
+        graphs.derived(
+            graphs.dataset("db", f"{each['name']}_copy", fields), {"home": [graphs.use(each, "home")]}
+        )
+        for each in (a, b)
+    ]
+    page = show([graphs.event("bulk", [a, b], copies)])
+    screen.click(screen.node("dataset a").locator(".title"))
+    lit = page.locator(".node.lit").evaluate_all("nodes => nodes.map(node => node.ariaLabel)")
+    assert sorted(lit) == ["dataset a", "dataset a_copy", "job bulk"]
+    screen.find("b_copy.home.city")
+    assert page.locator(".upstream .link").all_inner_texts() == ["b.home"]

@@ -7,7 +7,9 @@ let lastLayout = {};
 
 const stateOf = (job) =>
   html("small", { class: ["state", job.state] }, `${STATE_SIGNS[job.state]} ${job.state}`);
-const tagOf = (tag) => tag && html("span", { class: ["tag", tag] }, tag);
+const PRIVACY_TAGS = ["leak", "leak?", "private", "private?"];
+const tagOf = (tag) =>
+  tag && html("span", { class: ["tag", tag.replace("?", ""), tag.endsWith("?") && "maybe"] }, tag);
 
 function titleOf(node, view, scene) {
   const tags = view.open.has(node.id) ? [] : node.columns.map((column) => column.tag);
@@ -20,7 +22,8 @@ function titleOf(node, view, scene) {
     (node.kind === "dataset" || node.hasNamesake) && html("small", {}, breakable(node.namespace)),
     about.length > 0 && html("small", {}, about.join("\u00a0· ")),
     node.kind === "job" && !node.absent && stateOf(node),
-    tagOf(["leak", "private"].find((tag) => tags.includes(tag))),
+    node.kind === "job" && node.gaps.length > 0 && html("span", { class: "tag unknown" }, "unknown hop"),
+    tagOf(PRIVACY_TAGS.find((tag) => tags.includes(tag))),
   );
 }
 
@@ -48,7 +51,7 @@ function columnRows(node, view, scene) {
           "aria-pressed": scene.selected === column,
         },
         html("span", {}, column.title),
-        tagOf(column.tag),
+        tagOf(column.tag || (column.gapsIn.length > 0 && "unknown")),
       ),
     ),
     open && hidden > 0 && button("whole", node.id, { class: "row more" }, `… ${hidden} more`),
@@ -177,7 +180,7 @@ function edgeElement(edge, { startPoint, bendPoints = [], endPoint }) {
   const [from, to] = steps.reduce((longest, step) => (length(step) > length(longest) ? step : longest));
   return svg(
     "g",
-    { class: ["edge", edge.mark, ...["column", "indirect", "lit"].filter((look) => edge[look])] },
+    { class: ["edge", edge.mark, ...["column", "indirect", "unknown", "lit"].filter((look) => edge[look])] },
     svg("path", { class: "line", d: `M${startPoint.x} ${startPoint.y}${curves.join("")}` }),
     svg("path", { class: "head", d: `M${endPoint.x} ${endPoint.y}l${-ARROW_PX - 1} -4.5v9z` }),
     edge.mark && svg("text", { x: (from.x + to.x) / 2, y: (from.y + to.y) / 2 - 7 }, edge.mark),

@@ -1,11 +1,15 @@
 // The document of page_model.py as linked objects, and the questions that the page asks of it.
-// A link joins a job and a dataset; a flow joins two columns. Ids stay the same across live updates.
+// A link joins a job and a dataset; a flow joins two columns; a gap is an unknown hop through a job.
+// Ids stay the same across live updates.
 
 function readModel(source) {
-  const nodes = source.nodes.map((node) => ({ ...node, before: [], after: [], flows: [], failures: [] }));
+  const lists = () => ({ before: [], after: [], flows: [], gaps: [], gapsIn: [], failures: [] });
+  const nodes = source.nodes.map((node) => ({ ...node, ...lists() }));
   const items = new Map();
   for (const node of nodes) {
     node.node = node;
+    node.family &&= node.family.map((place) => nodes[place]);
+    node.crossings &&= new Set(node.crossings.map(([from, to]) => nodes[from].id + nodes[to].id));
     node.events = node.events.map((place) => source.events[place]);
     node.columns = node.columns.map(([name, type, tag]) => {
       const id = node.id + JSON.stringify(name);
@@ -19,8 +23,19 @@ function readModel(source) {
         tag,
         into: [],
         outOf: [],
+        gapsIn: [],
+        kin: [],
       };
     });
+    // A struct holds the values of its members.
+    const byName = new Map(node.columns.map((column) => [column.title, column]));
+    for (const member of node.columns) {
+      for (const dot of member.title.matchAll(/\./g)) {
+        const struct = byName.get(member.title.slice(0, dot.index));
+        struct?.kin.push(member);
+        if (struct) member.kin.push(struct);
+      }
+    }
     for (const item of [node, ...node.columns]) items.set(item.id, item);
   }
   const links = source.links.map(([from, to, mark]) => ({ source: nodes[from], target: nodes[to], mark }));
@@ -32,6 +47,17 @@ function readModel(source) {
   for (const [from, to, job, direct, how] of source.flows) {
     const flow = { source: column(from), target: column(to), job: nodes[job], direct, how };
     for (const list of [flow.source.outOf, flow.target.into, flow.job.flows]) list.push(flow);
+  }
+  const between = new Map(links.map((link) => [link.source.id + link.target.id, link]));
+  for (const [place, reason, from, to, unlistedOnly] of source.gaps) {
+    const job = nodes[place];
+    const sources = from.map((node) => nodes[node]);
+    const targets = to.map((end) => (end[1] === null ? nodes[end[0]] : column(end)));
+    const gap = { job, reason, sources, targets, unlistedOnly };
+    for (const node of [job, ...sources]) node.gaps.push(gap);
+    for (const target of targets) target.gapsIn.push(gap);
+    for (const node of sources) between.get(node.id + job.id).unknown = true;
+    for (const { node } of targets) between.get(job.id + node.id).unknown = true;
   }
   const checks = source.checks.map((check) => ({
     ...check,
@@ -50,7 +76,7 @@ function readModel(source) {
     node.failures.length ||
     node.state === "FAILED";
   const drawn = nodes.some(matters) ? nodes.filter(matters) : nodes;
-  return { ...source, nodes, drawn, items, links, checks, failures };
+  return { ...source, nodes, drawn, items, links, between, checks, failures };
 }
 
 // Breadth first, so that the nearest steps come first. A set also visits what is added to it meanwhile.
@@ -66,40 +92,61 @@ function walk(start, stepsFrom, endsOf) {
   return [...steps];
 }
 
-// The links that lead to and from a node, or the flows that lead to and from a column.
-function pathOf(item, withIndirect) {
-  if (item.kind !== "column") {
-    const real = (links) => links.filter((link) => link.mark !== "missing");
-    return {
-      upstream: walk(
-        item,
-        (node) => real(node.before),
-        (link) => [link.source],
+// The links on one side of a node. A parent job leads where its children lead.
+function linksFrom(start, side, end) {
+  const real = (node) => node[side].filter((link) => link.mark !== "missing");
+  const crosses = ({ crossings }, near, far) =>
+    !crossings || crossings.has(side === "after" ? near.id + far.id : far.id + near.id);
+  const across = (dataset) =>
+    real(dataset).flatMap((link) => [
+      link,
+      ...real(link[end]).filter((onward) => crosses(link[end], dataset, onward[end])),
+    ]);
+  return walk(
+    start,
+    (node) => (node.kind === "job" ? node.family.flatMap(real) : across(node)),
+    (link) => (link[end].kind === "job" ? [] : [link[end]]),
+  );
+}
+
+// The flows on both sides of a column. Where one is unknown, a dataset at its end stands for any column.
+function flowsFrom(column, withIndirect) {
+  const followed = (flows = []) => flows.filter((flow) => flow.direct || withIndirect);
+  const hop = ({ job, reason }, source, target) => ({ source, target, job, unknown: true, how: reason });
+  const [entered, left] = [new Set(), new Set()];
+  const once = (seen, item) => (!seen.has(item) && seen.add(item) ? [item] : []);
+  const sharing = (item) => [item, ...(item.kin ?? [])];
+  const into = (item) => [
+    // What decides a dataset's rows bears on each of its columns.
+    ...[...sharing(item), ...item.node.columns.filter((each) => each.allRows)].flatMap((each) =>
+      followed(each.into),
+    ),
+    ...[...sharing(item), item.node]
+      .flatMap((each) => once(entered, each))
+      .flatMap((target) =>
+        target.gapsIn
+          .filter((gap) => !gap.unlistedOnly || item === item.node)
+          .flatMap((gap) => gap.sources.map((source) => hop(gap, source, target))),
       ),
-      downstream: walk(
-        item,
-        (node) => real(node.after),
-        (link) => [link.target],
-      ),
-    };
-  }
-  const followed = (flows) => flows.filter((flow) => flow.direct || withIndirect);
-  // What decides a dataset's rows bears on each of its columns.
-  const into = (column) =>
-    [column, ...column.node.columns.filter((each) => each.allRows)].flatMap((each) => each.into);
+  ];
+  const outOf = (item) => [
+    ...sharing(item).flatMap((each) => followed(each.outOf)),
+    ...once(left, item.node)
+      .flatMap((node) => node.gaps)
+      .flatMap((gap) => (gap.targets.length ? gap.targets : [gap.job]).map((end) => hop(gap, item.node, end))),
+  ];
+  const ends = (item) =>
+    item.kind === "job" ? [] : item.kind === "dataset" || item.allRows ? [item, ...item.node.columns] : [item];
   return {
-    upstream: walk(
-      item,
-      (column) => followed(into(column)),
-      (flow) => [flow.source],
-    ),
-    downstream: walk(
-      item,
-      (column) => followed(column.outOf),
-      ({ target }) => (target.allRows ? target.node.columns : [target]),
-    ),
+    upstream: walk(column, into, (flow) => ends(flow.source)),
+    downstream: walk(column, outOf, (flow) => ends(flow.target)),
   };
 }
+
+const pathOf = (item, withIndirect) =>
+  item.kind === "column"
+    ? flowsFrom(item, withIndirect)
+    : { upstream: linksFrom(item, "before", "source"), downstream: linksFrom(item, "after", "target") };
 
 const neighboursOf = (node) => [
   ...node.before.map((link) => link.source),

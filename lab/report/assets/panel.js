@@ -38,9 +38,20 @@ const failureOf = (check, links) => [
   html("div", { class: "detail" }, check.detail),
 ];
 
+function gapOf({ reason, sources, targets }) {
+  const names = (items) =>
+    items.slice(0, 8).map(fullTitle).join(", ") + (items.length > 8 ? ` and ${items.length - 8} more` : "");
+  return [
+    tagOf("unknown"),
+    ` ${reason}`,
+    html("small", {}, `from ${names(sources)}`, targets.length > 0 && ` to ${names(targets)}`),
+  ];
+}
+
 function overview(model, view) {
   const present = (kind) => model.drawn.filter((node) => node.kind === kind && !node.absent).length;
   const drawn = new Set(model.drawn);
+  const silent = model.nodes.filter((node) => node.kind === "job" && node.gaps.length > 0);
   const idle = model.nodes.filter((node) => !drawn.has(node));
   return [
     section(
@@ -48,6 +59,15 @@ function overview(model, view) {
       html("h2", {}, `${counted(present("job"), "job")}, ${counted(present("dataset"), "dataset")}`),
       model.notices.map((notice) => html("p", { class: "bad detail" }, `! ${notice}`)),
       note(`Read from ${model.store}. Open a dataset, then click a column to light its path.`),
+      silent.length > 0 &&
+        html(
+          "p",
+          {},
+          tagOf("unknown"),
+          " Column lineage is incomplete in ",
+          silent.slice(0, 3).map((job) => [linkTo(job), " "]),
+          silent.length > 3 && `and ${silent.length - 3} more jobs`,
+        ),
       idle.length > 0 &&
         note(
           "No datasets: ",
@@ -183,6 +203,7 @@ function nodeDetails(node) {
       "wide",
       html("h2", {}, breakable(node.title), " ", node.kind === "job" && !node.absent && stateOf(node)),
       node.failures.length > 0 && list(node.failures, failureOf),
+      node.kind === "job" && node.gaps.length > 0 && list(node.gaps, gapOf),
       facts(node.facts),
     ),
     section(
@@ -208,35 +229,20 @@ function columnDetails(column, { upstream, downstream }, view) {
   const step = (far, near, word) => (flow) => [
     linkTo(flow[far]),
     " ",
-    html("strong", {}, flow.how),
+    flow.unknown ? [tagOf("unknown"), ` ${flow.how}`] : html("strong", {}, flow.how),
     html(
       "small",
       {},
-      flow[near] !== column && `${word} ${fullTitle(flow[near])}, `,
+      ![column, column.node].includes(flow[near]) && `${word} ${fullTitle(flow[near])}, `,
       "by ",
       breakable(flow.job.title),
     ),
   ];
-  // A job that reports no columns ends the path here, though the values may well go on.
-  const silent = (flows, end, side) => {
-    const datasets = new Set([column.node, ...flows.map((flow) => flow[end].node)]);
-    const links = [...datasets].flatMap((node) => node[side]).filter((link) => link.mark !== "missing");
-    const jobs = new Set(
-      links.map((link) => link[end]).filter((job) => !job.flows.length && job[side].length),
-    );
-    return (
-      jobs.size > 0 &&
-      note(
-        `No column lineage from ${[...jobs]
-          .slice(0, 5)
-          .map((job) => job.title)
-          .join(", ")}: the path may go on.`,
-      )
-    );
-  };
   const privacy = {
     private: "holds unmasked private values",
     leak: "holds unmasked private values, which the contract does not allow here",
+    "private?": "may hold unmasked private values",
+    "leak?": "may hold unmasked private values, which the contract does not allow here",
   };
   const deciding = column.node.columns
     .filter((each) => each.allRows || each === column)
@@ -261,14 +267,12 @@ function columnDetails(column, { upstream, downstream }, view) {
       heading("Comes from"),
       list(upstream, step("source", "target", "into")),
       !upstream.length && note("No source is reported."),
-      silent(upstream, "source", "before"),
     ),
     section(
       "wide downstream",
       heading("Goes to"),
       list(downstream, step("target", "source", "from")),
       !downstream.length && note("No use is reported."),
-      silent(downstream, "target", "after"),
     ),
   ];
 }

@@ -10,9 +10,14 @@ function sceneOf(model, view) {
   for (const step of path ? [...path.upstream, ...path.downstream] : []) {
     for (const part of [step, step.job, step.source, step.target, step.source.node, step.target.node])
       lit.add(part);
+    if (step.job && step.unknown) {
+      lit.add(model.between.get(step.source.id + step.job.id));
+      lit.add(model.between.get(step.job.id + step.target.node.id));
+    }
   }
   for (const { target } of path?.downstream ?? [])
-    if (target.allRows) target.node.columns.forEach((column) => lit.add(column));
+    if (target.allRows || (selected.kind === "column" && target === target.node))
+      target.node.columns.forEach((column) => lit.add(column));
   const wanted = view.only ? model.nodes.filter((node) => view.only.has(node.id)) : model.drawn;
   const nodes = new Set(wanted.filter((node) => view.marks || !node.absent));
   if (selected) nodes.add(selected.node);
@@ -31,14 +36,21 @@ function sceneOf(model, view) {
   for (const job of nodes) {
     if (job.kind !== "job") continue;
     const flows = job.flows.filter((flow) => drawn.has(flow));
-    rows.set(job, lanesOf(job, flows, lit, edges));
+    const unexplained = job.gaps.flatMap((gap) => gap.targets).filter((each) => !thinned && columns.has(each));
+    rows.set(job, lanesOf(job, flows, new Set(unexplained), lit, edges));
     for (const flow of flows) explained.add(flow.source.node.id + job.id).add(job.id + flow.target.node.id);
+    for (const { node } of unexplained) explained.add(job.id + node.id);
+    // An unknown hop starts at a whole dataset, and may end at one: no line between columns stands for it.
+    for (const { sources, targets } of job.gaps) {
+      for (const source of sources) explained.delete(source.id + job.id);
+      for (const target of targets) explained.delete(job.id + target.id);
+    }
   }
   for (const link of model.links) {
     const mark = view.marks ? link.mark : "";
     if (!nodes.has(link.source) || !nodes.has(link.target) || (link.mark === "missing" && !mark)) continue;
     if (mark || !explained.has(link.source.id + link.target.id)) {
-      edges.push({ source: link.source.id, target: link.target.id, lit: lit.has(link), mark });
+      edges.push({ source: link.source.id, target: link.target.id, lit: lit.has(link), mark, unknown: link.unknown });
     }
   }
   return { selected, path, lit, nodes, rows, edges, thinned };
@@ -53,9 +65,11 @@ function visibleColumns(node, view, lit) {
 }
 
 // A job has a lane for each column that it writes, so that a line can be followed through the job.
-function lanesOf(job, flows, lit, edges) {
+function lanesOf(job, flows, unexplained, lit, edges) {
   const place = ({ node }, target) => node.columns.indexOf(target);
-  const groups = [...Map.groupBy(flows, (flow) => flow.target)];
+  const groups = [
+    ...new Map([...[...unexplained].map((column) => [column, []]), ...Map.groupBy(flows, (flow) => flow.target)]),
+  ];
   groups.sort(
     ([a], [b]) =>
       a.node.title.localeCompare(b.node.title) ||
@@ -67,11 +81,12 @@ function lanesOf(job, flows, lit, edges) {
     const words = new Set((direct.length ? direct : group).flatMap((flow) => flow.how.split(", ")));
     // One source that arrives unmasked is enough to make the column so.
     if (!direct.every((flow) => flow.how.endsWith("masked"))) words.delete("masked");
+    const unknown = unexplained.has(target);
     const lane = {
       id: job.id + target.id,
       target,
-      title: [...words].join(", ") || "transformation",
-      lit: group.some((flow) => lit.has(flow)),
+      title: unknown ? "unknown" : [...words].join(", ") || "transformation",
+      lit: group.some((flow) => lit.has(flow)) || (unknown && lit.has(job) && lit.has(target)),
     };
     for (const flow of group) {
       edges.push({
@@ -82,7 +97,8 @@ function lanesOf(job, flows, lit, edges) {
         lit: lit.has(flow),
       });
     }
-    edges.push({ source: lane.id, target: target.id, column: true, indirect: !direct.length, lit: lane.lit });
+    const indirect = !direct.length && !unknown;
+    edges.push({ source: lane.id, target: target.id, column: true, indirect, unknown, lit: lane.lit });
     return lane;
   });
 }
