@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from uuid import UUID
 
 from lab.core.store import Batch
-from lab.lineage.model.columns import column_key
+from lab.lineage.model.spelling import column_key
 
 ColumnPath = tuple[str, ...]
 

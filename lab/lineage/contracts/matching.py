@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from lab.lineage.contracts.contract import Contract, span_seconds, split_column
-from lab.lineage.model.columns import column_key
 from lab.lineage.model.graph import Column, Name
 from lab.lineage.model.index import Index
+from lab.lineage.model.spelling import column_key
 from lab.lineage.wording import listed
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lab.lineage.contracts.contract import JOB_PREFIX, Contract, split_column
 from lab.lineage.contracts.matching import Matching, closest, matches
-from lab.lineage.model.columns import column_key, enclosing_keys, overlaps
+from lab.lineage.model.columns import holds, overlaps
 from lab.lineage.model.gaps import REASONS
 from lab.lineage.model.graph import Column, Name
 from lab.lineage.model.nodes import Node
@@ -138,4 +138,4 @@ def _covers(vouched: Column, end: Column) -> bool:
     """A dataset covers its columns, and a struct its members."""
     if vouched.dataset != end.dataset or vouched.field is None:
         return vouched.dataset == end.dataset
-    return end.field is not None and column_key(vouched.field) in enclosing_keys(end.field)
+    return end.field is not None and holds(vouched.field, end.field)

@@ -78,12 +78,20 @@ class _Assessment:
             )
         problems = [problem for dataset in found for problem in self._field_problems(dataset, rule)]
         dropped = all(self._index.datasets[dataset].dropped for dataset in found)
-        if dropped and not rule.temporary:
-            problems.insert(
-                0, f"dropped: {short} no longer exists. If that is intended, mark it `temporary: true`."
-            )
+        if dropped and not rule.temporary and not all(map(self._has_cleanup, found)):
+            remedy = "If that is intended, give it `temporary: true`."
+            problems.insert(0, f"dropped: {short} no longer exists. {remedy}")
         fields = f", with {count(len(rule.fields), 'field')} as listed" if rule.fields else ""
         return _outcome(f"dataset.{short}", problems, listed(map(str, found)) + fields, datasets=found)
+
+    def _has_cleanup(self, dataset: Name) -> bool:
+        """Whether the contract lists the job that dropped it, and that job does nothing else to it."""
+        timeline, index = self._lineage.timeline, self._index
+        removal = timeline.removal(dataset) if timeline else None
+        if not (removal and removal.run and removal.run.job in self._matching.listed_jobs):
+            return False
+        others = set(index.writers[dataset]) - {removal.run.job}
+        return not index.inputs[removal.run.job] and bool(others or not index.datasets[dataset].fields)
 
     def _hint(self, wanted: Name) -> str:
         for dataset in self._index.datasets:
@@ -284,6 +292,8 @@ class _Assessment:
 
     def _fresh(self, short: str, limit_s: float) -> Outcome:
         timeline, found = self._lineage.require_timeline("fresh_within"), self._matching.datasets[short]
+        if found and all(self._index.datasets[dataset].dropped for dataset in found):
+            return _outcome(f"fresh.{short}", [f"stale: {short} has been dropped"], "", datasets=found)
         written_s = max(filter(None, map(timeline.last_written_s, found)), default=None)
         if written_s is None:
             return _outcome(f"fresh.{short}", [f"stale: no run has written {short}"], "", datasets=found)

@@ -3,18 +3,20 @@
 from functools import lru_cache
 from itertools import accumulate
 
-from lab.lineage.model.spelling import column_key as column_key
+from lab.lineage.model.spelling import column_key
 
 
 @lru_cache(maxsize=65_536)
-def enclosing_keys(field: str) -> tuple[str, ...]:
-    """The keys of the structs that hold the field, outermost first, and then its own."""
-    return tuple(accumulate(column_key(field).split("."), "{}.{}".format))
+def enclosing(field: str) -> tuple[str, ...]:
+    """The names of the structs that hold the field, outermost first, and then its own."""
+    return tuple(accumulate(field.split("."), "{}.{}".format))
+
+
+def holds(struct: str, field: str) -> bool:
+    """Whether the first is the second, or a struct around it."""
+    return column_key(struct) in enclosing(column_key(field))
 
 
 def overlaps(one: str | None, other: str | None) -> bool:
     """Whether two fields share values. None stands for all of a dataset's fields."""
-    if one is None or other is None:
-        return True
-    keys, other_keys = enclosing_keys(one), enclosing_keys(other)
-    return keys[-1] in other_keys or other_keys[-1] in keys
+    return one is None or other is None or holds(one, other) or holds(other, one)

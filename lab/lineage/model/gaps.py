@@ -5,11 +5,12 @@ that no column edge names is unknown too, and so is what becomes of the inputs o
 """
 
 from collections import defaultdict
+from collections.abc import Set
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
-from lab.lineage.model.columns import column_key, enclosing_keys, overlaps
+from lab.lineage.model.columns import enclosing, overlaps
 from lab.lineage.model.graph import Column, ColumnEdge, Name
 
 if TYPE_CHECKING:
@@ -68,7 +69,7 @@ class JobLineage:
             self._into[edge.target.dataset].append(edge)
         self._constants: dict[Name, set[str]] = defaultdict(set)
         for column in self.sourceless:
-            self._constants[column.dataset].add(column_key(column.field or ""))
+            self._constants[column.dataset].add(column.field or "")
         flows = (stated and stated.flows) or ()
         self._paired = {(source, flow.target) for flow in flows for source in flow.sources}
         self._closed = {flow.target for flow in flows if flow.kind == "explicit"}
@@ -103,9 +104,7 @@ class JobLineage:
         unknown = self._unknown_columns(target)
         named = (source, target) in self.edges if (source, target) in self._paired else source in self._named
         if not named and "no_column_lineage" not in unknown:
-            constants = self._constants[target] - {
-                column_key(edge.target.field or "") for edge in self._into[target]
-            }
+            constants = self._constants[target] - {edge.target.field for edge in self._into[target]}
             fields = (each for each in self._fields(target) if not _is_among(each, constants))
             unknown = {"unnamed_input": tuple(fields)}
         return [Gap(self._job, source, target, fields, why) for why, fields in unknown.items() if fields]
@@ -131,7 +130,7 @@ class JobLineage:
         edges: dict[str, list[ColumnEdge]] = defaultdict(list)
         for edge in self._into[target]:
             if edge.target.field is not None:
-                edges[column_key(edge.target.field)].append(edge)
+                edges[edge.target.field].append(edge)
         if not edges and not self._constants[target]:
             return {"no_column_lineage": self._fields(target)}
         unknown: dict[Reason, list[str | None]] = defaultdict(list)
@@ -139,7 +138,7 @@ class JobLineage:
             if field is None:
                 unknown["no_schema"].append(None)
             elif reason := _why_unknown(
-                [edge for key in enclosing_keys(field) for edge in edges.get(key, ())],
+                [edge for name in enclosing(field) for edge in edges.get(name, ())],
                 is_constant=_is_among(field, self._constants[target]),
             ):
                 unknown[reason].append(field)
@@ -148,17 +147,17 @@ class JobLineage:
     def _fields(self, target: Name) -> Fields:
         """The columns that a job has to account for. A struct is accounted for by its members."""
         schema = self._index.types(target)
-        structs = {key for field in schema for key in enclosing_keys(field)[:-1]}
+        structs = {name for field in schema for name in enclosing(field)[:-1]}
         fields = (
             field
             for field in self._index.columns(target)
-            if column_key(field) not in structs and not _is_among(field, _METADATA)
+            if field not in structs and not _is_among(field, _METADATA)
         )
         return (*fields, *(() if schema else (None,)))
 
 
-def _is_among(field: str | None, keys: set[str] | frozenset[str]) -> bool:
-    return field is not None and not keys.isdisjoint(enclosing_keys(field))
+def _is_among(field: str | None, names: Set[str]) -> bool:
+    return field is not None and not names.isdisjoint(enclosing(field))
 
 
 def _why_unknown(edges: list[ColumnEdge], *, is_constant: bool) -> Reason | None:

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from lab.lineage.model.columns import column_key
 from lab.lineage.model.gaps import Gap, JobLineage
 from lab.lineage.model.graph import Column, ColumnEdge, Dataset, Graph, Name
 
@@ -71,15 +70,12 @@ class Index:
         return sorted(names - {""})
 
     def types(self, dataset: Name) -> dict[str, str | None]:
-        """Its schema, by the key of each column."""
         if dataset not in self._types:
-            self._types[dataset] = {
-                column_key(each.name): each.type for each in self._dataset(dataset).fields
-            }
+            self._types[dataset] = {field.name: field.type for field in self._dataset(dataset).fields}
         return self._types[dataset]
 
     def type_of(self, column: Column) -> str | None:
-        return self.types(column.dataset).get(column_key(column.field or ""))
+        return self.types(column.dataset).get(column.field or "")
 
     def lineage(self, job: Name) -> JobLineage:
         if job not in self._lineages:

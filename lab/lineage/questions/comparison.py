@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Set
 from typing import Literal, NamedTuple, get_args
 
-from lab.lineage.model.columns import column_key
 from lab.lineage.model.gaps import REASONS
 from lab.lineage.model.graph import Column, ColumnEdge, Edge, Name, Transformation
 from lab.lineage.model.index import Index
 from lab.lineage.model.nodes import Node
+from lab.lineage.model.spelling import column_key
 from lab.lineage.model.sql import sql_difference, sql_gist
 from lab.lineage.model.timeline import compare_fields
 from lab.lineage.questions.lookalikes import resemblance
@@ -154,7 +154,9 @@ class Comparison:
 
         old_fields, new_fields = self._old.datasets[before].fields, self._new.datasets[after].fields
         removed, added, retyped = compare_fields(old_fields, new_fields)
-        old_types, new_types = self._old.types(before), self._new.types(after)
+        old_types, new_types = (
+            {column_key(each.name): each.type for each in fields} for fields in (old_fields, new_fields)
+        )
         for verb, fields, others in zip(_GONE_OR_NEW, (removed, added), (new_types, old_types), strict=True):
             yield from (
                 difference(verb, "column", each.name)
