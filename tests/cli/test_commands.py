@@ -11,7 +11,7 @@ from lab.cli.main import cli
 from lab.experiments.recording import SHIPPED
 from lab.resources import ROOT
 
-SLOW_TO_LOAD = {"boto3", "jinja2", "kafka", "pyarrow", "pyiceberg", "python_on_whales", "rich", "uvicorn"}
+SLOW_TO_LOAD = {"boto3", "jinja2", "kafka", "pyarrow", "pyiceberg", "rich", "uvicorn"}
 
 
 def loaded_by(*arguments):
