@@ -1,3 +1,3 @@
-"""lineage-lab: a real data stack whose OpenLineage graph is asserted, not eyeballed."""
+"""lineage-lab runs a real data stack, and asserts its OpenLineage graph and its data."""
 
 __version__ = "0.1.0"

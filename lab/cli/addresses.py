@@ -1,9 +1,9 @@
 """The lab's web pages and APIs, as `lab up`, `lab replay` and `lab open` show them."""
 
-from lab.cli.output import table
 from lab.components import BACKEND, COMPONENTS
 from lab.core.endpoints import OWN_CREDENTIAL
 from lab.lifecycle.home import State
+from lab.report.lines import aligned, joined
 
 _SERVERS = [server for each in COMPONENTS for server in each.servers]
 # The live graph comes first, since every lab has it.
@@ -29,4 +29,4 @@ def addresses_text(state: State) -> str:
     rows = [(f"lab open {name}", url, notes.get(name, "")) for name, url in pages(state).items()]
     apis = {each.name: state.urls.get(each.name) for each in _SERVERS if each.has_api}
     apis[BACKEND.name] = state.own_endpoints.url(BACKEND.name)
-    return table([*rows, *((f"{name} API", url, "") for name, url in apis.items() if url)])
+    return joined(aligned([*rows, *((f"{name} API", url, "") for name, url in apis.items() if url)]))

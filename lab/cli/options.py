@@ -33,7 +33,10 @@ def start_options(command: Command) -> Command:
         help="Where the graph is checked. auto takes Marquez unless its jar is not served.",
     )
     @click.option(
-        "--workers", type=click.IntRange(1, 16), metavar="N", help="TaskManagers and sink tasks (1)."
+        "--workers",
+        type=click.IntRange(1, 16),
+        metavar="N",
+        help="How many TaskManagers and sink tasks. Default: 1.",
     )
     @file_option
     @functools.wraps(command)
@@ -49,7 +52,7 @@ def batch_options(command: Command) -> Command:
     """Add the producer's options, which reach the command as its arguments, `batch`."""
 
     @click.option(
-        "--orders", type=click.IntRange(1), metavar="N", help="How many orders to generate (1,000)."
+        "--orders", type=click.IntRange(1), metavar="N", help="How many orders to generate. Default: 1,000."
     )
     @click.option("--seed", type=int, metavar="S", help="The same seed gives the same orders.")
     @click.option("--input", "input_file", type=_FILE, help="Your own orders: CSV, TSV, JSON or JSON Lines.")

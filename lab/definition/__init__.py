@@ -1,1 +1,1 @@
-"""The lab file and the settings, parsed into frozen models."""
+"""This package reads the lab file and the settings into frozen models."""

@@ -1,4 +1,4 @@
-"""The drills of a lab file: named ways to break the lab on purpose."""
+"""A lab file's drills are named ways to break the lab on purpose."""
 
 import msgspec
 

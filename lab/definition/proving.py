@@ -1,4 +1,4 @@
-"""The `prove` section of a lab file: the experiment that tests its column lineage."""
+"""The `prove` section of a lab file describes the experiment that tests its column lineage."""
 
 from typing import Annotated
 

@@ -1,1 +1,1 @@
-"""Things done to a lab on purpose: drills, proofs and replays."""
+"""Drills, proofs and replays are experiments that a user runs on a lab."""

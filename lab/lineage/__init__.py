@@ -1,1 +1,1 @@
-"""The graph, its readers, contracts and questions. Starts nothing."""
+"""This package reads lineage into a graph, checks it and answers questions on it. It starts no server."""

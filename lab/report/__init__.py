@@ -1,1 +1,1 @@
-"""Graphs and results as text, Mermaid, DOT, SVG and HTML."""
+"""This package writes graphs and results as text, Mermaid, DOT, SVG and HTML."""

@@ -17,7 +17,7 @@ SUMMARIES = {
     "doctor": "Check that the lab can run here, and whether it can offline.",
     "fetch": "Download everything that the lab needs, and start nothing.",
     "render": "Write the lab's servers as a compose project.",
-    "init": "Write an editable copy of the demo.",
+    "init": "Write a project of your own, from a template.",
     "verify": "Check lineage against a contract, and a running lab's data.",
     "graph": "Print the lineage graph as text, a picture or a page.",
     "snapshot": "Print a contract that the present graph passes.",

@@ -9,7 +9,7 @@ from lab.lifecycle.status import log_of
 @click.command()
 @click.argument("name")
 @click.option(
-    "--lines", "-n", type=click.IntRange(1), default=200, show_default=True, help="How many, from the end."
+    "--lines", "-n", type=click.IntRange(1), default=200, show_default=True, help="How many lines to print."
 )
 def logs(name: str, lines: int) -> None:
     """Print the end of a server's or a pipeline's log."""

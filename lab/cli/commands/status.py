@@ -3,16 +3,17 @@
 import click
 import msgspec
 
-from lab.cli.output import json_option, print_json, table
+from lab.cli.output import json_option, print_json
 from lab.lifecycle.home import shown_settings
-from lab.lifecycle.status import status as look
+from lab.lifecycle.status import status as read_status
+from lab.report.lines import aligned, joined
 
 
 @click.command()
 @json_option
 def status(as_json: bool) -> None:
     """Show each server and pipeline, with its state and URL."""
-    found = look(shown_settings())
+    found = read_status(shown_settings())
     if as_json:
         document = msgspec.to_builtins(found)
         for service in document["services"].values():
@@ -27,4 +28,4 @@ def status(as_json: bool) -> None:
             for name, each in found.services.items()
         ]
         jobs = [(name, each.state, "", "") for name, each in sorted(found.pipelines.items())]
-        click.echo(table([*rows, *([("", "", "", "")] if jobs else []), *jobs]))
+        click.echo(joined(aligned([*rows, *([("", "", "", "")] if jobs else []), *jobs])))

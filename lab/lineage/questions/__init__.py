@@ -1,1 +1,1 @@
-"""Impact, origin, privacy, root causes, history and differences."""
+"""These modules answer questions about impact, origin, privacy, root causes, history and differences."""

@@ -1,4 +1,4 @@
-"""What `lab prove` found: values whose JSON form is its output, and the file that the graph page shows."""
+"""A proof is the result of `lab prove`. Its JSON form is printed, and saved for the graph page."""
 
 import hashlib
 from pathlib import Path
