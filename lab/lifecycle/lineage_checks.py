@@ -1,5 +1,7 @@
 """The checks of a running lab's lineage: the contract, the journal, and Marquez's own column view."""
 
+from collections.abc import Collection
+
 from lab.core.checks import Check
 from lab.journal.status import JournalStatus
 from lab.lifecycle.lineage import RunningLineage
@@ -11,11 +13,13 @@ from lab.lineage.model.sources import lineage_of
 ColumnPair = tuple[Column, Column]
 
 
-def check_lineage(running: RunningLineage, contract: Contract | None) -> tuple[list[Check], Graph]:
+def check_lineage(
+    running: RunningLineage, contract: Contract | None, retired: Collection[Name] = ()
+) -> tuple[list[Check], Graph]:
     renames = contract.rename if contract else ()
     lineage = lineage_of(running.events(), store=running.store, graph=running.graph(), renames=renames)
     no_contract = Check("lineage.contract", "skipped", "The lab has no contract; `lab snapshot` prints one.")
-    checks = check_contract(contract, lineage) if contract else [no_contract]
+    checks = check_contract(contract, lineage, retired) if contract else [no_contract]
     checks.append(check_journal(running.journal.status()))
     if running.marquez_url:
         from lab.lineage.readers.marquez import column_view

@@ -18,6 +18,7 @@ from lab.lifecycle.lineage import lineage_in
 from lab.lifecycle.lineage_checks import check_lineage
 from lab.lifecycle.pipelines import pipelines_of
 from lab.lifecycle.private_data.check import check_private_data
+from lab.lifecycle.retiring import retired_jobs
 from lab.lifecycle.servers import require_running
 from lab.lifecycle.session import Session, open_session
 from lab.lineage.contracts.contract import Contract, load_contract
@@ -67,7 +68,7 @@ def verify(
     running = lineage_in(session.settings, session.home.state)
 
     def lineage() -> None:
-        findings.lineage, findings.graph = check_lineage(running, contract)
+        findings.lineage, findings.graph = check_lineage(running, contract, retired_jobs(session))
         if _failed(findings.lineage):
             raise _StillFailing
 

@@ -1,9 +1,12 @@
-"""A batch's run ends in lineage, even if the journal was dead when the job ended."""
+"""Batches and the real journal. tests/runs has the other cases, on a fake one."""
+
+import os
+import subprocess
+import sys
 
 import pytest
-from msgspec.structs import replace
 
-from lab.lifecycle.home import Home
+from lab.resources import EMITTERS
 from tests.stack.looking import status
 
 pytestmark = pytest.mark.stack
@@ -11,6 +14,12 @@ pytestmark = pytest.mark.stack
 LAB = """
 version: 1
 pipelines: {add-up: {engine: command, run: [python, add_up.py]}}
+"""
+CONTRACT = """
+version: 1
+exact: true
+datasets: {sales: {namespace: "s3://shop", name: sales}}
+jobs: {add-up: {namespace: lab, inputs: [sales]}}
 """
 JOB = """
 import os, pathlib, signal
@@ -53,21 +62,18 @@ def test_up_ends_the_run_and_runs_the_job_again(struck):
     assert (first, third) == ("COMPLETE", "COMPLETE") and second in ("FAIL", "ABORT")
 
 
-def test_the_late_report_has_the_error_that_the_home_kept(struck):
-    home = Home(struck.home)
-    home.remember_run("add-up", replace(home.state.runs["add-up"], state="FAILED", error="no sales"))
-    struck.up()
-    facets = ends(struck)[1]["run"]["facets"]
-    assert facets["errorMessage"]["message"] == "no sales" and "lineageLab_orchestrator" in facets
+def test_a_renamed_pipeline_leaves_no_job_that_fails_an_exact_contract(small_lab, tmp_path):
+    def declare(name):
+        (tmp_path / "lab.yaml").write_text(LAB.replace("add-up", name) + "contract: lineage.yaml\n")
+        (tmp_path / "add_up.py").write_text(JOB.replace("add-up", name))
+        (tmp_path / "lineage.yaml").write_text(CONTRACT.replace("add-up", name))
 
-
-def test_a_batch_that_crashed_the_producer_unheard_is_not_taken_to_have_completed(small_lab, tmp_path):
-    (tmp_path / "lab.yaml").write_text(LAB + "producer: add-up\n")
-    (tmp_path / "add_up.py").write_text(JOB + '    if pathlib.Path("crash").exists():\n        os._exit(1)\n')
+    declare("add-up")
     small_lab.up()
-    for fault in (tmp_path / "crash", tmp_path / "journal.pid"):
-        fault.write_text(str(status(small_lab)["services"]["journal"]["pid"]))
-        small_lab.cli("produce", exit_code=1)
-        fault.unlink()
-    small_lab.up()
-    assert [event["eventType"] for event in ends(small_lab)] == ["COMPLETE", "FAIL", "FAIL"]
+    declare("total")
+    assert "but those of removed pipelines: add-up" in small_lab.cli("up").stdout
+    # The same job fails the contract when no pipeline of the lab has run it.
+    subprocess.run(
+        [sys.executable, "-"], input=JOB.encode(), env=os.environ | small_lab.env(), cwd=EMITTERS, check=True
+    )
+    assert "extra job" in small_lab.cli("verify", exit_code=1).stdout

@@ -82,27 +82,6 @@ def test_up_finishes_a_reset_that_was_interrupted(small_lab):
     assert not Home(small_lab.home).state.resetting
 
 
-@pytest.mark.parametrize("run", ["[python, job.py]", "[python, -u, job.py]", "[python, -m, job]"])
-def test_a_command_runs_again_only_when_its_code_has_changed(small_lab, run):
-    folder = small_lab.home.parent
-    (folder / "lab.yaml").write_text(f"version: 1\npipelines:\n  job: {{engine: command, run: {run}}}\n")
-    for letter in "aab":
-        (folder / "job.py").write_text(f"open('ran', 'a').write('{letter}')")
-        small_lab.up()
-    assert (folder / "ran").read_text() == "ab"
-
-
-def test_a_batch_that_crashes_the_producer_twice_is_given_up(small_lab):
-    folder = small_lab.home.parent
-    lab_file = "version: 1\nproducer: make\npipelines:\n  make: {engine: command, run: [python, make.py]}\n"
-    (folder / "lab.yaml").write_text(lab_file)
-    (folder / "make.py").write_text("import sys; assert '13' not in sys.argv")
-    small_lab.up()
-    small_lab.cli("produce", "--orders", "13", exit_code=1)
-    assert "given up" in small_lab.cli("up", exit_code=1).stderr
-    small_lab.up()
-
-
 @pytest.mark.parametrize("name", ["replay/talk.mp4", "video.part", ".gitignore"])
 def test_a_folder_with_the_users_files_does_not_become_a_home(small_lab, name):
     (small_lab.home / name).parent.mkdir(parents=True)

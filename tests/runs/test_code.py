@@ -51,6 +51,8 @@ def test_a_batch_runs_again_when_a_file_that_it_names_changes(fake, keys, edited
 @pytest.mark.parametrize(
     ("run", "edited"),
     [
+        (["python", "-u", "q.sql"], "q.sql"),
+        (["python", "-m", "job"], "helpers/text.py"),
         (["true", "run", "job.py"], "job.py"),
         (["true", "run", "python", "-m", "job"], "job.py"),
         (["true", "dbt", "build"], "marts/models/a.sql"),

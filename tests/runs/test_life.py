@@ -164,6 +164,21 @@ def test_a_batch_whose_events_may_be_lost_runs_again(fake):
     assert fake.up() == ["start total"]
 
 
+@pytest.mark.parametrize(
+    ("run", "own_words"),
+    [
+        (["python", "-c", "[][1]"], "IndexError"),
+        (["no-such-program"], "no-such-program"),
+        (["false"], "Exit code 1"),
+    ],
+)
+def test_a_command_that_fails_shows_its_own_error(fake, run, own_words):
+    fake.declare(total=COMMAND | {"run": run})
+    with pytest.raises(JobFailedError, match=own_words):
+        fake.up()
+    assert (fake.state("total"), fake.problem("total")) == ("FAILED", "total failed. Run `lab run total`.")
+
+
 def test_a_commands_runs_are_closed_only_in_the_labs_namespace(fake):
     fake.journal.report(str(uuid.uuid4()), "total", "RUNNING", namespace="theirs")
     fake.journal.report(str(uuid.uuid4()), "total", "RUNNING")

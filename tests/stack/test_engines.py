@@ -8,7 +8,6 @@ import zipfile
 from pathlib import Path
 
 import pytest
-from msgspec.structs import replace
 
 from lab.artifacts.cache import Cache
 from lab.artifacts.fetching import fetch
@@ -17,7 +16,6 @@ from lab.artifacts.recipes import pinned_recipes, user_jars
 from lab.core.progress import Progress
 from lab.core.waiting import NotYet, wait_for
 from lab.definition.settings import read_settings
-from lab.lifecycle.home import Home
 from lab.testing import Lab
 from tests.stack.looking import states, status
 
@@ -111,8 +109,6 @@ def failure(own, *command):
 @pytest.mark.parametrize(
     ("pipeline", "old", "new", "own_words"),
     [
-        ("count", "count.py, count.txt", "count.py", ["count.py", "IndexError"]),
-        ("count", "python, count.py", "no-such-program", ["no-such-program"]),
         ("reverse", "fine", "fail-early", ["reverse.py", "LookupError: no mood for submitting"]),
         ("reverse", "fine", "fail-late", ["no mood for records"]),
         ("write-file", "type: Shout", "type: Whisper", ["Whisper"]),
@@ -139,27 +135,34 @@ def test_a_server_that_the_lab_restarts_aborts_its_jobs_and_they_run_again(own, 
     assert states(own)["write-file"] == "RUNNING"
 
 
-def test_a_job_whose_client_may_not_have_reported_gets_a_new_run(own):
-    home = Home(own.home)
+def test_a_stream_that_lacks_its_key_is_cancelled_with_the_remedy(own, folder):
+    with edited(folder / "lab.yaml", "    streaming: true\n", ""):
+        assert "`streaming: true`" in failure(own, "run", "strip-tags")
     own.run("strip-tags")
-    first = home.state.runs["strip-tags"]
-    assert first.reported
-    home.remember_run("strip-tags", replace(first, reported=False))
-    own.run("strip-tags")
-    assert home.state.runs["strip-tags"].id != first.id
-    assert (home.state.runs["strip-tags"].reported, states(own)["strip-tags"]) == (True, "RUNNING")
 
 
 def test_a_streaming_job_that_keeps_failing_is_failed_with_its_own_error(own, folder):
     with (folder / "pages.txt").open("a") as pages:
         pages.write("poison\n")
 
-    def has_arrived():
-        if len(list(own.data.records("pages"))) < 4:
+    def is_restarting():
+        if status(own)["pipelines"]["strip-tags"]["state"] != "RESTARTING":
             raise NotYet
 
-    wait_for("the connector to read the line", has_arrived, timeout_s=60)
+    wait_for("the job to fail on the line", is_restarting, timeout_s=60)
     assert "this page is poison" in failure(own, "up")
     assert states(own)["strip-tags"] == status(own)["pipelines"]["strip-tags"]["state"] == "FAILED"
     assert "this page is poison" in own.cli("why", "texts", exit_code=None).stdout
     own.assert_edges("strip-tags", inputs=["pages"], outputs=["texts"])
+
+
+def test_a_running_connector_can_become_a_command(own, folder):
+    lab_file = folder / "lab.yaml"
+    text = lab_file.read_text()
+    connector = text[text.index("  write-file:") : text.index("  count:")]
+    with edited(lab_file, connector, "  write-file: {engine: command, run: [python, -V]}\n"):
+        own.run("write-file")
+    assert (states(own)["write-file"], status(own)["pipelines"]["write-file"]) == (
+        "ABORTED",
+        {"state": "COMPLETED"},
+    )

@@ -1,7 +1,7 @@
 """A graph held against a contract."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 import msgspec
 
@@ -30,12 +30,13 @@ class Outcome(msgspec.Struct, frozen=True):
     datasets: tuple[Name, ...] = ()
 
 
-def check_contract(contract: Contract, lineage: Lineage) -> list[Check]:
-    return [outcome.check for outcome in assess(contract, lineage)]
+def check_contract(contract: Contract, lineage: Lineage, retired: Collection[Name] = ()) -> list[Check]:
+    """`retired` are the jobs of pipelines that the lab no longer has, which `exact` does not count."""
+    return [outcome.check for outcome in assess(contract, lineage, retired)]
 
 
-def assess(contract: Contract, lineage: Lineage) -> list[Outcome]:
-    return list(_Assessment(contract, lineage.with_renames(contract.rename)).outcomes())
+def assess(contract: Contract, lineage: Lineage, retired: Collection[Name] = ()) -> list[Outcome]:
+    return list(_Assessment(contract, lineage.with_renames(contract.rename)).outcomes(retired))
 
 
 def _outcome(
@@ -57,14 +58,14 @@ class _Assessment:
         self._index = lineage.index
         self._matching = Matching(contract, lineage.index)
 
-    def outcomes(self) -> Iterator[Outcome]:
+    def outcomes(self, retired: Collection[Name]) -> Iterator[Outcome]:
         for short, dataset in self._contract.datasets.items():
             yield self._dataset(short, dataset)
         yield self._identity()
         for key, job in self._contract.jobs.items():
             yield from self._job(key, job)
         if self._contract.exact:
-            yield self._exact()
+            yield self._exact(retired)
         yield from map(self._private, self._contract.private)
         for short, dataset in self._contract.datasets.items():
             if dataset.fresh_within:
@@ -261,7 +262,7 @@ class _Assessment:
             for each in actual.difference(*expected.values())
         )
 
-    def _exact(self) -> Outcome:
+    def _exact(self, retired: Collection[Name]) -> Outcome:
         jobs = self._matching.listed_jobs
         namespaces = {job.namespace for job in jobs} | {
             rule.namespace for rule in self._contract.jobs.values()
@@ -271,12 +272,15 @@ class _Assessment:
             for job in self._index.jobs
             if job.namespace in namespaces and job not in jobs and self._index.has_datasets(job)
         ]
+        gone = [job.name for job in extra if job in retired]
+        extra = [job for job in extra if job not in retired]
         problems = [
             f"extra job: {job}, which reads {listed(map(self._matching.label, self._index.inputs[job]))}"
             f" and writes {listed(map(self._matching.label, self._index.outputs[job]))}"
             for job in extra
         ]
-        return _outcome("exact", problems, "no other job has datasets", extra)
+        but = f", but those of removed pipelines: {listed(gone)}" if gone else ""
+        return _outcome("exact", problems, f"no other job has datasets{but}", extra)
 
     def _private(self, reference: str) -> Outcome:
         rule = PrivateColumn(self._contract, self._matching, reference)
