@@ -1,0 +1,1 @@
+"""Shelf, a toy server that keeps texts by name. docs/components.md uses it as its example."""
