@@ -3,11 +3,12 @@
 import functools
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
 from lab.lifecycle.choices import StartOptions
+from lab.lifecycle.home import LineageMode
 
 Command = Callable[..., Any]
 _FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -28,7 +29,7 @@ def start_options(command: Command) -> Command:
     )
     @click.option(
         "--lineage",
-        type=click.Choice(["auto", "marquez", "journal"]),
+        type=click.Choice(["auto", *get_args(LineageMode)]),
         default="auto",
         help="Where the graph is checked. auto takes Marquez unless its jar is not served.",
     )

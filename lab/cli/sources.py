@@ -59,7 +59,7 @@ class Source(NamedTuple):
         running = running_lineage()
         # Marquez answers only for the present; the journal holds the past.
         graph = running.graph() if self.at_s is None and not self.all_runs else None
-        store: Store = "journal" if graph is None and running.store == "marquez" else running.store
+        store: Store = "journal" if graph is None else running.store
         return lineage_of(
             running.events(),
             store=store,

@@ -4,10 +4,9 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 from lab.core.errors import InputError
-from lab.core.store import Clients, Store
+from lab.core.store import Clients, Record, Store
 
 if TYPE_CHECKING:
-    from lab.components.kafka.store import Record
     from lab.core.endpoints import Endpoints
     from lab.definition.lab import Lab
 
@@ -31,7 +30,7 @@ class Data:
         self._datasets = datasets
         self._row_counts = {} if row_counts is None else row_counts
 
-    def records(self, name: str) -> "Iterator[Record]":
+    def records(self, name: str) -> Iterator[Record]:
         """Yield a topic's committed records up to its present end, in order within each partition."""
         return self._read(name, "records", "topic")
 

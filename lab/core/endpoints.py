@@ -46,45 +46,5 @@ class Endpoints:
 
     # The attributes below serve callers that do not ask by component yet.
     @property
-    def kafka(self) -> str | None:
-        return self.url("kafka")
-
-    @property
-    def kafka_properties(self) -> Mapping[str, str]:
-        return self.properties("kafka")
-
-    @property
-    def s3(self) -> "S3Access | None":
-        return S3Access(self.url("s3") or "", **self.properties("s3")) if self.url("s3") else None
-
-    @property
-    def catalog(self) -> str | None:
-        return self.url("iceberg")
-
-    @property
-    def catalog_properties(self) -> Mapping[str, str]:
-        return self.properties("iceberg")
-
-    @property
-    def connect(self) -> str | None:
-        return self.url("connect")
-
-    @property
-    def flink(self) -> str | None:
-        return self.url("flink")
-
-    @property
-    def spark_master(self) -> str | None:
-        return self.url("spark")
-
-    @property
     def marquez(self) -> str | None:
         return self.url("marquez")
-
-
-@dataclass(frozen=True)
-class S3Access:
-    url: str
-    access_key: str = OWN_CREDENTIAL
-    secret_key: str = field(default=OWN_CREDENTIAL, repr=False)
-    region: str = "us-east-1"

@@ -112,6 +112,8 @@ class Service:
     refuses_root: bool = False
     # Others write to it, so it is stopped after them.
     stops_last: bool = False
+    # The lab's producer writes to it, so `lab produce` needs it running.
+    takes_produced_data: bool = False
     # `lab reset` restarts it with an empty data folder.
     holds_lineage: bool = False
     # It runs the `lab` package, so its container is replaced when that changes.

@@ -124,6 +124,16 @@ class Store(ABC, Generic[Spec]):
         return [each for each in graph.datasets if any(map(self.is_named, (each.id, *each.aliases)))]
 
 
+class Record(NamedTuple):
+    """One record of a topic. `timestamp` is in milliseconds."""
+
+    partition: int
+    offset: int
+    timestamp: int
+    key: bytes | None
+    value: bytes | None
+
+
 class Document(NamedTuple):
     """One record, with whatever its store needs to put it back in the same place. Places can be sorted."""
 

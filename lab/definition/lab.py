@@ -15,10 +15,7 @@ from lab.core.engine import Engine, Pipeline
 from lab.core.errors import InputError
 from lab.core.store import Store
 from lab.definition.documents import load_document, mistake, suggestion
-from lab.definition.lab_file import (
-    LabFile,
-    Outside,
-)
+from lab.definition.lab_file import LabFile, Outside
 from lab.definition.schema import dataset_kinds, lab_file_model, of_one_kind
 
 ENVIRONMENT_REFERENCE = re.compile(r"\$\{env:(\w+)\}")
@@ -48,11 +45,11 @@ class Lab:
         return self.folder / self.file.contract if self.file.contract else None
 
     def jars(self, pipeline: Pipeline) -> list[str | Path]:
-        """A pipeline's extra jars: Maven coordinates as text, the rest as paths."""
+        """Return a pipeline's extra jars: Maven coordinates as text, the rest as paths."""
         return [each if _COORDINATE.fullmatch(each) else self.folder / each for each in pipeline.extra_jars]
 
     def drilled(self, drill: str | None) -> "Lab":
-        """This lab with a drill's files in place. A drill that the lab file has lost changes nothing."""
+        """Return this lab with a drill's files in place. A drill that it has lost changes nothing."""
         files = self.file.drills[drill].replace if drill in self.file.drills else {}
         pipelines = {
             name: (name in files and each.with_file(self.folder, files[name])) or each
@@ -61,7 +58,7 @@ class Lab:
         return replace(self, file=msgspec.structs.replace(self.file, pipelines=pipelines))
 
     def in_order(self, names: Collection[str]) -> list[str]:
-        """The named pipelines, each after those that it waits for."""
+        """Return the named pipelines, each after those that it waits for."""
         for name in names:
             if name not in self.file.pipelines:
                 raise InputError(f"The lab has no pipeline {name!r}.", suggestion(name, self.file.pipelines))
@@ -80,7 +77,7 @@ class Lab:
         return getattr(self.file.services, key, None) is not None
 
     def outside_services(self) -> dict[str, Outside]:
-        """Return them by component, with every ${env:NAME} filled in, so the result holds secrets."""
+        """Return the outside servers by component. Every ${env:NAME} is filled in, secrets too."""
 
         def fill(value: Any, keys: list[str | int]) -> Any:
             if isinstance(value, dict):

@@ -19,7 +19,7 @@ _RELAY_PATIENCE_S = 2
 
 
 def down(settings: Settings, progress: Progress, *, purge: bool) -> bool:
-    """Return whether there was a lab. Needs no lab file."""
+    """Stop the lab, and return whether there was one. This needs no lab file."""
     home = Home(settings.home)
     had_replay = end_replay(settings, progress)
     _end_scratch(settings, progress, wait=purge)
@@ -48,12 +48,12 @@ def down(settings: Settings, progress: Progress, *, purge: bool) -> bool:
 
 
 def end_replay(settings: Settings, progress: Progress) -> bool:
-    """Return whether there was one."""
+    """End the replay, and return whether there was one."""
     return _end(replay_settings(settings), progress)
 
 
 def _end_scratch(settings: Settings, progress: Progress, *, wait: bool) -> None:
-    """A `lab prove` that is under way ends its own."""
+    """End the lab of a `lab prove` that was killed. One that is under way ends its own."""
     home, scratch = Home(settings.home), scratch_settings(settings)
     if Home(scratch.home).read() and (wait or not home.is_locked(PROOF_LOCK_FILE)):
         with home.locked(progress, PROOF_LOCK_FILE):

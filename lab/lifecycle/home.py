@@ -66,7 +66,7 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def own_endpoints(self) -> Endpoints:
-        """These are enough to ask for jobs and to stop them, and need no lab file."""
+        """The servers' addresses, which are enough to ask for jobs and to stop them."""
         found = {}
         for each in COMPONENTS:
             if each.servers and (url := self.urls.get(each.servers[0].name)):
@@ -104,19 +104,19 @@ def replay_settings(settings: Settings) -> Settings:
 
 
 def scratch_settings(settings: Settings) -> Settings:
-    """The home in which `lab prove` runs the pipelines."""
+    """Return the settings of the home in which `lab prove` runs the pipelines."""
     return replace(settings, home=settings.home / _SCRATCH_FOLDER)
 
 
 def shown_settings() -> Settings:
-    """For the commands that only read: the replay's while there is one, else the lab's."""
+    """Return the settings for commands that only read: a replay's if there is one, else the lab's."""
     settings = read_settings()
     replay = replay_settings(settings)
     return replay if (replay.home / _STATE_FILE).exists() else settings
 
 
 def _holds_only_ours(folder: Path) -> bool:
-    """Whether it is a home, or has no more than a first command leaves before it writes the state."""
+    """Tell whether the folder is a home, or holds only what a first command leaves before its state."""
 
     def is_ours(entry: Path) -> bool:
         if entry.name in (_REPLAY_FOLDER, _SCRATCH_FOLDER):

@@ -160,7 +160,8 @@ def stop_jobs(home: Home, names: Collection[str], progress: Progress) -> None:
 
 def produce_more(settings: Settings, arguments: Sequence[str], progress: Progress) -> None:
     with open_session(settings, progress) as session:
-        require_running(session.runtime, session.stack.servers_of("kafka"))
+        servers = session.stack.services.values()
+        require_running(session.runtime, [each.name for each in servers if each.takes_produced_data])
         producing.produce(session, arguments)
 
 

@@ -11,7 +11,7 @@ from lab.lineage.questions.proof import PROOF_FILE, Proof
 
 
 def keep_proof(settings: Settings, lab: Lab, proof: Proof) -> None:
-    """Unless the home is that of another lab file."""
+    """Store the proof in the home, unless the home is that of another lab file."""
     state = Home(settings.home).read()
     if state is None or Path(state.file or DEMO) == lab.path:
         write_versioned(settings.home / PROOF_FILE, proof)
@@ -19,7 +19,7 @@ def keep_proof(settings: Settings, lab: Lab, proof: Proof) -> None:
 
 
 def show_proof(settings: Settings) -> None:
-    """A journal in a container sees nothing of the home but its own folder."""
+    """Copy the proof to the journal's own folder, since a container sees no more of the home."""
     state, kept = Home(settings.home).read(), settings.home / PROOF_FILE
     if state and kept.is_file():
         shown = runtime_of(settings, state).config_folder("journal") / PROOF_FILE

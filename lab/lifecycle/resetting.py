@@ -45,10 +45,8 @@ def delete_data(session: Session) -> None:
     end_clients(home, runtime)
     forget_pipelines(session, home.state.runs)
     with home.locked(session.context.progress, PRODUCER_LOCK_FILE):
-        # They also hold the checkpoints of pipelines that have left the lab file.
-        for volume in {
-            name for each in session.lab.components for server in each.servers for name in server.volumes
-        }:
+        # They may still hold the state of pipelines that have left the lab file.
+        for volume in session.stack.volumes:
             runtime.delete_files(volume)
         home.update(retired=(), drill=None)
         forget_batches(session)

@@ -23,7 +23,7 @@ _WARM_UPS_AT_ONCE = 2
 
 
 class Supervisor:
-    """Answers for the servers that it has started or found running."""
+    """Starts servers, and watches those that it has started or found running."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -33,7 +33,7 @@ class Supervisor:
         self.interrupted: set[str] = set()
 
     def steps(self, names: Collection[str] | None = None) -> dict[str, Step]:
-        """A step of each server's name, which ends when the server is ready."""
+        """Return a step of each server's name, which ends when the server is ready."""
         services = self._session.stack.services
         chosen = [name for name in services if names is None or name in names]
         return {
@@ -48,7 +48,7 @@ class Supervisor:
             instance = instances.get(name)
             if not instance or not instance.alive:
                 raise _failure(
-                    self._session.runtime, name, f"{name} {instance.fate if instance else 'is gone'}."
+                    self._session.runtime, name, f"{name} {instance.exit_reason if instance else 'is gone'}."
                 )
 
     def _bring_up(self, name: str) -> None:
@@ -68,7 +68,7 @@ class Supervisor:
                 self._note_interruptions(name, before.incarnation)
 
     def _note_interruptions(self, server: str, incarnation: str) -> None:
-        """They would otherwise be taken to have died with it."""
+        """Mark the jobs of a restarted server, which would otherwise be taken to have died with it."""
         runner = runner_of(self._session, None)
         for name, run in self._session.home.state.runs.items():
             if (runner.engine_of(name, run).server, run.host, run.state) == (server, incarnation, "RUNNING"):
@@ -98,7 +98,7 @@ def require_running(runtime: Runtime, names: Collection[str]) -> None:
         if name not in instances:
             raise ServiceError(f"{name} is not running.", "Start it with `lab up`.")
         if not instances[name].alive:
-            raise _failure(runtime, name, f"{name} {instances[name].fate}.")
+            raise _failure(runtime, name, f"{name} {instances[name].exit_reason}.")
 
 
 def stop_servers(runtime: Runtime, names: Collection[str]) -> None:

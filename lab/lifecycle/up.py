@@ -59,7 +59,7 @@ def up(
 
 
 def start_servers(settings: Settings, options: StartOptions, lab: Lab, progress: Progress) -> None:
-    """For a lab that need not be as its file says."""
+    """Start the servers of a lab that need not be as its file says."""
     Home(settings.home).require_usable()
     _up(settings, options, lab, (), progress, run=False)
 
@@ -86,7 +86,7 @@ def _up(
             if _warming_up_would_pay(session):
                 warm_up(session.runtime, session.stack, progress)
             show_proof(settings)
-            _finish_earlier_business(session)
+            _clean_up_earlier_state(session)
             supervisor = Supervisor(session)
             steps = supervisor.steps() | creation_steps(session)
             if run:
@@ -123,7 +123,7 @@ def _warming_up_would_pay(session: Session) -> bool:
 
 
 def _report_quality(session: Session, findings: Findings) -> None:
-    """Unless this journal was told the same of the same runs."""
+    """Report the data checks to lineage, unless this journal was told the same of the same runs."""
     state = session.home.state
     digest = digest_of(
         repr(findings.data),
@@ -141,7 +141,7 @@ def _report_quality(session: Session, findings: Findings) -> None:
     await_relay(journal.url)
 
 
-def _finish_earlier_business(session: Session) -> None:
+def _clean_up_earlier_state(session: Session) -> None:
     retire_servers(session)
     stop_orphans(session)
     if removed_pipelines(session) or session.home.state.resetting:

@@ -2,14 +2,16 @@
 
 from collections import Counter
 from heapq import heapify, heappop, heappush
+from typing import get_args
 
-from lab.core.checks import Verdict
+from lab.core.checks import Store, Verdict
 from lab.lineage.model.graph import ColumnEdge, Graph, Name
 from lab.lineage.model.index import Index, spellings
 from lab.lineage.wording import count
 from lab.report.lines import WIDEST_PADDING, aligned, joined
 
-STORES = {"marquez": "Marquez", "journal": "the journal", "events": "the given events"}
+_OWN_STORES = {"journal": "the journal", "events": "the given events"}
+STORES = {store: _OWN_STORES.get(store, store.capitalize()) for store in get_args(Store)}
 
 _MARKS = {"passed": "ok  ", "failed": "FAIL", "skipped": "skip"}
 

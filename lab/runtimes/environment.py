@@ -2,13 +2,12 @@
 
 import os
 import sys
+from collections.abc import Iterable
 
-# These would point an engine at the user's own installation, account or lineage backend.
-_WITHHELD = (
-    *("AWS_", "OPENLINEAGE", "KAFKA_", "MINIO_", "PYICEBERG_", "MARQUEZ_", "PG"),
-    *("JAVA_", "_JAVA_", "JDK_JAVA_", "CLASSPATH", "HADOOP_", "SPARK_", "PYSPARK_", "FLINK_", "PYFLINK_"),
-    *("PYTHON", "VIRTUAL_ENV", "CONDA_", "LC_", "LANG"),
-)
+from lab.core.component import Component
+
+# These would point a job at the user's own Python or lineage backend. Components add their own.
+_WITHHELD = ("OPENLINEAGE", "PYTHON", "VIRTUAL_ENV", "CONDA_", "LC_", "LANG")
 
 
 def proxy_exemptions() -> dict[str, str]:
@@ -20,8 +19,9 @@ def proxy_exemptions() -> dict[str, str]:
     return {"NO_PROXY": hosts, "no_proxy": hosts}
 
 
-def inherited_environment() -> dict[str, str]:
-    kept = {name: value for name, value in os.environ.items() if not name.startswith(_WITHHELD)}
+def inherited_environment(components: Iterable[Component]) -> dict[str, str]:
+    withheld = (*_WITHHELD, *(prefix for each in components for prefix in each.withheld_variables))
+    kept = {name: value for name, value in os.environ.items() if not name.startswith(withheld)}
     # The lab's own Python may have been installed with `pip install --user`.
     kept |= {name: os.environ[name] for name in ("PYTHONUSERBASE",) if name in os.environ}
     ours = {

@@ -25,7 +25,7 @@ class Instance:
     pid: int | None = None
     container: str | None = None
     # Why it is not alive, where the runtime knows.
-    fate: str = "has died"
+    exit_reason: str = "has died"
 
 
 class Runtime(Protocol):

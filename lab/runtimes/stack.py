@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from lab.artifacts.recipes import Recipe, pinned_recipes, user_jars
 from lab.core.component import Component, Plan
@@ -12,7 +13,7 @@ from lab.definition.lab_file import Outside
 
 @dataclass(frozen=True)
 class Stack:
-    """A runtime needs no more than an empty one to look at servers and to stop them."""
+    """The servers and artifacts of one lab. An empty stack is enough to look at servers and stop them."""
 
     # Every component that there is, whether this lab uses it or not.
     components: tuple[Component, ...] = ()
@@ -28,7 +29,7 @@ class Stack:
     workers: int = 1
     long_run: bool = False
 
-    @property
+    @cached_property
     def services(self) -> dict[str, Service]:
         return {each.name: each for servers in self.own.values() for each in servers}
 
@@ -37,6 +38,12 @@ class Stack:
         return {name: port for service in self.services.values() for name, port in service.ports.items()}
 
     @property
+    def volumes(self) -> tuple[str, ...]:
+        """The shared folders of every component, whether this lab uses it now or not."""
+        servers = (server for each in self.components for server in each.servers)
+        return tuple(sorted({name for each in servers for name in each.volumes}))
+
+    @cached_property
     def secret_variables(self) -> frozenset[str]:
         """The variables that may hold the user's credentials."""
         endpoints = self.endpoints(str, lambda name: 0, from_container=False).by_component.values()
@@ -108,21 +115,13 @@ def plan_stack(plan: Plan) -> Stack:
 
 
 def _used_components(plan: Plan, outside: Mapping[str, Outside]) -> list[Component]:
-    components, file = plan.lab.components, plan.lab.file
-    models = {type(each) for each in (*file.pipelines.values(), *file.datasets.values())}
-    names = {"journal", plan.lineage}
-    names |= {
-        each.name
-        for each in components
-        if models
-        & {
-            *(store.model for store in each.stores),
-            *(model for engine in each.engines for model in engine.models),
-        }
-    }
-    while (
-        more := {need for each in components if each.name in names - outside.keys() for need in each.needs}
-        - names
-    ):
-        names |= more
-    return [each for each in components if each.name in names]
+    lab = plan.lab
+    kinds = {*map(lab.engine_of, lab.file.pipelines), *map(lab.store_of, lab.file.datasets)}
+    by_name = {each.name: each for each in lab.components}
+    used = ["journal", plan.lineage]
+    used += [each.name for each in lab.components if kinds.intersection([*each.engines, *each.stores])]
+    # The list grows while it is read, so that what a need needs is found too.
+    for name in used:
+        if name not in outside:
+            used += [need for need in by_name[name].needs if need not in used]
+    return [each for each in lab.components if each.name in used]

@@ -17,6 +17,7 @@ from lab.core.errors import InputError
 from lab.definition.settings import Settings
 from lab.lifecycle.session import DEMO, load_lab
 from lab.runtimes.compose.project import Project
+from lab.runtimes.environment import inherited_environment
 from lab.runtimes.stack import plan_stack
 from lab.runtimes.templates import java_property
 
@@ -129,3 +130,27 @@ def test_no_local_jvm_shares_the_systems_temporary_folder(tmp_path):
     jvms = [command for command in commands if command[0].endswith("/java")]
     assert len(jvms) == 6
     assert all("-Djava.io.tmpdir=/own/tmp" in command for command in jvms)
+
+
+def test_the_users_own_installations_and_accounts_are_withheld(monkeypatch):
+    withheld = (
+        "AWS_PROFILE",
+        "JAVA_HOME",
+        "HADOOP_CONF_DIR",
+        "SPARK_HOME",
+        "FLINK_HOME",
+        "KAFKA_OPTS",
+        "PGHOST",
+    )
+    for name in (*withheld, "REGION"):
+        monkeypatch.setenv(name, "the user's")
+    assert inherited_environment(COMPONENTS).keys() & {*withheld, "REGION"} == {"REGION"}
+
+
+def test_a_component_brings_what_it_needs_unless_that_is_outside(tmp_path):
+    sink = {"pipelines": {"sink": {"engine": "connect", "config": {"connector.class": "C"}}}}
+    assert list(stack_for(tmp_path, sink).services) == ["kafka", "connect", "journal"]
+    outside = {"services": {"kafka": {"url": "broker:9092"}, "marquez": {"url": "https://lineage.example"}}}
+    stack = stack_for(tmp_path, sink | outside, lineage="marquez")
+    assert (list(stack.services), list(stack.outside)) == (["connect", "journal"], ["kafka", "marquez"])
+    assert list(stack_for(tmp_path, sink | outside).outside) == ["kafka"]

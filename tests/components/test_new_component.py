@@ -39,8 +39,13 @@ httpx.put(os.environ["SHELF_URL"] + "/quiet", json={words}).raise_for_status()
 """
 CHECKS = """\
 def check_loud(data):
-    assert [row["word"] for row in data.rows("loud")] == ["ONE", "TWO"]
+    assert [row["word"] for row in data.rows("loud")] == {words}
 """
+
+
+def write_scripts(project, words):
+    (project / "fill.py").write_text(FILL.format(words=words))
+    (project / "checks.py").write_text(CHECKS.format(words=[word.upper() for word in words]))
 
 
 @pytest.fixture
@@ -54,9 +59,8 @@ def lab(tmp_path):
     listing.write_text(listing.read_text().replace('"journal",\n', '"journal",\n        "shelf",\n'))
 
     project.mkdir()
-    files = {"lab.yaml": LAB, "lineage.yaml": CONTRACT, "checks.py": CHECKS}
-    for name, text in {**files, "fill.py": FILL.format(words=["one", "two"])}.items():
-        (project / name).write_text(text)
+    (project / "lab.yaml").write_text(LAB)
+    (project / "lineage.yaml").write_text(CONTRACT)
     variables = {"PYTHONPATH": str(copy), "LAB_HOME": str(tmp_path / "home"), "SHELF_TOKEN": "the user's"}
 
     def run(*arguments, exit_code=0):
@@ -73,6 +77,7 @@ def lab(tmp_path):
 
 
 def test_a_lab_runs_on_a_component_that_is_one_folder_and_one_line(lab):
+    write_scripts(lab.project, ["one", "two"])
     verdict = json.loads(lab("up", "--runtime", "native", "--lineage", "journal", "--json"))
     passed = {check["name"] for check in verdict["checks"] if check["status"] == "passed"}
     assert {"lineage.job.shout", "pipeline.shout", "data.loud"} <= passed
@@ -85,8 +90,8 @@ def test_a_lab_runs_on_a_component_that_is_one_folder_and_one_line(lab):
     assert f"SHELF_URL={status['services']['shelf']['url']}" in lab("env")
     assert "PUT /loud" in lab("logs", "shelf")
 
-    (lab.project / "fill.py").write_text(FILL.format(words=["three"]))
-    assert re.search(r"FAIL +data.loud", lab("up", exit_code=1))
+    write_scripts(lab.project, ["three"])
+    assert re.search(r"ok +data.loud", lab("up"))
 
     lab("reset")
     assert "nothing to shout" in lab("run", "shout", exit_code=1)

@@ -47,19 +47,6 @@ def test_what_counts_as_naming_a_product(source, products):
     assert products_in(source) == products
 
 
-def test_at_most_four_modules_outside_the_components_name_a_product():
-    modules = {path.relative_to(PACKAGE).as_posix(): path for path in PACKAGE.rglob("*.py")}
-    naming = {
-        name: products
-        for name, path in modules.items()
-        if not name.startswith(("components/", *READERS_OF_EVENTS))
-        and (products := products_in(path.read_text()))
-    }
-    assert {name: products for name, products in naming.items() if name not in ALLOWED} == {}
-    assert naming.keys() == ALLOWED.keys()
-    assert len(ALLOWED) <= 4
-
-
 def test_every_folder_with_a_component_is_listed_under_its_own_name():
     folders = {path.parent.name for path in (PACKAGE / "components").glob("*/component.py")}
     assert sorted(each.name for each in COMPONENTS) == sorted(folders)

@@ -9,6 +9,7 @@ from lab.artifacts.cache import Cache
 from lab.artifacts.fetching import fetch
 from lab.artifacts.platforms import host_platform
 from lab.artifacts.recipes import pinned_recipes
+from lab.components import COMPONENTS
 from lab.core.progress import Progress
 from lab.core.waiting import wait_for
 from lab.definition.settings import read_settings
@@ -31,7 +32,7 @@ def _running(folder, commands, port, environment=None):
     processes = Processes(folder / "run")
     try:
         for name, command in commands.items():
-            variables = inherited_environment() | (environment or {})
+            variables = inherited_environment(COMPONENTS) | (environment or {})
             processes.spawn(
                 name,
                 list(map(str, command)),

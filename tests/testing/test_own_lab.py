@@ -12,10 +12,10 @@ from jsonschema import Draft202012Validator
 from lab.cli.main import main
 from lab.core.errors import InputError
 from lab.lifecycle.choices import StartOptions, choose_lab
-from lab.lifecycle.scaffold import lab_schema, scaffold
 from lab.lifecycle.session import load_lab
 from lab.lifecycle.up import _check_inputs
 from lab.lineage.contracts.contract import load_contract
+from lab.preparing.scaffold import lab_schema, scaffold
 from lab.resources import JOBS
 
 DOCS = Path(__file__).parents[2] / "docs"

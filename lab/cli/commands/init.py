@@ -6,7 +6,7 @@ from pathlib import Path
 import click
 
 from lab.cli.output import say
-from lab.lifecycle.scaffold import TEMPLATE_FOLDERS, scaffold
+from lab.preparing.scaffold import TEMPLATE_FOLDERS, scaffold
 
 
 @click.command()

@@ -3,7 +3,7 @@
 import math
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -14,6 +14,7 @@ from lab.definition.settings import read_settings
 from lab.experiments.recording import SHIPPED, read_recording
 from lab.experiments.replay import Replay
 from lab.lifecycle.choices import StartOptions
+from lab.lifecycle.home import LineageMode
 from lab.report.lines import printable
 from lab.report.text import graph_text, verdict_text
 
@@ -27,7 +28,7 @@ _SLOWEST_SPEED = 0.01
 @click.option("--step", is_flag=True, help="Wait for Enter before each event that says something new.")
 @click.option(
     "--lineage",
-    type=click.Choice(["auto", "marquez", "journal"]),
+    type=click.Choice(["auto", *get_args(LineageMode)]),
     default="auto",
     help="journal needs no Java, Docker or download. auto takes Marquez unless its jar is not served.",
 )

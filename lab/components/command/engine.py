@@ -37,7 +37,9 @@ def command_environment(lab: "Lab") -> dict[str, str]:
     }
     paths = [str(EMITTERS), str(lab.folder), *filter(None, [os.environ.get("PYTHONPATH")])]
     return (
-        inherited_environment() | own | {"PYTHONPATH": os.pathsep.join(paths), "PYTHONDONTWRITEBYTECODE": "1"}
+        inherited_environment(lab.components)
+        | own
+        | {"PYTHONPATH": os.pathsep.join(paths), "PYTHONDONTWRITEBYTECODE": "1"}
     )
 
 

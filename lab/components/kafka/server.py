@@ -49,6 +49,7 @@ KAFKA = Service(
     inner_ports=("kafka-controller",),
     scheme="kafka",
     has_api=True,
+    takes_produced_data=True,
     stops_last=True,
     name_in_lineage="kafka:9092",
 )

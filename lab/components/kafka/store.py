@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated
 
 import msgspec
 
@@ -14,6 +14,7 @@ from lab.core.store import (
     Clients,
     Document,
     DocumentStore,
+    Record,
     UnreadableError,
     batched,
 )
@@ -25,16 +26,6 @@ if TYPE_CHECKING:
 # By topic and partition.
 Offsets = dict[tuple[str, int], int]
 _PARTITIONS_PER_WORKER = 2
-
-
-class Record(NamedTuple):
-    """One Kafka record. `timestamp` is in milliseconds."""
-
-    partition: int
-    offset: int
-    timestamp: int
-    key: bytes | None
-    value: bytes | None
 
 
 class TopicSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

@@ -12,9 +12,10 @@ from kafka.admin import OffsetSpec
 from kafka.errors import GroupIdNotFoundError, KafkaError, TopicAlreadyExistsError
 
 from lab.components.kafka.properties import kafka_python_options
-from lab.components.kafka.store import Offsets, Record
+from lab.components.kafka.store import Offsets
 from lab.core.endpoints import Endpoints
 from lab.core.errors import ServiceError
+from lab.core.store import Record
 from lab.core.waiting import NotYet, wait_for
 
 _TIMEOUT_S = 30

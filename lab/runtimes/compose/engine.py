@@ -96,7 +96,7 @@ def containers(project: str) -> dict[str, Container]:
     return {each.service: each for each in found}
 
 
-def fate(container: Container) -> str:
+def exit_reason(container: Container) -> str:
     if container.state.killed_for_memory:
         return f"was killed for want of memory (its limit is {container.memory_limit // _MIB:,} MiB)"
     return f"has died (exit code {container.state.exit_code})"

@@ -33,10 +33,8 @@ class ComposeRuntime:
     def __init__(self, settings: Settings, lab_id: str, stack: Stack, ports: Mapping[str, int]) -> None:
         self.cache = Cache(settings.cache, stack.recipes, LINUX_X86_64, image.INSTALL_ROOT)
         self._home, self._stack = settings.home, stack
-        # Those of every component, so that the image is the same whichever of them a lab uses.
-        volumes = {name for each in stack.components for server in each.servers for name in server.volumes}
         base = settings.base_image or pins().images["base"]
-        self._image = image.Image(self.cache, base, stack.artifacts, tuple(sorted(volumes)))
+        self._image = image.Image(self.cache, base, stack.artifacts, stack.volumes)
         self._project = Project(f"lab-{lab_id}", settings.home / "compose", stack, ports, self.cache)
         self._clients = Clients(settings.home, self._project)
         self._asking, self._creating = threading.Lock(), threading.Lock()
@@ -82,7 +80,7 @@ class ComposeRuntime:
                 each.state.status == "running",
                 each.state.started_at,
                 container=each.name.lstrip("/"),
-                fate=engine.fate(each),
+                exit_reason=engine.exit_reason(each),
             )
             for name, each in self._containers().items()
             if each.state.status != "created"

@@ -140,7 +140,7 @@ class NativeRuntime:
         shutil.rmtree(self._home / volume / folder, ignore_errors=True)
 
     def _inherited(self) -> dict[str, str]:
-        return inherited_environment()
+        return inherited_environment(self._stack.components)
 
     def _folder(self, name: str) -> Path:
         return self._home / "servers" / name
