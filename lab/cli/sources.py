@@ -6,21 +6,22 @@ The code for a running lab is imported only when it is needed, which keeps `--fr
 import functools
 from collections.abc import Callable, Container, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import click
 
 from lab.cli.output import warn
 from lab.core.checks import Store
 from lab.core.errors import InputError
-from lab.lineage.contracts.contract import Contract
 from lab.lineage.model.events import Watcher, parse_time
 from lab.lineage.model.graph import Name
 from lab.lineage.model.renames import Rename
 from lab.lineage.model.sources import Lineage, lineage_of
 from lab.lineage.questions.lookalikes import explain, lookalikes
-from lab.lineage.questions.proof import PROOF_FILE
 from lab.report.lines import printable
+
+if TYPE_CHECKING:
+    from lab.lineage.contracts.contract import Contract
 
 NODE_HELP = (
     "NODE is a job, a dataset or a column: shop.orders, shop.orders.price or NAMESPACE::NAME[::COLUMN]."
@@ -39,7 +40,7 @@ class Source(NamedTuple):
     at_s: float | None = None
     renames: tuple[Rename, ...] = ()
 
-    def read(self, contract: Contract | None = None, *, watch: Watcher | None = None) -> Lineage:
+    def read(self, contract: "Contract | None" = None, *, watch: Watcher | None = None) -> Lineage:
         """Read the lineage, under the contract's rename rules and then the options'."""
         renames = tuple(dict.fromkeys((*(contract.rename if contract else ()), *self.renames)))
         if self.locations:
@@ -83,6 +84,7 @@ class Source(NamedTuple):
         if self.locations:
             return None
         from lab.lifecycle.home import shown_settings
+        from lab.lineage.questions.proof import PROOF_FILE
 
         return shown_settings().home / PROOF_FILE
 

@@ -4,7 +4,6 @@ httpx is imported on first use, so that a command that asks no server does not w
 """
 
 import ipaddress
-import ssl
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
@@ -36,6 +35,8 @@ def is_loopback(host: str) -> bool:
 
 def client(url: str, *, timeout_s: float = 60, **options: Any) -> "httpx.Client":
     """Make a client for the server at `url`. It follows no redirect, and uses no proxy for loopback."""
+    import ssl
+
     import httpx
 
     parts = urlsplit(url)

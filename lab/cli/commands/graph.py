@@ -1,4 +1,4 @@
-"""This module defines `lab graph`."""
+"""This module defines `lab graph`. The code for HTML and SVG is slow to load, so it is imported on use."""
 
 from pathlib import Path
 
@@ -7,14 +7,11 @@ import click
 from lab.cli.sources import Source, source_options, warn_of_lookalikes
 from lab.core.errors import InputError
 from lab.core.files import write_atomically
-from lab.lineage.contracts.contract import load_contract
 from lab.lineage.model.graph import Graph, graph_json
 from lab.lineage.model.sources import Lineage
 from lab.report.diagram import Level
 from lab.report.dot import graph_dot
 from lab.report.mermaid import graph_mermaid
-from lab.report.raw_events import RawEvents
-from lab.report.svg import graph_svg
 from lab.report.text import graph_text
 
 _PICTURES = ("mermaid", "dot", "svg")
@@ -68,8 +65,9 @@ def graph(
 
 
 def _page(source: Source, contract_path: Path | None) -> tuple[Lineage, str]:
-    # Only this format needs Jinja, which is slow to load.
+    from lab.lineage.contracts.contract import load_contract
     from lab.report.page import page_html
+    from lab.report.raw_events import RawEvents
 
     contract, events = load_contract(contract_path) if contract_path else None, RawEvents()
     lineage = source.read(contract, watch=events.add)
@@ -82,6 +80,8 @@ def _rendered(graph: Graph, form: str, level: Level) -> str:
     if form == "dot":
         return graph_dot(graph, level)
     if form == "svg":
+        from lab.report.svg import graph_svg
+
         return graph_svg(graph, level)
     if form == "json":
         return graph_json(graph)
