@@ -1,10 +1,14 @@
-"""`data.private.*` on real Kafka and MinIO, with a job whose lineage admits to none of its copies."""
+"""`data.private.*` on real servers."""
+
+import re
 
 import pytest
 
+from lab.resources import JOBS
 from lab.testing import Lab
+from tests.stack.looking import failures
 
-pytestmark = [pytest.mark.stack, pytest.mark.extended]
+pytestmark = pytest.mark.stack
 
 LAB = """
 version: 1
@@ -47,7 +51,17 @@ with reported_run("signup") as run:
 """
 
 
-def test_leaks_are_found_in_keys_headers_and_files_and_no_value_is_shown(tmp_path):
+def test_the_demos_emails_are_found_in_its_dead_letters_and_nowhere_else(lab, tmp_path):
+    strict = re.sub(r"allowed_in: \[.*?\]", "allowed_in: [archive]", (JOBS / "lineage.yaml").read_text())
+    (tmp_path / "strict.yaml").write_text(strict)
+    detail = failures(lab.verify(tmp_path / "strict.yaml"))["data.private.orders.customer_email"]
+    places = re.findall(r" are in (\S+): ", detail)
+    assert places and all(place.startswith("rejected.payload") for place in places)
+    assert "@" not in detail
+
+
+@pytest.mark.extended
+def test_leaks_that_no_event_reports_are_found_in_keys_headers_and_files(tmp_path):
     for name, text in {"lab.yaml": LAB, "lineage.yaml": CONTRACT, "signup.py": JOB}.items():
         (tmp_path / name).write_text(text)
     with Lab(tmp_path / "home") as lab:
