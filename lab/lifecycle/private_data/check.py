@@ -54,6 +54,8 @@ def _check(reference: str, search: Search) -> Check:
     if problems:
         problems.append("Mend the job and empty the dataset, or add the dataset to the rule's allowed_in.")
     problems += [f"{dataset} could not be read: {reason}" for dataset, reason in search.unreadable.items()]
+    if search.unreadable.keys() & search.targets:
+        problems.append("If it stays unreadable, add it to allowed_in or take it out of the lab file.")
     if problems:
         return Check(name, "failed", "\n".join(problems))
     if reason := _why_skipped(reference, search):
@@ -62,11 +64,9 @@ def _check(reference: str, search: Search) -> Check:
         f"searched {count(search.rows, 'row')} of {listed(search.targets)} "
         f"for {count(search.values, 'distinct value')}, and found none"
     )
-    return Check(
-        name,
-        "passed",
-        detail + (f"; too short to search for: {search.too_short:,}" if search.too_short else ""),
-    )
+    if search.too_short:
+        detail += f"; too short to search for: {search.too_short:,}"
+    return Check(name, "passed", detail)
 
 
 def _why_skipped(reference: str, search: Search) -> str | None:
