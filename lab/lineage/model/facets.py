@@ -1,7 +1,7 @@
 """Readers of single facets. What they cannot read, they pass over and say so."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -20,7 +20,7 @@ _MAJOR_VERSION = re.compile(r"openlineage\.io/spec/facets/(\d{1,9})-\d+-\d+/")
 _ABOUT_LINEAGE = re.compile(r"(?<!open)(?<!^gcp_)lineage(?![-_]?lab)", re.IGNORECASE)
 
 
-class Derivation(msgspec.Struct, frozen=True):
+class Derivation(msgspec.Struct, frozen=True, gc=False):
     """`field` of an output comes from `source`. With no source, the emitter lists it with no inputs."""
 
     source: Column | None
@@ -63,10 +63,10 @@ def column_lineage(facet: object, name_of: Namer) -> tuple[frozenset[Derivation]
     """The entries of a columnLineage facet, and whether all of it could be read."""
     fields, steering = mapping(facet).get("fields"), mapping(facet).get("dataset")
     found = [Derivation(source, None, how or EVERY_ROW) for source, how in column_sources(steering, name_of)]
-    readable = len(found) == _length(steering) and (
-        isinstance(fields, dict)
-        or (not fields and (steering is not None or not facet or "fields" in mapping(facet)))
+    has_fields = (
+        isinstance(fields, dict) or fields == [] or (fields is None and (bool(steering) or not facet))
     )
+    readable = has_fields and len(found) == _length(steering)
     for field, lineage in mapping(fields).items():
         # Before version 1.2 of the facet, one word described all of a field's inputs.
         word = text(mapping(lineage).get("transformationType")).upper()
@@ -87,7 +87,7 @@ def column_sources(inputs: object, name_of: Namer) -> Iterator[tuple[Column, tup
     for source in named_entries(inputs):
         if field := text(source.get("field")):
             dataset = name_of(source)
-            how = sorted_transformations(map(_transformation, entries(source.get("transformations"))))
+            how = sorted_transformations(tuple(map(_transformation, entries(source.get("transformations")))))
             yield Column(dataset.namespace, dataset.name, field), how
 
 
@@ -119,7 +119,7 @@ def assertions(facet: object, tests: object = None) -> tuple[Assertion, ...]:
     )
 
 
-def test_results(facet: object) -> tuple[Assertion, ...]:
+def results_of_tests(facet: object) -> tuple[Assertion, ...]:
     return tuple(
         _assertion(test, status == "pass") for status in ("pass", "fail") for test in _tests(facet, status)
     )
@@ -172,7 +172,7 @@ def unknown_facets(subject: object, facets: dict[str, Any]) -> Iterator[str]:
 
 
 @lru_cache(maxsize=1024)
-def lineage_keys(keys: Iterable[str]) -> list[str]:
+def lineage_keys(keys: tuple[str, ...]) -> list[str]:
     return [key for key in keys if key not in _GRAPH_FACETS and _ABOUT_LINEAGE.search(key)]
 
 

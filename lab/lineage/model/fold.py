@@ -12,21 +12,20 @@ from lab.lineage.model.graph import (
     ColumnEdge,
     Dataset,
     Edge,
-    Field,
     Flow,
     FlowKind,
     Graph,
     Job,
     Name,
-    Transformation,
     sorted_graph,
     stand_in,
 )
 from lab.lineage.model.history import History, keep_latest
-from lab.lineage.model.lifecycle import Report, change_order, is_undone, lifecycle_changes
+from lab.lineage.model.lifecycle import Report, all_reports, change_order, is_undone, lifecycle_changes
 from lab.lineage.model.records import Use
 from lab.lineage.model.runs import Runs
-from lab.lineage.model.spelling import column_key, joined_fields, table_links, with_one_spelling
+from lab.lineage.model.schemas import carry_through_renames, dataset_fields
+from lab.lineage.model.spelling import column_key, table_links, with_one_spelling
 from lab.lineage.model.statements import (
     Uses,
     before_job_event,
@@ -38,8 +37,6 @@ from lab.lineage.model.statements import (
     with_earlier_columns,
 )
 
-_UNCHANGED = (Transformation("DIRECT", "IDENTITY"),)
-
 
 def fold(events: Iterable[Event], *, all_runs: bool = False) -> Graph:
     """The graph of each job's current runs, or of all runs, whatever order the events come in."""
@@ -48,11 +45,6 @@ def fold(events: Iterable[Event], *, all_runs: bool = False) -> Graph:
 
 def graph_of(history: History, *, all_runs: bool = False) -> Graph:
     return _Fold(history, all_runs).graph()
-
-
-def schema_order(fields: tuple[Field, ...]) -> tuple[int, list[tuple[str, str]]]:
-    """Breaks ties between schemas that were reported at the same instant."""
-    return len(fields), [(field.name, field.type or "") for field in fields]
 
 
 class _Fold:
@@ -79,8 +71,8 @@ class _Fold:
         edges = {Edge(edge.job, main(edge.dataset), edge.direction) for edge in self._edges()}
         jobs = [self._with_lineage(job, uses, "explicit") for job, uses in self._stated.items()]
         jobs += self._stand_ins()
-        fields = self._fields()
-        self._carry_through_renames(jobs, fields)
+        fields = dataset_fields(self._said, main, self._deletions)
+        self._column_edges += carry_through_renames(jobs, self._column_edges, fields)
         flows = [flow for job in jobs for flow in job.flows or ()]
         filled = {edge.dataset for edge in edges if edge.direction == "output"} | {
             each.target for each in flows
@@ -173,23 +165,22 @@ class _Fold:
             if use.previous and main(use.previous) != main(use.dataset)
         ]
         outputs = [use for use in outputs if not self._is_lineage_deleted(name, use, uses[use])]
-        # For a column that both describe, the lineage facet counts and columnLineage does not.
-        explicit_s: dict[tuple[Name, str], float] = {}
-        for use in (use for use in outputs if use.role == "explicit"):
-            for each in use.derivations:
-                keep_latest(explicit_s, (main(use.dataset), column_key(each.field or "")), uses[use])
+        # Where one event describes a column in both facets, `lineage` counts and `columnLineage` does not.
+        explicit = {
+            (use.dataset, uses[use], column_key(each.field))
+            for use in outputs
+            if use.role == "explicit"
+            for each in use.derivations
+            if each.field
+        }
         sourceless = []
         for use in outputs:
-            target, may_yield = main(use.dataset), bool(explicit_s) and use.role == "output"
+            target, may_yield = main(use.dataset), bool(explicit) and use.role == "output"
             if use.role == "explicit" or kind == "view":
                 inputs = [each.dataset for each in uses if each.role == "input"] if use.open_ended else []
                 flows.append(Flow(target, kind, tuple(map(main, (*_sources(use), *inputs)))))
             for each in use.derivations:
-                if (
-                    may_yield
-                    and each.field
-                    and explicit_s.get((target, column_key(each.field)), -1) >= uses[use]
-                ):
+                if may_yield and (use.dataset, uses[use], column_key(each.field or "")) in explicit:
                     continue
                 column = Column(target.namespace, target.name, each.field)
                 if each.source:
@@ -206,66 +197,6 @@ class _Fold:
             return is_deleted(self._deletions, dataset, "columnLineage", said_s)
         on_job = is_deleted(self._history.job_deletions, job, "lineage", said_s)
         return on_job or is_deleted(self._deletions, dataset, "lineage", said_s)
-
-    def _fields(self) -> dict[Name, tuple[Field, ...]]:
-        """A dataset's fields are those last written or declared; failing that, all that its readers last saw.
-
-        A reader's word counts for less because it may report only the columns that it asked for.
-        """
-        written: dict[Name, tuple[float, tuple[Field, ...]]] = {}
-        read: dict[Name, dict[Name, tuple[float, tuple[Field, ...]]]] = defaultdict(dict)
-        for reporter, uses in self._said.items():
-            for use, time_s in uses.items():
-                name = self._main(use.dataset)
-                if use.fields and not is_deleted(self._deletions, name, "schema", time_s):
-                    schemas, key = (
-                        (read[name], reporter) if reporter and use.role == "input" else (written, name)
-                    )
-                    known_s, known = schemas.get(key, (-1, ()))
-                    if time_s > known_s or (
-                        time_s == known_s and schema_order(use.fields) > schema_order(known)
-                    ):
-                        schemas[key] = (time_s, use.fields)
-        return {name: fields for name, (_, fields) in written.items()} | {
-            name: joined_fields(by_reader[job][1] for job in sorted(by_reader))
-            for name, by_reader in read.items()
-            if name not in written
-        }
-
-    def _carry_through_renames(self, jobs: list[Job], fields: dict[Name, tuple[Field, ...]]) -> None:
-        """A renamed table keeps its columns: give each an edge, and the table its schema if it has none."""
-        renames = sorted(
-            (flow.sources[0], flow.target, job.id)
-            for job in jobs
-            for flow in job.flows or ()
-            if flow.kind == "rename"
-        )
-        if not renames:
-            return
-        columns = defaultdict(set, {name: {each.name for each in known} for name, known in fields.items()})
-        for edge in self._column_edges:
-            columns[edge.target.dataset].add(edge.target.field or "")
-        successors = defaultdict(list)
-        for old, new, _ in renames:
-            successors[old].append(new)
-        waiting = list(successors)
-        while waiting:
-            old = waiting.pop()
-            for new in successors[old]:
-                if not columns[old] <= columns[new] or (old in fields and new not in fields):
-                    columns[new] |= columns[old]
-                    fields |= {new: fields[old]} if old in fields and new not in fields else {}
-                    waiting.append(new)
-        for old, new, job in renames:
-            self._column_edges += [
-                ColumnEdge(
-                    Column(old.namespace, old.name, each),
-                    Column(new.namespace, new.name, each),
-                    job,
-                    _UNCHANGED,
-                )
-                for each in (columns[old] or columns[new]) - {""}
-            ]
 
     def _dropped(self) -> set[Name]:
         main = self._main
@@ -288,21 +219,11 @@ class _Fold:
 
     def _warn_of_unfollowed(self, unfilled: set[Name]) -> None:
         """Warn of a dataset that is known to have sources, where no event says which."""
-        for uses in (*self._stated.values(), self._said[None]):
-            for use in uses:
-                if (use.is_view or (use.derivations and use.role == "input")) and self._main(
-                    use.dataset
-                ) in unfilled:
-                    self._warnings.add(
-                        f"{self._main(use.dataset)} is a view, or has column lineage as an input, "
-                        "and no job or dataset event says what fills it"
-                    )
-
-
-def all_reports(history: History, runs: Runs) -> Iterator[Report]:
-    yield from (Report(time_s, use, None) for time_s, use in history.declarations)
-    for run in (run for own in runs.by_job.values() for run in own):
-        yield from (Report(last_s, use, run) for use, (_, last_s) in run.uses.items())
+        for use in (use for uses in (*self._stated.values(), self._said[None]) for use in uses):
+            has_sources = use.is_view or (use.derivations and use.role == "input")
+            if has_sources and (name := self._main(use.dataset)) in unfilled:
+                sign = "is a view" if use.is_view else "has column lineage as an input"
+                self._warnings.add(f"{name} {sign}, but no job or dataset event says what fills it")
 
 
 def _sources(use: Use) -> set[Name]:

@@ -1,6 +1,6 @@
 """The lineage graph: immutable values whose JSON form is the saved-graph format."""
 
-from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal
 
 import msgspec
@@ -12,7 +12,7 @@ Direction = Literal["input", "output"]
 FlowKind = Literal["explicit", "rename", "view"]
 
 
-class Name(msgspec.Struct, frozen=True, order=True):
+class Name(msgspec.Struct, frozen=True, order=True, gc=False):
     """The identity of a job or a dataset."""
 
     namespace: str
@@ -22,7 +22,7 @@ class Name(msgspec.Struct, frozen=True, order=True):
         return f"{self.namespace}::{self.name}"
 
 
-class Column(msgspec.Struct, frozen=True):
+class Column(msgspec.Struct, frozen=True, gc=False):
     """A field of a dataset. With no field it stands for all rows: the end of a filter or a grouping."""
 
     namespace: str
@@ -34,7 +34,7 @@ class Column(msgspec.Struct, frozen=True):
         return Name(self.namespace, self.name)
 
 
-class Field(msgspec.Struct, frozen=True):
+class Field(msgspec.Struct, frozen=True, gc=False):
     name: str
     type: str | None = None
 
@@ -93,19 +93,19 @@ class Dataset(msgspec.Struct, frozen=True):
         return Name(self.namespace, self.name)
 
 
-class Edge(msgspec.Struct, frozen=True, order=True):
+class Edge(msgspec.Struct, frozen=True, order=True, gc=False):
     job: Name
     dataset: Name
     direction: Direction
 
 
-class Transformation(msgspec.Struct, frozen=True):
+class Transformation(msgspec.Struct, frozen=True, gc=False):
     type: Literal["DIRECT", "INDIRECT"]
     subtype: str | None = None
     masking: bool = False
 
 
-class ColumnEdge(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}):
+class ColumnEdge(msgspec.Struct, frozen=True, gc=False, rename={"source": "from", "target": "to"}):
     source: Column
     target: Column
     job: Name
@@ -142,7 +142,8 @@ def column_order(column: Column) -> tuple[str, str, bool, str]:
     return column.namespace, column.name, column.field is None, column.field or ""
 
 
-def sorted_transformations(transformations: Iterable[Transformation]) -> tuple[Transformation, ...]:
+@lru_cache(maxsize=1024)
+def sorted_transformations(transformations: tuple[Transformation, ...]) -> tuple[Transformation, ...]:
     return tuple(sorted(set(transformations), key=lambda each: (each.type, each.subtype or "", each.masking)))
 
 
@@ -176,7 +177,7 @@ def sorted_graph(graph: Graph) -> Graph:
         ends = (edge.source, edge.target, edge.job)
         transformations[ends] = transformations.get(ends, ()) + edge.transformations
     in_order = sorted(
-        transformations, key=lambda ends: (column_order(ends[0]), column_order(ends[1]), ends[2])
+        transformations, key=lambda ends: (*column_order(ends[0]), *column_order(ends[1]), ends[2])
     )
     return Graph(
         jobs=tuple(sorted(set(map(_sorted_job, graph.jobs)), key=lambda job: (job.id, job.state))),

@@ -135,7 +135,7 @@ class History:
             self._note_pattern(run, text(mapping(pattern).get("eventContentMode")).upper(), uses, time_s)
         # The test facet names no dataset, so its results can be placed only where the event has just one.
         if tests and len(tested := {use.dataset for use in uses}) == 1 and not _has_assertions(event):
-            self._note_assertions(tested.pop(), facets.test_results(tests), time_s, run)
+            self._note_assertions(tested.pop(), facets.results_of_tests(tests), time_s, run, tests)
 
     def _note_type(self, run: JobRun, event_type: str, time_s: float) -> None:
         if event_type in _FINAL_STATES:
@@ -250,7 +250,9 @@ class History:
         if "ownership" in held:
             keep_latest(self.dataset_owners, name, (time_s, facets.owner_names(held["ownership"])))
         if "dataQualityAssertions" in held:
-            self._note_assertions(name, facets.assertions(held["dataQualityAssertions"], tests), time_s, run)
+            self._note_assertions(
+                name, facets.assertions(held["dataQualityAssertions"], tests), time_s, run, tests
+            )
         if "dataQualityMetrics" in held:
             rows = facets.row_count(held["dataQualityMetrics"])
             if rows is not None:
@@ -262,11 +264,12 @@ class History:
                 keep_latest(run.rows, name, (time_s, rows))
 
     def _note_assertions(
-        self, name: Name, results: tuple[Assertion, ...], time_s: float, run: JobRun | None
+        self, name: Name, results: tuple[Assertion, ...], time_s: float, run: JobRun | None, tests: object
     ) -> None:
         if run is None:
             keep_latest(self.declared_assertions, name, (time_s, results))
-        elif results:
+        # A run whose tests were all skipped leaves the earlier results standing.
+        elif results or not tests:
             run.assertions = run.assertions or {}
             keep_latest(run.assertions, name, (time_s, self._share(results)))
 

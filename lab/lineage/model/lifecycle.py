@@ -5,7 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 import msgspec
 
 from lab.lineage.model.graph import Name
+from lab.lineage.model.history import History
 from lab.lineage.model.records import JobRun, Use
+from lab.lineage.model.runs import Runs
 
 _FILLS = ("CREATE", "OVERWRITE", "RENAME")
 
@@ -33,6 +35,12 @@ class Report(msgspec.Struct, frozen=True, gc=False):
     run: JobRun | None
 
 
+def all_reports(history: History, runs: Runs) -> Iterator[Report]:
+    yield from (Report(time_s, use, None) for time_s, use in history.declarations)
+    for run in (run for own in runs.by_job.values() for run in own):
+        yield from (Report(last_s, use, run) for use, (_, last_s) in run.uses.items())
+
+
 def lifecycle_changes(reports: Iterable[Report]) -> Iterator[LifecycleChange]:
     """Those that took effect: a run that is open or has failed has changed nothing yet."""
     for report in reports:
@@ -56,25 +64,21 @@ def is_undone(change: LifecycleChange, reports: Iterable[Report]) -> bool:
 
 
 def _undoes(report: Report, change: LifecycleChange) -> bool:
-    use, run = report.use, report.run
-    if use.change in ("DROP", change.change) and use.change != "RENAME":
-        return False
-    if run is change.run and use.change in _FILLS:
-        return report.time_s >= change.time_s
+    use, run, is_emptied = report.use, report.run, change.change == "TRUNCATE"
     if run is None:
-        exists = change.change != "TRUNCATE" and bool(use.change or use.fields)
+        exists = not is_emptied and use.change != "DROP" and bool(use.change or use.fields)
         return report.time_s > change.time_s and (exists or use.change in _FILLS)
     if run is change.run:
         # Events add up, so naming the dataset again takes nothing back. A load may begin by truncating.
-        return change.change == "TRUNCATE" and bool(run.inputs)
-    if change.change == "TRUNCATE":
+        return (use.change in _FILLS and report.time_s >= change.time_s) or (is_emptied and bool(run.inputs))
+    if is_emptied:
         return is_write(use, run) and (run.written_s or 0) > change.time_s
+    if any(_drops(each, use.dataset, run) for each in run.uses):
+        return False
     if run.streaming:
         # A heartbeat repeats a stream's outputs whether or not they still exist.
         return run.first_s > change.time_s and (run.state == "RUNNING" or run.written_s is not None)
-    if run.state != "COMPLETED" or any(_drops(each, use.dataset, run) for each in run.uses):
-        return False
-    return run.ended_s > change.time_s
+    return run.state == "COMPLETED" and run.ended_s > change.time_s
 
 
 def _drops(use: Use, dataset: Name, run: JobRun) -> bool:

@@ -1,5 +1,6 @@
 """Runs in relation to each other: which are retries, which count now, and what a parent's end means."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
@@ -8,7 +9,7 @@ from itertools import pairwise
 import msgspec
 
 from lab.lineage.model.graph import Name, RunState
-from lab.lineage.model.history import History, keep_latest
+from lab.lineage.model.history import History
 from lab.lineage.model.records import JobRun, run_order
 
 # One job's runs under one parent run, oldest first. A run with no parent is an execution by itself.
@@ -66,7 +67,7 @@ class Runs:
         if job not in self._executions:
             groups: dict[str | float, Execution] = defaultdict(list)
             for run in self.by_job.get(job, ()):
-                groups[run.parent or run.id or run.first_s].append(run)
+                groups[(run.parent or run.id) if run.id else run.first_s].append(run)
             self._executions[job] = list(groups.values())
         return self._executions[job]
 
@@ -77,9 +78,11 @@ class Runs:
     def latest(self, job: Name) -> JobRun | None:
         """The run that speaks for the newest execution: the worst off of those that were not tried again."""
         runs = self._newest_execution(job)
+        if len(runs) < 2:
+            return runs[0] if runs else None
         open_or_bad = [run for run in unfinished(runs) if run.state in _WORST_FIRST]
         worst = min(reversed(open_or_bad), key=lambda run: _WORST_FIRST.index(run.state), default=None)
-        return worst or (runs[-1] if runs else None)
+        return worst or runs[-1]
 
     def state(self, job: Name) -> RunState:
         latest = self.latest(job)
@@ -101,21 +104,21 @@ class Runs:
             return ended
         for run in (latest, *self.ancestors(latest)):
             above = self.parent_job(run)
-            since = [
-                each
-                for each in (self.by_job.get(above, ()) if above and above != job else ())
-                if each.first_s > latest.ended_s and each.id != run.parent
-            ]
-            # A parent that has completed without the job no longer has it.
-            if any(each.state == "COMPLETED" for each in since):
-                return None
-            if failed := [each for each in since if each.state == "FAILED"]:
-                return failed[-1]
+            runs = self.by_job.get(above, []) if above and above != job else []
+            failed = None
+            for place in range(bisect_right(runs, latest.ended_s, key=lambda each: each.first_s), len(runs)):
+                if runs[place].id == run.parent:
+                    continue
+                # A parent that has completed without the job no longer has it.
+                if runs[place].state == "COMPLETED":
+                    return None
+                failed = runs[place] if runs[place].state == "FAILED" else failed
+            if failed:
+                return failed
         return None
 
     def _newest_execution(self, job: Name) -> Execution:
-        groups = ([run for run in group if run.id] for group in reversed(self.executions(job)))
-        return next(filter(None, groups), [])
+        return next((group for group in reversed(self.executions(job)) if group[0].id), [])
 
     def _find(self, run_id: str, child: JobRun) -> JobRun | None:
         found = self._by_id.get(run_id, ()) if run_id and run_id != child.id else ()
@@ -184,9 +187,9 @@ def current_executions(executions: list[Execution]) -> list[Execution]:
         first = next(filter(may_replace, group), None)
         if first is None or (since and run_order(first) < since):
             continue
-        if all(run.streaming and may_replace(run) for run in unfinished(group, until_completed=True)) or (
-            group[-1].streaming and may_replace(group[-1])
-        ):
+        # One run that is still wanting keeps its whole execution from replacing anything.
+        waiting = unfinished(group, until_completed=True)
+        if all(map(may_replace, waiting)) or (group[-1].streaming and may_replace(group[-1])):
             base, since = group, run_order(first)
     if base is None or since is None:
         return executions
@@ -224,9 +227,6 @@ def _continued(earlier: JobRun, later: JobRun) -> JobRun:
     uses = dict(later.uses)
     for use, (first_s, last_s) in earlier.uses.items():
         uses[use] = (first_s, uses[use][1] if use in uses else last_s)
-    snapshots_s = dict(later.snapshots_s or {})
-    for role, time_s in (earlier.snapshots_s or {}).items():
-        keep_latest(snapshots_s, role, time_s)
     return msgspec.structs.replace(
         later,
         job=earlier.job if later.job.name.partition(".")[0] == _PLACEHOLDER else later.job,
@@ -234,7 +234,7 @@ def _continued(earlier: JobRun, later: JobRun) -> JobRun:
         sent_start=earlier.sent_start,
         heartbeats_s=earlier.heartbeats_s + later.heartbeats_s,
         uses=uses,
-        snapshots_s=snapshots_s,
+        snapshots_s=(earlier.snapshots_s or {}) | (later.snapshots_s or {}),
         rows=(earlier.rows or {}) | (later.rows or {}) or None,
         assertions=(earlier.assertions or {}) | (later.assertions or {}),
         warnings=earlier.warnings | later.warnings,

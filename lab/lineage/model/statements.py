@@ -91,5 +91,5 @@ def _parts(use: Use) -> Iterator[tuple[str, Use]]:
         yield "lineage", msgspec.structs.replace(use, previous=None)
     if use.previous:
         yield "rename", Use(use.dataset, "output", previous=use.previous)
-    if use.role != "explicit":
+    if use.warnings or use.derivations or use.previous:
         yield "warnings", Use(use.dataset, "output", warnings=use.warnings)

@@ -7,12 +7,12 @@ from itertools import groupby, pairwise
 import msgspec
 
 from lab.lineage.model.facets import Assertion
-from lab.lineage.model.fold import all_reports, schema_order
 from lab.lineage.model.graph import Field, Name
 from lab.lineage.model.history import History
 from lab.lineage.model.lifecycle import (
     LifecycleChange,
     Report,
+    all_reports,
     change_order,
     is_undone,
     is_write,
@@ -20,6 +20,7 @@ from lab.lineage.model.lifecycle import (
 )
 from lab.lineage.model.records import JobRun, run_order
 from lab.lineage.model.runs import Execution, Runs, not_retried
+from lab.lineage.model.schemas import schema_order
 from lab.lineage.model.spelling import column_key, unquoted_fields
 from lab.lineage.model.sql import sql_gist
 from lab.lineage.model.statements import Deletions, deletions_under, is_deleted
@@ -138,8 +139,8 @@ class Timeline:
         results = list(self._declared[dataset])
         for job in {self.job_name(each.run.job) for each in self._reports[dataset] if each.run}:
             for execution in reversed(self.relations.executions(job)):
-                if found := self._assertions_in(execution, dataset):
-                    results += found
+                if any(dataset in map(self._dataset_name, run.assertions or ()) for run in execution):
+                    results += self._assertions_in(execution, dataset)
                     break
         results.sort(key=lambda each: (each.time_s, each.assertion, run_order(each.run) if each.run else ()))
         return [
@@ -177,13 +178,18 @@ class Timeline:
         found = (newest[kind] for kind in ("DROP", "RENAME", "TRUNCATE") if kind in newest)
         return next((each for each in found if not is_undone(each, self._reports[dataset])), None)
 
-    def last_written_s(self, dataset: Name, until_s: float = float("inf")) -> float | None:
-        """When data last arrived in it. Data that came by a rename is as old as it was before."""
-        renames = {each.run: each for each in self._renamed_from[dataset] if each.time_s < until_s}
-        times_s = [run.written_s for run in self.writes(dataset) if run not in renames]
-        if change := max(renames.values(), key=change_order, default=None):
-            times_s.append(self.last_written_s(change.dataset, change.time_s) or change.time_s)
-        return max((each for each in times_s if each and each <= until_s), default=None)
+    def last_written_s(self, dataset: Name) -> float | None:
+        """When data last arrived in it. Data that came by a rename keeps its age, if that is known."""
+        until_s, renamed_s = float("inf"), None
+        while True:
+            renames = [each for each in self._renamed_from[dataset] if each.time_s < until_s]
+            renamers = {each.run for each in self._renamed_from[dataset]}
+            times_s = (run.written_s for run in self.writes(dataset) if run not in renamers)
+            written_s = max((each for each in times_s if each and each <= until_s), default=None)
+            if not renames or (written_s and written_s >= renames[-1].time_s):
+                return written_s or renamed_s
+            dataset, until_s = renames[-1].dataset, renames[-1].time_s
+            renamed_s = until_s
 
     def schema_changes(self, dataset: Name) -> list[SchemaChange]:
         """Each reporter is compared with itself, since two engines seldom describe a dataset alike."""

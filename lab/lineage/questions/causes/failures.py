@@ -31,10 +31,10 @@ def _answers_for(
 ) -> set[Name]:
     """The outputs that it named, and those that it would have gone on to name."""
     own = timeline.outputs(run)
-    for earlier in reversed(timeline.relations.by_job[job]):
-        is_alike = run.outputs & earlier.outputs if own else run.inputs and run.inputs == earlier.inputs
-        if is_alike and earlier.state == "COMPLETED" and earlier.outputs:
-            return own | timeline.outputs(earlier)
+    for good in (each for each in reversed(timeline.relations.by_job[job]) if each.state == "COMPLETED"):
+        is_alike = run.outputs & good.outputs if own else run.inputs and run.inputs == good.inputs
+        if is_alike and good.outputs:
+            return own | timeline.outputs(good)
     theirs = {name for other in execution if other is not run for name in timeline.outputs(other)}
     return (own | (targets - theirs)) or targets
 
