@@ -1,7 +1,8 @@
-"""Names that symlinks join into one dataset, and graphs joined or renamed accordingly."""
+"""Names that symlinks or spelling join into one dataset, and graphs joined or renamed accordingly."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Container, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Sequence
+from itertools import combinations
 from typing import TypeVar
 
 from lab.lineage.model.graph import (
@@ -18,7 +19,7 @@ from lab.lineage.model.graph import (
     stand_in,
 )
 from lab.lineage.model.renames import Rename, renamed
-from lab.lineage.model.spelling import joined_fields, table_links, with_one_spelling
+from lab.lineage.model.spelling import column_key, is_same_table, joined_fields, unquoted, with_one_spelling
 
 T = TypeVar("T")
 
@@ -51,6 +52,60 @@ class Aliases:
 
     def others(self, main: Name) -> tuple[Name, ...]:
         return tuple(self._others.get(main, ()))
+
+
+def joined_names(
+    symlinks: set[tuple[Name, Name]],
+    names: set[Name],
+    edges: Collection[Edge],
+    sources: Iterable[tuple[Name, Name]],
+) -> Aliases:
+    """Join names by symlinks and by spelling. `sources` pair each job with what its column lineage names."""
+    in_use = {edge.dataset for edge in edges}
+    aliases = Aliases(symlinks, in_use)
+    linked = {name for link in symlinks for name in link}
+    alike: dict[tuple[str, str], list[Name]] = defaultdict(list)
+    for name in names | linked:
+        alike[name.namespace, column_key(name.name)].append(name)
+    groups = [group for group in alike.values() if len(group) > 1]
+    if not groups:
+        return aliases
+    listing: dict[Name, set[Name]] = defaultdict(set)
+    drawing: dict[Name, set[Name]] = defaultdict(set)
+    for edge in edges:
+        listing[aliases.main(edge.dataset)].add(edge.job)
+    for job, source in sources:
+        drawing[source].add(job)
+    written = {edge.dataset for edge in edges if edge.direction == "output"}
+
+    def is_same(one: Name, other: Name) -> bool:
+        jobs, others = listing[aliases.main(one)], listing[aliases.main(other)]
+        # A job that lists both means two tables. One whose column lineage respells its input means that.
+        return not jobs & others and (
+            is_same_table(one, other) or bool(not others and jobs & drawing[other])
+        )
+
+    def preference(name: Name) -> tuple[bool, bool, bool, bool, Name]:
+        return (
+            name not in linked,
+            name not in in_use,
+            unquoted(name.name) != name.name,
+            name not in written,
+            name,
+        )
+
+    links = set(symlinks)
+    for group in groups:
+        group.sort(key=preference)
+        kept = {name: name for name in group}
+        for one, other in combinations(group, 2):
+            if kept[one] != kept[other] and is_same(one, other):
+                first, second = sorted((kept[one], kept[other]), key=preference)
+                links.add((first, second))
+                kept |= {name: first for name in group if kept[name] == second}
+                jobs = listing[aliases.main(first)] | listing[aliases.main(second)]
+                listing |= {aliases.main(name): jobs for name in group if kept[name] == first}
+    return Aliases(links, in_use)
 
 
 def moved(column: Column, to: Callable[[Name], Name]) -> Column:
@@ -121,7 +176,6 @@ def merge_graphs(graphs: Sequence[Graph], renames: Sequence[Rename] = ()) -> Gra
 def _aliases_of(graphs: Sequence[Graph], rename: Callable[[Name], Name]) -> Aliases:
     datasets = [dataset for graph in graphs for dataset in graph.datasets]
     links = {(rename(each.id), rename(alias)) for each in datasets for alias in each.aliases}
-    linked = {name for link in links for name in link}
     edges = [
         Edge(rename(edge.job), rename(edge.dataset), edge.direction)
         for graph in graphs
@@ -130,9 +184,7 @@ def _aliases_of(graphs: Sequence[Graph], rename: Callable[[Name], Name]) -> Alia
     sources = (
         (rename(edge.job), rename(edge.source.dataset)) for graph in graphs for edge in graph.column_edges
     )
-    return Aliases(
-        {*links, *table_links(linked | {rename(each.id) for each in datasets}, edges, sources, linked)}
-    )
+    return joined_names(links, {rename(each.id) for each in datasets}, edges, sources)
 
 
 def moved_flow(flow: Flow, to: Callable[[Name], Name]) -> Flow:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 import msgspec
 
-from lab.lineage.model.aliases import Aliases, moved
+from lab.lineage.model.aliases import Aliases, joined_names, moved
 from lab.lineage.model.events import Event
 from lab.lineage.model.graph import (
     Column,
@@ -25,9 +25,10 @@ from lab.lineage.model.lifecycle import Report, all_reports, change_order, is_un
 from lab.lineage.model.records import Use
 from lab.lineage.model.runs import Runs
 from lab.lineage.model.schemas import carry_through_renames, dataset_fields
-from lab.lineage.model.spelling import column_key, table_links, with_one_spelling
+from lab.lineage.model.spelling import with_one_spelling
 from lab.lineage.model.statements import (
     Uses,
+    all_uses,
     before_job_event,
     current_sql,
     declared_uses,
@@ -55,9 +56,7 @@ class _Fold:
         self._warnings: set[str] = set()
         self._stated = dict(map(self._job, self._runs.by_job))
         # When each job, or a dataset event, last said each thing, in any run.
-        self._said: dict[Name | None, Uses] = {
-            job: stated_uses([runs], all_runs=True) for job, runs in self._runs.by_job.items()
-        }
+        self._said: dict[Name | None, Uses] = {job: all_uses(runs) for job, runs in self._runs.by_job.items()}
         self._said[None] = {}
         for time_s, use in history.declarations:
             keep_latest(self._said[None], use, time_s)
@@ -128,11 +127,8 @@ class _Fold:
             for use in uses
             for source in _sources(use)
         }
-        linked = {name for link in links for name in link}
-        names = linked | {use.dataset for use, _ in said} | {source for _, source in sources}
-        edges = list(self._edges())
-        links.update(table_links(names, edges, sources, linked))
-        return Aliases(links, {edge.dataset for edge in edges})
+        names = {use.dataset for use, _ in said} | {source for _, source in sources}
+        return joined_names(links, names, list(self._edges()), sources)
 
     def _stand_ins(self) -> Iterator[Job]:
         """A job for each view and each rename that dataset events declare, since a column edge needs one."""
@@ -165,23 +161,13 @@ class _Fold:
             if use.previous and main(use.previous) != main(use.dataset)
         ]
         outputs = [use for use in outputs if not self._is_lineage_deleted(name, use, uses[use])]
-        # Where one event describes a column in both facets, `lineage` counts and `columnLineage` does not.
-        explicit = {
-            (use.dataset, uses[use], column_key(each.field))
-            for use in outputs
-            if use.role == "explicit"
-            for each in use.derivations
-            if each.field
-        }
         sourceless = []
         for use in outputs:
-            target, may_yield = main(use.dataset), bool(explicit) and use.role == "output"
+            target = main(use.dataset)
             if use.role == "explicit" or kind == "view":
                 inputs = [each.dataset for each in uses if each.role == "input"] if use.open_ended else []
                 flows.append(Flow(target, kind, tuple(map(main, (*_sources(use), *inputs)))))
             for each in use.derivations:
-                if may_yield and (use.dataset, uses[use], column_key(each.field or "")) in explicit:
-                    continue
                 column = Column(target.namespace, target.name, each.field)
                 if each.source:
                     self._column_edges.append(

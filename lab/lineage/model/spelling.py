@@ -2,11 +2,11 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable
 
 import msgspec
 
-from lab.lineage.model.graph import Column, ColumnEdge, Edge, Field, Graph, Name
+from lab.lineage.model.graph import Column, ColumnEdge, Field, Graph, Name
 
 _QUOTED_PART = re.compile(r'(?:^|(?<=\.))(?:"([^"]+)"|`([^`]+)`|\[([^\]]+)\])(?=\.|$)')
 # Stores that ignore the letter case of a table's name. PostgreSQL and MySQL often hold `t` beside `T`.
@@ -29,51 +29,11 @@ def column_key(name: str) -> str:
     return unquoted(name).casefold()
 
 
-def table_links(
-    names: Iterable[Name], edges: Collection[Edge], sources: Iterable[tuple[Name, Name]], linked: set[Name]
-) -> Iterator[tuple[Name, Name]]:
-    """Pairs of (the spelling to keep, another spelling of that table).
-
-    `sources` are (job, dataset) as column lineage names them, and `linked` are the names in symlinks.
-    """
-    alike: dict[tuple[str, str], set[Name]] = defaultdict(set)
-    for name in names:
-        alike[name.namespace, column_key(name.name)].add(name)
-    if all(len(group) == 1 for group in alike.values()):
-        return
-    users: dict[Name, set[Name]] = defaultdict(set)
-    for edge in edges:
-        users[edge.dataset].add(edge.job)
-    written = {edge.dataset for edge in edges if edge.direction == "output"}
-    quoting: dict[Name, set[Name]] = defaultdict(set)
-    for job, source in sources:
-        quoting[source].add(job)
-
-    def is_same(kept: Name, other: Name) -> bool:
-        if users[kept] & users[other]:
-            return False
-        if not users[other] and users[kept] & quoting[other]:
-            return True
-        if "/" in kept.name:
-            return False
-        return unquoted(kept.name) == unquoted(other.name) or bool(_CASELESS_STORES.match(kept.namespace))
-
-    def preference(name: Name) -> tuple[bool, bool, bool, bool, Name]:
-        return (
-            name not in linked,
-            not users[name],
-            unquoted(name.name) != name.name,
-            name not in written,
-            name,
-        )
-
-    for group in alike.values():
-        kept: list[Name] = []
-        for name in sorted(group, key=preference):
-            if same := next((each for each in kept if is_same(each, name)), None):
-                yield same, name
-            else:
-                kept.append(name)
+def is_same_table(one: Name, other: Name) -> bool:
+    """Whether two names that differ only in quotes or letter case are sure to mean one table."""
+    if "/" in one.name:
+        return False
+    return unquoted(one.name) == unquoted(other.name) or bool(_CASELESS_STORES.match(one.namespace))
 
 
 def joined_fields(schemas: Iterable[Iterable[Field]]) -> tuple[Field, ...]:

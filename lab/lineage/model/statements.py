@@ -6,8 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 import msgspec
 
 from lab.lineage.model.graph import Name
+from lab.lineage.model.history import keep_latest
 from lab.lineage.model.records import JobRun, Use
 from lab.lineage.model.runs import Execution, current_executions
+from lab.lineage.model.spelling import column_key
 from lab.lineage.model.sql import sql_gist
 
 Deletions = Mapping[tuple[Name, str], float]
@@ -25,14 +27,43 @@ def is_deleted(deletions: Deletions, holder: Name, facet: str, said_s: float) ->
     return bool(deletions) and said_s <= deletions.get((holder, facet), -1)
 
 
+def all_uses(runs: Iterable[JobRun]) -> Uses:
+    uses: Uses = {}
+    for run in runs:
+        for use, (_, last_s) in run.uses.items():
+            if last_s > uses.get(use, -1):
+                uses[use] = last_s
+    return uses
+
+
 def stated_uses(executions: Iterable[Execution], *, all_runs: bool = False) -> Uses:
     uses: Uses = {}
-    for execution in executions:
-        for run in execution:
-            for use, (_, last_s) in run.uses.items():
-                if all_runs or not run.snapshots_s or last_s >= run.snapshots_s.get(use.role, 0):
-                    uses[use] = max(last_s, uses.get(use, last_s))
+    for run in (run for execution in executions for run in execution):
+        since_s = {} if all_runs else run.snapshots_s or {}
+        own = {use: last_s for use, (_, last_s) in run.uses.items() if last_s >= since_s.get(use.role, 0)}
+        for use, last_s in _with_explicit_first(own):
+            keep_latest(uses, use, last_s)
     return uses
+
+
+def _with_explicit_first(uses: Uses) -> Iterator[tuple[Use, float]]:
+    """Where one event describes a column in both facets, `lineage` counts and `columnLineage` does not."""
+    explicit = {
+        (use.dataset, time_s, column_key(each.field))
+        for use, time_s in uses.items()
+        if use.role == "explicit"
+        for each in use.derivations
+        if each.field
+    }
+    for use, time_s in uses.items():
+        if explicit and use.role == "output":
+            rest = (
+                each
+                for each in use.derivations
+                if (use.dataset, time_s, column_key(each.field or "")) not in explicit
+            )
+            use = msgspec.structs.replace(use, derivations=frozenset(rest))
+        yield use, time_s
 
 
 def before_job_event(executions: list[Execution], current: list[Execution]) -> list[Execution]:
@@ -82,7 +113,9 @@ def declared_uses(declarations: Iterable[tuple[float, Use]]) -> Iterator[tuple[U
     parts = [(time_s, *part) for time_s, use in declarations for part in _parts(use)]
     for time_s, kind, use in parts:
         newest[use.dataset, kind] = max(time_s, newest[use.dataset, kind])
-    return ((use, time_s) for time_s, kind, use in parts if time_s == newest[use.dataset, kind])
+    return _with_explicit_first(
+        {use: time_s for time_s, kind, use in parts if time_s == newest[use.dataset, kind]}
+    )
 
 
 def _parts(use: Use) -> Iterator[tuple[str, Use]]:
