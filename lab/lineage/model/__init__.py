@@ -1,1 +1,1 @@
-"""The graph, and the fold that makes it from events."""
+"""This package holds the graph, and the fold that makes it from events."""

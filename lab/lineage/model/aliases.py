@@ -1,4 +1,4 @@
-"""Names that symlinks or spelling join into one dataset, and graphs joined or renamed accordingly."""
+"""This module joins a dataset's names by symlinks and by spelling, and merges and renames graphs."""
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Container, Iterable, Sequence
@@ -81,9 +81,7 @@ def joined_names(
     def is_same(one: Name, other: Name) -> bool:
         jobs, others = listing[aliases.main(one)], listing[aliases.main(other)]
         # A job that lists both means two tables. One whose column lineage respells its input means that.
-        return not jobs & others and (
-            is_same_table(one, other) or bool(not others and jobs & drawing[other])
-        )
+        return not jobs & others and (is_same_table(one, other) or bool(not others and jobs & drawing[other]))
 
     def preference(name: Name) -> tuple[bool, bool, bool, bool, Name]:
         return (
@@ -114,7 +112,7 @@ def moved(column: Column, to: Callable[[Name], Name]) -> Column:
 
 
 def merge_graphs(graphs: Sequence[Graph], renames: Sequence[Rename] = ()) -> Graph:
-    """The union of the graphs. Where they disagree on a state, a type or a drop, the later one wins."""
+    """Return the union of the graphs. On a state, a type or a drop, the later graph wins."""
 
     def rename(name: Name) -> Name:
         return renamed(name, renames)

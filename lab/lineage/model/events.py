@@ -1,4 +1,4 @@
-"""The parts of an OpenLineage event, read leniently: real emitters bend the spec."""
+"""This module reads the parts of an OpenLineage event leniently, since real emitters bend the spec."""
 
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
@@ -38,7 +38,7 @@ def named_entries(value: object) -> Iterator[dict[str, Any]]:
 
 
 def why_unnamed(event: Event) -> str | None:
-    """What keeps this event's job or datasets from being named, if anything does."""
+    """Say what keeps this event's job or datasets from being named, if anything does."""
     if event.get("job") is None:
         if event.get("dataset") is None:
             return "it has neither a job nor a dataset"
@@ -53,7 +53,7 @@ def why_unnamed(event: Event) -> str | None:
 
 
 def parse_time(value: object) -> float | None:
-    """Seconds since 1970. A time with no zone is UTC; Java's `[Europe/Paris]` suffix is ignored."""
+    """Return seconds since 1970. A time with no zone is UTC, and Java's `[Europe/Paris]` is ignored."""
     if isinstance(value, str):
         try:
             moment = datetime.fromisoformat(value.partition("[")[0].strip().upper())

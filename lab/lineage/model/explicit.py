@@ -1,4 +1,4 @@
-"""The `lineage` facet, in which a job or a dataset event says which datasets feed which."""
+"""This module reads the `lineage` facet, in which an event says which datasets feed which."""
 
 from typing import Any
 
@@ -9,7 +9,7 @@ from lab.lineage.model.records import Use
 
 
 def job_lineage(job: Name, facet: object, name_of: Namer) -> tuple[tuple[Use, ...], frozenset[str]]:
-    """A use for each dataset that the facet fills, and warnings of what it says that cannot be followed."""
+    """Return a use for each dataset that the facet fills, and warnings of what cannot be followed."""
     listed = mapping(facet).get("entries")
     targets = [entry for entry in entries(listed) if _is_dataset(entry) and _says_something(entry)]
     jobs = [entry for entry in entries(listed) if _is_job(entry)]
@@ -68,7 +68,7 @@ def _other_jobs(subject: Name, nodes: list[dict[str, Any]], own: Name | None, na
 
 
 def _listed(inputs: object) -> list[dict[str, Any]]:
-    """The entries of a list. Whatever is no entry stays as an empty one, so that it is noticed."""
+    """Return a list's entries. Whatever is no entry stays as an empty one, so that it is noticed."""
     return [mapping(each) for each in (inputs if isinstance(inputs, list) else [inputs])]
 
 

@@ -1,4 +1,4 @@
-"""Readers of single facets. What they cannot read, they pass over and say so."""
+"""These functions read single facets. What they cannot read, they pass over and report."""
 
 import re
 from collections.abc import Iterator
@@ -38,7 +38,7 @@ class Assertion(msgspec.Struct, frozen=True, order=True):
 
 
 def without_deleted(facets: dict[str, Any]) -> tuple[dict[str, Any], tuple[str, ...]]:
-    """The facets that stand, and the keys of those marked `_deleted`."""
+    """Return the facets that stand, and the keys of those marked `_deleted`."""
     for facet in facets.values():
         if type(facet) is dict and "_deleted" in facet:
             deleted = tuple(key for key in facets if mapping(facets[key]).get("_deleted") in (True, "true"))
@@ -47,7 +47,7 @@ def without_deleted(facets: dict[str, Any]) -> tuple[dict[str, Any], tuple[str, 
 
 
 def schema_fields(facet: object) -> tuple[Field, ...]:
-    """The fields by name; nested ones follow their parent as `parent.child`."""
+    """Return the fields by name. Nested ones follow their parent as `parent.child`."""
     types = dict(_nested_fields(mapping(facet).get("fields"), ""))
     return tuple(Field(name, types[name] or None) for name in sorted(types))
 
@@ -60,7 +60,7 @@ def _nested_fields(fields: object, prefix: str) -> Iterator[tuple[str, str]]:
 
 
 def column_lineage(facet: object, name_of: Namer) -> tuple[frozenset[Derivation], bool]:
-    """The entries of a columnLineage facet, and whether all of it could be read."""
+    """Return the entries of a columnLineage facet, and whether all of it could be read."""
     fields, steering = mapping(facet).get("fields"), mapping(facet).get("dataset")
     found = [Derivation(source, None, how or EVERY_ROW) for source, how in column_sources(steering, name_of)]
     has_fields = (
@@ -110,7 +110,7 @@ def owner_names(facet: object) -> tuple[str, ...]:
 
 
 def assertions(facet: object, tests: object = None) -> tuple[Assertion, ...]:
-    """The results of a dataQualityAssertions facet, less those that the run's `test` facet calls skipped."""
+    """Read a dataQualityAssertions facet, without the results that the run's `test` facet calls skipped."""
     skipped = {text(test.get("name")) for test in _tests(tests, "skip")} - {""}
     return tuple(
         _assertion(entry, entry.get("success") not in (False, "false"))
@@ -148,7 +148,7 @@ def row_count(facet: object) -> int | None:
 
 
 def dataset_warnings(dataset: Name, facets: dict[str, Any]) -> Iterator[str]:
-    """What a dataset's facets say of lineage that cannot be followed, apart from column lineage."""
+    """Warn of what a dataset's facets say that cannot be followed, apart from column lineage."""
     yield from unknown_facets(dataset, facets)
     if (lifecycle := facets.get("lifecycleStateChange")) is not None:
         change = text(mapping(lifecycle).get("lifecycleStateChange")).upper()
@@ -163,7 +163,7 @@ def dataset_warnings(dataset: Name, facets: dict[str, Any]) -> Iterator[str]:
 
 
 def unknown_facets(subject: object, facets: dict[str, Any]) -> Iterator[str]:
-    """A warning for each facet of a newer major version, or with an unknown name that speaks of lineage."""
+    """Warn of each facet that has a newer major version, or an unknown name that speaks of lineage."""
     for key in lineage_keys(tuple(facets)):
         yield f"the facet '{key:.80}' of {subject} seems to bear on lineage, and is not understood"
     for key in _GRAPH_FACETS:

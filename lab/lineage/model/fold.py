@@ -1,4 +1,4 @@
-"""From events to the graph that they describe."""
+"""The fold turns events into the graph that they describe."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -40,7 +40,7 @@ from lab.lineage.model.statements import (
 
 
 def fold(events: Iterable[Event], *, all_runs: bool = False) -> Graph:
-    """The graph of each job's current runs, or of all runs, whatever order the events come in."""
+    """Return the graph of each job's current runs, or of all runs, whatever order the events come in."""
     return graph_of(History().add(events), all_runs=all_runs)
 
 
@@ -131,7 +131,7 @@ class _Fold:
         return joined_names(links, names, list(self._edges()), sources)
 
     def _stand_ins(self) -> Iterator[Job]:
-        """A job for each view and each rename that dataset events declare, since a column edge needs one."""
+        """Make a job for each view and rename that dataset events declare, since a column edge needs one."""
         declared: dict[tuple[Name, FlowKind], Uses] = defaultdict(dict)
         said = [
             (time_s, msgspec.structs.replace(use, dataset=self._main(use.dataset)))

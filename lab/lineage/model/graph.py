@@ -1,4 +1,4 @@
-"""The lineage graph: immutable values whose JSON form is the saved-graph format."""
+"""The lineage graph is made of immutable values, whose JSON form is the saved-graph format."""
 
 from functools import lru_cache
 from typing import Literal
@@ -13,7 +13,7 @@ FlowKind = Literal["explicit", "rename", "view"]
 
 
 class Name(msgspec.Struct, frozen=True, order=True, gc=False):
-    """The identity of a job or a dataset."""
+    """A name identifies a job or a dataset."""
 
     namespace: str
     name: str
@@ -23,7 +23,7 @@ class Name(msgspec.Struct, frozen=True, order=True, gc=False):
 
 
 class Column(msgspec.Struct, frozen=True, gc=False):
-    """A field of a dataset. With no field it stands for all rows: the end of a filter or a grouping."""
+    """A column is a field of a dataset. With no field it stands for all rows, as at the end of a filter."""
 
     namespace: str
     name: str
@@ -40,7 +40,7 @@ class Field(msgspec.Struct, frozen=True, gc=False):
 
 
 class Flow(msgspec.Struct, frozen=True, order=True):
-    """The datasets from which a job fills `target`, where events say so apart from inputs and outputs.
+    """A flow names the datasets from which a job fills `target`, apart from its inputs and outputs.
 
     `explicit` is an entry of a `lineage` facet: it names all the sources, which may be none.
     `rename` leads from a table's previous name, and `view` from the tables under a view.
@@ -52,7 +52,7 @@ class Flow(msgspec.Struct, frozen=True, order=True):
 
 
 class Job(msgspec.Struct, frozen=True):
-    """A job. None means "not recorded", as in a graph that an earlier release saved."""
+    """In a job, None means "not recorded", as in a graph that an earlier release saved."""
 
     namespace: str
     name: str
@@ -69,18 +69,18 @@ class Job(msgspec.Struct, frozen=True):
 
     @property
     def view(self) -> Name | None:
-        """The view or renamed table that it stands for, if it holds the lineage of a dataset event."""
+        """Return the view or renamed table that the job stands for, if it comes from a dataset event."""
         flows = self.flows or ()
         return next((flow.target for flow in flows if stand_in(flow.target, flow.kind) == self.id), None)
 
 
 def stand_in(dataset: Name, kind: FlowKind) -> Name:
-    """The name of the job that holds the lineage which a dataset event declares."""
+    """Name the job that holds the lineage which a dataset event declares."""
     return Name(dataset.namespace, f"{dataset.name} ({kind})")
 
 
 class Dataset(msgspec.Struct, frozen=True):
-    """A dataset. `dropped` is None where it was not recorded."""
+    """In a dataset, `dropped` is None where it was not recorded."""
 
     namespace: str
     name: str
@@ -113,14 +113,14 @@ class ColumnEdge(msgspec.Struct, frozen=True, gc=False, rename={"source": "from"
 
     @property
     def direct(self) -> bool:
-        """Whether values travel along it. Older emitters name no transformation, and mean that they do."""
+        """Values travel along a direct edge. Older emitters name no transformation, and mean the same."""
         if self.target.field is None:
             return False
         return not self.transformations or any(each.type == "DIRECT" for each in self.transformations)
 
     @property
     def indirect(self) -> bool:
-        """Whether its source filters, joins, groups or sorts. An edge can be direct as well."""
+        """The source of an indirect edge filters, joins, groups or sorts. An edge can be direct as well."""
         return self.target.field is None or any(each.type == "INDIRECT" for each in self.transformations)
 
     @property
@@ -191,10 +191,10 @@ def sorted_graph(graph: Graph) -> Graph:
 
 
 def graph_document(graph: Graph) -> dict[str, object]:
-    """The saved-graph format, ready for a JSON encoder."""
+    """Return the saved-graph format, ready for a JSON encoder."""
     return {"version": GRAPH_VERSION, **msgspec.to_builtins(graph)}
 
 
 def graph_json(graph: Graph) -> str:
-    """The saved-graph format as indented text. `json` takes ten times as long to indent a large graph."""
+    """Return the saved graph as indented text. `json` takes ten times as long to indent a large one."""
     return msgspec.json.format(msgspec.json.encode(graph_document(graph))).decode()

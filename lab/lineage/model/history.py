@@ -1,4 +1,4 @@
-"""What a stream of events said, boiled down to runs. Neither order nor repetition of events changes it."""
+"""A history boils events down to runs. Neither the order nor the repetition of events changes it."""
 
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar

@@ -1,4 +1,4 @@
-"""Drops, renames and truncations: when each took effect, and whether a later write has undone it."""
+"""This module decides when a drop, rename or truncation took effect, and whether a write has undone it."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -28,7 +28,7 @@ class LifecycleChange(msgspec.Struct, frozen=True):
 
 
 class Report(msgspec.Struct, frozen=True, gc=False):
-    """A use, when it was last said, and the run that said it. A dataset event has no run."""
+    """A report is a use, with the time and the run that last said it. A dataset event has no run."""
 
     time_s: float
     use: Use
@@ -42,7 +42,7 @@ def all_reports(history: History, runs: Runs) -> Iterator[Report]:
 
 
 def lifecycle_changes(reports: Iterable[Report]) -> Iterator[LifecycleChange]:
-    """Those that took effect: a run that is open or has failed has changed nothing yet."""
+    """Yield the changes that took effect. A run that is open or has failed has changed nothing yet."""
     for report in reports:
         use, run = report.use, report.run
         if not use.change or (run and (not run.id or run.state not in ("COMPLETED", "UNKNOWN"))):
@@ -59,7 +59,7 @@ def change_order(change: LifecycleChange) -> tuple[float, str, str, Name, Name]:
 
 
 def is_undone(change: LifecycleChange, reports: Iterable[Report]) -> bool:
-    """Whether these reports of its dataset show that it has been made or filled again."""
+    """Tell whether these reports of its dataset show that it has been made or filled again."""
     return any(_undoes(report, change) for report in reports if report.use.role != "input")
 
 
@@ -82,7 +82,7 @@ def _undoes(report: Report, change: LifecycleChange) -> bool:
 
 
 def _drops(use: Use, dataset: Name, run: JobRun) -> bool:
-    """Whether this use drops the dataset, and the run does not make it again."""
+    """Tell whether this use drops the dataset, and the run does not make it again."""
     if use.change != "DROP" or use.dataset != dataset:
         return False
     return not any(
@@ -92,7 +92,7 @@ def _drops(use: Use, dataset: Name, run: JobRun) -> bool:
 
 
 def is_write(use: Use, run: JobRun) -> bool:
-    """Whether the run delivers data to this output. Dropping, emptying or altering a table delivers none."""
+    """Tell whether the run delivers data to this output, as a drop, truncation or alteration does not."""
     if use.role == "input":
         return False
     own = [each for each in run.uses if each.change and each.dataset == use.dataset and each.role != "input"]

@@ -1,4 +1,4 @@
-"""What is kept of events: a record for each run, and what it said of each dataset."""
+"""Of the events, a record is kept for each run, and for what it said of each dataset."""
 
 from typing import Literal
 
@@ -14,7 +14,7 @@ Final = tuple[float, RunState]
 
 
 class Use(msgspec.Struct, frozen=True, eq=False, gc=False):
-    """What one event said of one dataset. Equal ones are shared between runs, and compared by identity."""
+    """A use is what one event said of one dataset. Runs share equal ones, which compare by identity."""
 
     dataset: Name
     role: Role
@@ -32,7 +32,7 @@ class Use(msgspec.Struct, frozen=True, eq=False, gc=False):
 
 
 class JobRun(msgspec.Struct, eq=False, gc=False):
-    """One run of a job. A job event, which has no run, is kept as one with an empty id."""
+    """This is one run of a job. A job event, which has no run, is kept as one with an empty id."""
 
     job: Name
     id: str
@@ -72,7 +72,7 @@ class JobRun(msgspec.Struct, eq=False, gc=False):
 
     @property
     def ended_s(self) -> float:
-        """When it sent its final event or, without one, when it was last heard from."""
+        """Return when it sent its final event or, without one, when it was last heard from."""
         return min(self.final[0], self.last_s) if self.final else self.last_s
 
     @property
@@ -83,7 +83,7 @@ class JobRun(msgspec.Struct, eq=False, gc=False):
 
     @property
     def written_s(self) -> float | None:
-        """When it last delivered data: as it completed or, if it streams, at its last heartbeat."""
+        """Return when it last delivered data: as it completed or, if it streams, at its last heartbeat."""
         if self.final and self.state == "COMPLETED":
             return self.final[0]
         if self.heartbeats_s and (self.streaming or (not self.processing and self.state == "RUNNING")):

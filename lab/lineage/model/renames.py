@@ -1,4 +1,4 @@
-"""Rules that fold dated and temporary names into one."""
+"""Rename rules fold dated and temporary names into one."""
 
 import re
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""Runs in relation to each other: which are retries, which count now, and what a parent's end means."""
+"""This module relates runs to each other: it finds retries, current runs, and what a parent's end means."""
 
 from bisect import bisect_right
 from collections import defaultdict
@@ -21,7 +21,7 @@ _PLACEHOLDER = "unknown"
 
 
 class Runs:
-    """A history's runs by job, oldest first. The history is left as it is, since more events may come."""
+    """This holds a history's runs by job, oldest first. It leaves the history open for more events."""
 
     def __init__(self, history: History, job_name: Callable[[Name], Name] = lambda name: name) -> None:
         self._job_name = job_name
@@ -57,7 +57,7 @@ class Runs:
         return children
 
     def ancestors(self, run: JobRun) -> Iterator[JobRun]:
-        """Nearest first. Where a parent sent no event, the root that the run names stands in."""
+        """Yield the ancestors, nearest first. The root stands in for a parent that sent no event."""
         seen = {run.id}
         while (above := self.parent(run) or self._find(run.root, run)) and above.id not in seen:
             seen.add(above.id)
@@ -72,11 +72,11 @@ class Runs:
         return self._executions[job]
 
     def current(self, job: Name) -> list[Execution]:
-        """The executions that give the job its edges: the last that replaces those before, and all since."""
+        """Return the executions that give the job its edges: the last that replaces, and all since."""
         return current_executions(self.executions(job))
 
     def latest(self, job: Name) -> JobRun | None:
-        """The run that speaks for the newest execution: the worst off of those that were not tried again."""
+        """Return the run that speaks for the newest execution: the worst off that was not tried again."""
         runs = self._newest_execution(job)
         if len(runs) < 2:
             return runs[0] if runs else None
@@ -88,15 +88,15 @@ class Runs:
         latest = self.latest(job)
         if latest is None:
             return "UNKNOWN"
-        if cause := self.ended_by(job):
+        if cause := self.failed_ancestor(job):
             return cause.state
         if latest.state == "COMPLETED" and is_micro_batched(self._newest_execution(job)):
             parent = self.parent(latest)
             return "COMPLETED" if parent and parent.final else "RUNNING"
         return latest.state
 
-    def ended_by(self, job: Name) -> JobRun | None:
-        """An ancestor's run that failed before the job's turn came, or between two of its micro-batches."""
+    def failed_ancestor(self, job: Name) -> JobRun | None:
+        """Find an ancestor's run that failed before the job's turn, or between two of its micro-batches."""
         latest = self.latest(job)
         if latest is None or latest.state != "COMPLETED" or not (latest.parent or latest.parent_job):
             return None
@@ -125,7 +125,7 @@ class Runs:
         return next((run for run in found if run.job == child.parent_job), found[0] if found else None)
 
     def _ended_ancestor(self, run: JobRun) -> JobRun | None:
-        """One that failed or was stopped, unless the run has been heard from since."""
+        """Find an ancestor that failed or was stopped, unless the run has been heard from since."""
         for above in self.ancestors(run):
             if above.final:
                 return above if above.state != "COMPLETED" and run.last_s <= above.last_s else None
@@ -137,7 +137,7 @@ class Runs:
 
 
 def is_micro_batched(execution: Execution) -> bool:
-    """Whether these runs are the steps of one stream, which lasts as long as their parent."""
+    """Tell whether these runs are the steps of one stream, which lasts as long as their parent."""
     last = execution[-1]
     if not (last.streaming and last.parent):
         return False
@@ -148,7 +148,7 @@ def is_micro_batched(execution: Execution) -> bool:
 
 
 def unfinished(execution: Execution, *, until_completed: bool = False) -> list[JobRun]:
-    """The runs that did not complete and were not tried again or, if asked, not tried again with success."""
+    """Return the runs that did not complete and were not tried again or, if asked, not with success."""
     waiting = [run for run in execution if run.id and run.state != "COMPLETED"]
     tries = [run for run in execution if run.state == "COMPLETED" or not until_completed]
     return not_retried(waiting, tries) if waiting else []
@@ -171,7 +171,7 @@ def not_retried(runs: Iterable[JobRun], tries: Iterable[JobRun]) -> list[JobRun]
 
 
 def current_executions(executions: list[Execution]) -> list[Execution]:
-    """See `Runs.current`. Only runs that may replace edges decide the order, so no other can remove one."""
+    """Pick as `Runs.current` does. Only runs that may replace edges are ranked, so no other removes one."""
     has_outputs = any(use.role != "input" for group in executions for run in group for use in run.uses)
 
     def may_replace(run: JobRun) -> bool:

@@ -1,4 +1,4 @@
-"""Which fields each dataset has, and how they pass through a rename."""
+"""This module decides which fields each dataset has, and carries them through renames."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
@@ -13,7 +13,7 @@ _UNCHANGED = (Transformation("DIRECT", "IDENTITY"),)
 
 
 def schema_order(fields: tuple[Field, ...]) -> tuple[int, list[tuple[str, str]]]:
-    """Breaks ties between schemas that were reported at the same instant."""
+    """Break ties between schemas that were reported at the same instant."""
     return len(fields), [(field.name, field.type or "") for field in fields]
 
 

@@ -1,4 +1,4 @@
-"""Lineage from any source: a graph and, unless it was saved without them, the runs behind it."""
+"""A lineage is a graph from any source, with the runs behind it unless it was saved without them."""
 
 import time
 from collections.abc import Callable, Iterable, Sequence
@@ -48,7 +48,7 @@ class Lineage:
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        """What the events said of lineage that was not understood, so that the graph may lack a path."""
+        """Return what the events said of lineage that was not understood. The graph may lack a path there."""
         return self.graph.warnings
 
     @property
@@ -64,14 +64,14 @@ class Lineage:
         return self.timeline.job_owners.get(job, ()) if self.timeline else ()
 
     def dataset_owners(self, dataset: Name) -> tuple[str, ...]:
-        """Its own owners or, failing those, the owners of the jobs that write it."""
+        """Return the dataset's own owners or, failing those, the owners of the jobs that write it."""
         own = self.timeline.dataset_owners.get(dataset, ()) if self.timeline else ()
         return own or tuple(
             sorted({name for job in self.index.writers[dataset] for name in self.job_owners(job)})
         )
 
     def with_renames(self, rules: Sequence[Rename]) -> "Lineage":
-        """The same lineage under those of the rules that it was not already read with."""
+        """Return the same lineage under those of the rules that it was not already read with."""
         new = tuple(rule for rule in rules if rule not in self.renames)
         if not new:
             return self

@@ -1,4 +1,4 @@
-"""One spelling for each column and table, so that quotes and letter case cut no path."""
+"""Each column and table gets one spelling, so that quotes and letter case cut no path."""
 
 import re
 from collections import defaultdict
@@ -18,26 +18,26 @@ _CASELESS_STORES = re.compile(
 
 
 def unquoted(name: str) -> str:
-    """The name without the quotes, backticks or brackets that SQL puts around its parts."""
+    """Remove the quotes, backticks or brackets that SQL puts around the parts of a name."""
     if '"' in name or "`" in name or "[" in name:
         return _QUOTED_PART.sub(lambda part: part[1] or part[2] or part[3], name)
     return name
 
 
 def column_key(name: str) -> str:
-    """What the spellings of one column have in common."""
+    """Return what the spellings of one column have in common."""
     return unquoted(name).casefold()
 
 
 def is_same_table(one: Name, other: Name) -> bool:
-    """Whether two names that differ only in quotes or letter case are sure to mean one table."""
+    """Tell whether two names that differ only in quotes or letter case are sure to mean one table."""
     if "/" in one.name:
         return False
     return unquoted(one.name) == unquoted(other.name) or bool(_CASELESS_STORES.match(one.namespace))
 
 
 def joined_fields(schemas: Iterable[Iterable[Field]]) -> tuple[Field, ...]:
-    """All their fields. A later schema's spelling and type win, and one schema may hold `id` beside `ID`."""
+    """Join schemas. A later one's spelling and type win, and one schema may hold `id` beside `ID`."""
     known: dict[str, dict[str, Field]] = {}
     for schema in schemas:
         own: dict[str, dict[str, Field]] = defaultdict(dict)
@@ -97,7 +97,7 @@ def unquoted_fields(fields: tuple[Field, ...]) -> tuple[Field, ...]:
 def _respellings(
     strays: set[Column], written: dict[Column, Name], schemas: dict[tuple[str, str], set[str]]
 ) -> dict[Column, tuple[Column, ...]]:
-    """What each column that its schema lacks stands for. One that could be either of two stands for both."""
+    """Resolve each column that its schema lacks. One that could be either of two stands for both."""
     alike: dict[tuple[str, str, str], list[Column]] = defaultdict(list)
     for column in strays:
         alike[column.namespace, column.name, column_key(column.field or "")].append(column)

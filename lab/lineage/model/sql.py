@@ -1,4 +1,4 @@
-"""Comparing two texts of SQL."""
+"""This module compares two texts of SQL."""
 
 import difflib
 import re
@@ -8,12 +8,12 @@ _DATES = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+
 
 
 def sql_gist(query: str) -> str:
-    """The statement without its spacing and its dates."""
+    """Return the statement without its spacing and its dates."""
     return " ".join(_DATES.sub("?", query).split())
 
 
 def sql_difference(before: str, after: str) -> list[str]:
-    """The lines that differ, each after `-` or `+`."""
+    """Return the lines that differ, each after `-` or `+`."""
     old, new = ([line.strip() for line in query.splitlines() if line.strip()] for query in (before, after))
     lines = []
     for tag, old_start, old_end, new_start, new_end in difflib.SequenceMatcher(None, old, new).get_opcodes():

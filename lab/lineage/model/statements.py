@@ -1,4 +1,4 @@
-"""What each job states now, once superseded runs, earlier snapshots and deleted facets are left out."""
+"""This module finds what each job states now, without superseded runs, snapshots and deleted facets."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -18,7 +18,7 @@ Uses = dict[Use, float]
 
 
 def deletions_under(deletions: Deletions, resolve: Callable[[Name], Name]) -> Deletions:
-    """The same deletions, by the names that the graph uses."""
+    """Return the same deletions under the names that the graph uses."""
     in_order = sorted(deletions.items(), key=lambda item: item[1])
     return {(resolve(holder), facet): time_s for (holder, facet), time_s in in_order}
 
@@ -67,7 +67,7 @@ def _with_explicit_first(uses: Uses) -> Iterator[tuple[Use, float]]:
 
 
 def before_job_event(executions: list[Execution], current: list[Execution]) -> list[Execution]:
-    """If a job event gave the job its edges, what stood before it, newest last. It fills the event's gaps."""
+    """If a job event gave the job its edges, return the executions that stood before it, newest last."""
     declared = current[0][0]
     if declared.id:
         return []
@@ -100,7 +100,7 @@ def with_earlier_columns(uses: Uses, declared: JobRun, earlier: list[Execution])
 
 
 def current_sql(job: Name, executions: list[Execution], deletions: Deletions) -> tuple[str, ...]:
-    """The statements of the newest of these executions that has any."""
+    """Return the statements of the newest of these executions that has any."""
     for execution in reversed(executions):
         if said := [run.sql for run in execution if run.sql]:
             return tuple(query for time_s, query in said if not is_deleted(deletions, job, "sql", time_s))
@@ -108,7 +108,7 @@ def current_sql(job: Name, executions: list[Execution], deletions: Deletions) ->
 
 
 def declared_uses(declarations: Iterable[tuple[float, Use]]) -> Iterator[tuple[Use, float]]:
-    """What dataset events say now: for each dataset, its newest lineage, rename and warnings."""
+    """Yield what dataset events say now: each dataset's newest lineage, rename and warnings."""
     newest: dict[tuple[Name, str], float] = defaultdict(float)
     parts = [(time_s, *part) for time_s, use in declarations for part in _parts(use)]
     for time_s, kind, use in parts:
@@ -119,7 +119,7 @@ def declared_uses(declarations: Iterable[tuple[float, Use]]) -> Iterator[tuple[U
 
 
 def _parts(use: Use) -> Iterator[tuple[str, Use]]:
-    """A dataset event replaces only the facets that it has."""
+    """Split a use by facet, since a dataset event replaces only the facets that it has."""
     if use.role == "explicit" or use.derivations:
         yield "lineage", msgspec.structs.replace(use, previous=None)
     if use.previous:

@@ -1,4 +1,4 @@
-"""A history seen through a graph's names: what happened to each job and dataset, and when."""
+"""A timeline tells what happened to each job and dataset, and when, under the names of a graph."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
@@ -49,7 +49,7 @@ class SqlChange(msgspec.Struct, frozen=True):
 
 
 class AssertionResult(msgspec.Struct, frozen=True):
-    """With no run, a dataset event reported it."""
+    """A result with no run was reported by a dataset event."""
 
     time_s: float
     assertion: Assertion
@@ -98,7 +98,7 @@ class Timeline:
         return [run for run in self.relations.by_job.get(job, ()) if run.id]
 
     def error(self, run: JobRun) -> str:
-        """Its own or, if it failed without one as Spark's actions do, its nearest failed ancestor's."""
+        """Return the run's error or, if it failed without one as Spark's actions do, an ancestor's."""
         failed = (each for each in self.relations.ancestors(run) if each.state == run.state == "FAILED")
         error = run.error or next((each.error for each in failed if each.error), None)
         return error[1] if error else ""
@@ -110,7 +110,7 @@ class Timeline:
         return self.relations.latest(job)
 
     def writes(self, dataset: Name) -> list[JobRun]:
-        """The runs that set out to write it, whether or not they succeeded. A drop is no write."""
+        """Return the runs that set out to write it, whether or not they succeeded. A drop is no write."""
         if dataset not in self._writes:
             runs = {each.run for each in self._reports[dataset] if each.run and is_write(each.use, each.run)}
             self._writes[dataset] = sorted((run for run in runs if run.id), key=run_order)
@@ -135,7 +135,7 @@ class Timeline:
         ]
 
     def assertions(self, dataset: Name) -> list[AssertionResult]:
-        """What each job last reported of it, and the newest dataset event. No job speaks for another."""
+        """Return each job's last results, and the newest dataset event's. No job speaks for another."""
         results = list(self._declared[dataset])
         for job in {self.job_name(each.run.job) for each in self._reports[dataset] if each.run}:
             for execution in reversed(self.relations.executions(job)):
@@ -163,7 +163,7 @@ class Timeline:
         return found
 
     def lifecycle(self, dataset: Name) -> list[LifecycleChange]:
-        """Its drops and truncations, and renames from it or to it, oldest first."""
+        """Return the dataset's drops and truncations, and renames from it or to it, oldest first."""
         changes = sorted((*self._changes[dataset], *self._renamed_from[dataset]), key=change_order)
         # A run may tell of one change in several events.
         last = {
@@ -172,14 +172,14 @@ class Timeline:
         return sorted(last.values(), key=change_order)
 
     def removal(self, dataset: Name) -> LifecycleChange | None:
-        """The drop, rename or truncation that took its data, unless it has been made or filled again."""
+        """Find the drop, rename or truncation that took its data, unless it was made or filled again."""
         changes = self._changes[dataset]
         newest = {change.change: change for change in changes}
         found = (newest[kind] for kind in ("DROP", "RENAME", "TRUNCATE") if kind in newest)
         return next((each for each in found if not is_undone(each, self._reports[dataset])), None)
 
     def last_written_s(self, dataset: Name) -> float | None:
-        """When data last arrived in it. Data that came by a rename keeps its age, if that is known."""
+        """Return when data last arrived. Data that came by a rename keeps its age, if that is known."""
         until_s, renamed_s = float("inf"), None
         while True:
             renames = [each for each in self._renamed_from[dataset] if each.time_s < until_s]
@@ -215,7 +215,7 @@ class Timeline:
         return [next(same) for _, same in groupby(changes, key=lambda change: change.description)]
 
     def sql_changes(self, job: Name) -> Iterator[SqlChange]:
-        """Between one execution and the next; an execution may hold several statements."""
+        """Compare each execution with the next. An execution may hold several statements."""
         groups = ([(run.sql[1], run) for run in group if run.sql] for group in self.relations.executions(job))
         for before, after in pairwise(filter(None, groups)):
             known = {sql_gist(query) for query, _ in before}
@@ -228,7 +228,7 @@ class Timeline:
 def compare_fields(
     before: tuple[Field, ...], after: tuple[Field, ...]
 ) -> tuple[tuple[Field, ...], tuple[Field, ...], tuple[tuple[Field, Field], ...]]:
-    """The fields removed, added and given another type. Quotes and letter case are no change."""
+    """Return the fields removed, added and given another type. Quotes and letter case are no change."""
     old, new = ({field.name: field for field in unquoted_fields(fields)} for fields in (before, after))
     respelled = {column_key(name): name for name in new if name not in old}
     heirs = {name: name if name in new else respelled.pop(column_key(name), "") for name in old}

@@ -1,4 +1,4 @@
-"""What happened to one job, dataset or column over time."""
+"""`lab history` tells what happened to one job, dataset or column over time."""
 
 from typing import Literal
 

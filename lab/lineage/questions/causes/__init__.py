@@ -1,4 +1,4 @@
-"""Why a dataset may be wrong: findings upstream of it, likeliest root cause first."""
+"""`lab why` examines a dataset and all that is upstream of it, and ranks what it finds."""
 
 from collections.abc import Mapping
 

@@ -1,4 +1,4 @@
-"""What is usual in a series of times or sizes."""
+"""These functions find what is usual in a series of times or sizes."""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -8,7 +8,7 @@ _BASELINE_RUNS = 10
 
 
 def rhythm_s(times_s: Sequence[float]) -> float | None:
-    """The interval at which these came, if they came regularly."""
+    """Return the interval at which these came, if they came regularly."""
     gaps = [later - earlier for earlier, later in pairwise(times_s[-_BASELINE_RUNS:])]
     if len(gaps) < 2:
         return None
@@ -18,7 +18,7 @@ def rhythm_s(times_s: Sequence[float]) -> float | None:
 
 
 def jump(values: Sequence[float], factor: float) -> float | None:
-    """The usual value, if the earlier ones were steady and the last is far from them."""
+    """Return the usual value, if the earlier ones were steady and the last is far from them."""
     earlier, last = values[-_BASELINE_RUNS - 1 : -1], values[-1] if values else 0
     if earlier and last == 0 < min(earlier):
         return median(earlier)

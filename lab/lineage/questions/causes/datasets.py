@@ -1,4 +1,4 @@
-"""Findings about a dataset: it is gone, changed, fails a test, or is late."""
+"""This module finds datasets that are gone, have changed, fail a test or are late."""
 
 from collections.abc import Iterator, Mapping
 from itertools import groupby
@@ -36,7 +36,7 @@ class DatasetFindings:
             yield Finding("dropped", node, f"{node.label(self._index)} was {what}", evidence, removal.time_s)
 
     def _is_routine(self, removal: LifecycleChange) -> bool:
-        """Whether it is a staging table, which its own pipeline clears away and nothing has wanted since."""
+        """Tell whether it is a staging table that its own pipeline cleared away, and nothing reads since."""
         remover = removal.run
         readers = (self._timeline.latest_run(job) for job in self._index.consumers[removal.dataset])
         if any(run and run is not remover and run.first_s > removal.time_s for run in readers):

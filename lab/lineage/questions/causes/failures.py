@@ -1,4 +1,4 @@
-"""Which failed runs a dataset still suffers from."""
+"""This module decides which failed runs a dataset still suffers from."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from lab.lineage.model.timeline import AssertionResult, Timeline
 def standing_failures(
     timeline: Timeline, job: Name, targets: set[Name], wanted: set[Name]
 ) -> Iterator[JobRun]:
-    """For each wanted one of the job's targets, the last run that failed it and has not been made good."""
+    """Yield the last run that failed each wanted target, unless that has been written well since."""
     pending = set(wanted)
     for execution in reversed(timeline.relations.current(job)):
         ended_badly = [run for run in unfinished(execution, until_completed=True) if run.final]
@@ -29,7 +29,7 @@ def standing_failures(
 def _answers_for(
     timeline: Timeline, job: Name, run: JobRun, execution: Execution, targets: set[Name]
 ) -> set[Name]:
-    """The outputs that it named, and those that it would have gone on to name."""
+    """Return the outputs that the run named, and those that it would have gone on to name."""
     own = timeline.outputs(run)
     for good in (each for each in reversed(timeline.relations.by_job[job]) if each.state == "COMPLETED"):
         is_alike = run.outputs & good.outputs if own else run.inputs and run.inputs == good.inputs
@@ -54,7 +54,7 @@ def written_well_after(timeline: Timeline, dataset: Name, failure: JobRun) -> bo
 
 
 def failed_before_tests(timeline: Timeline, dataset: Name, result: AssertionResult) -> list[JobRun]:
-    """Failed writers under the parent run of a failed assertion, if that run did not write the dataset.
+    """Find failed writers under a failed assertion's parent run, if that run did not write the dataset.
 
     dbt skips what depends on a failed model, and reports each test that it skipped as failed.
     """

@@ -1,4 +1,4 @@
-"""A finding, its rank, and what the examinations of jobs and of datasets share."""
+"""This module defines a finding and its rank, and what the examinations of jobs and datasets share."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -79,7 +79,7 @@ def completed_s(run: JobRun) -> float:
 
 
 class Inquiry:
-    """One question: the dataset that was asked about, those upstream of it, and the time to judge by."""
+    """An inquiry holds the dataset in question, those upstream of it, and the time to judge by."""
 
     def __init__(self, lineage: Lineage, asked: Name, datasets: frozenset[Name]) -> None:
         self.lineage = lineage
@@ -100,7 +100,7 @@ class Inquiry:
         return self.index.job_label(self.job_of(run)) if run else "a dataset event"
 
     def unread_input(self, job: Name, since_s: float) -> str | None:
-        """New data that has come since: a heartbeat is no sign of any, so look through running streams."""
+        """Describe data that has come since. A heartbeat is no sign of any, so look through streams."""
         waiting, seen = list(self.index.sources[job]), {*self.index.sources[job]}
         while waiting:
             dataset = waiting.pop()
@@ -116,5 +116,5 @@ class Inquiry:
         return None
 
     def _feeds(self, job: Name, other: Name) -> bool:
-        """In a cycle, one of the jobs always ran last."""
+        """Tell whether the job feeds the other. In a cycle, one of the jobs always ran last."""
         return other in Walk(self.index, node_of("job", job), downstream=True).jobs

@@ -1,4 +1,4 @@
-"""Findings about a job: runs that failed, stopped, fell silent or changed."""
+"""This module finds jobs whose runs failed, stopped, fell silent or changed."""
 
 from collections.abc import Iterator, Sequence
 from itertools import dropwhile
@@ -39,7 +39,7 @@ class JobFindings:
                 yield Finding("sql_change", node, summary, evidence, change.run.first_s)
 
     def beside_tests(self, dataset: Name) -> Iterator[Finding]:
-        """Where no job is known to write the dataset, failures that may have kept that job from running."""
+        """Where no job is known to write the dataset, find failures that may have kept it from running."""
         if self._index.producers[dataset]:
             return
         label = self._index.label(dataset)
@@ -56,7 +56,7 @@ class JobFindings:
                 yield self._ended(run.ended_by, f"its child {label} had not ended (run {run.id})")
             else:
                 yield self._ended(run)
-        cause = self._runs.ended_by(node.id)
+        cause = self._runs.failed_ancestor(node.id)
         if cause and not all(written_well_after(self._timeline, dataset, cause) for dataset in wanted):
             finding = self._ended(cause.ended_by or cause, f"its child {label} has not run since")
             yield replace(finding, weight="secondary")
@@ -105,7 +105,7 @@ class JobFindings:
 
 
 def _error_lines(error: str) -> list[str]:
-    """Without the frames of a Python traceback if they would push its exception out of the evidence."""
+    """Split an error into lines, without a Python traceback's frames if they would hide its exception."""
     lines = [line for line in error.splitlines() if line.strip()]
     if len(lines) > EVIDENCE_LINES and lines[0].endswith("Traceback (most recent call last):"):
         lines = list(dropwhile(lambda line: line[0].isspace(), lines[1:])) or lines
