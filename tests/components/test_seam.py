@@ -6,6 +6,7 @@ import subprocess
 import sys
 
 import pytest
+from msgspec.structs import fields
 
 from lab.components import COMPONENTS
 from lab.resources import ROOT
@@ -66,6 +67,11 @@ def test_no_two_components_claim_one_name():
         [each.outside_key for each in COMPONENTS if each.outside_model],
     ):
         assert len(names) == len(set(names)), names
+
+
+def test_stores_that_share_a_key_agree_on_it():
+    keys = [key for each in COMPONENTS for store in each.stores for key in fields(store.model)]
+    assert keys == [{key.name: key for key in keys}[each.name] for each in keys]
 
 
 def test_importing_the_components_loads_no_client():
