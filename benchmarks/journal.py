@@ -21,8 +21,8 @@ from urllib.parse import urlsplit
 
 import psutil
 
+from lab.components.marquez.form import marquez_form
 from lab.journal.client import JournalClient
-from lab.journal.marquez_form import marquez_form
 
 _FIELDS = [{"name": f"column_{number}", "type": "string"} for number in range(20)]
 _MARQUEZ_EVENTS = 200

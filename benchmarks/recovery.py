@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from itertools import zip_longest
 from pathlib import Path
 
+from lab.components import BACKEND
 from lab.core.waiting import NotYet, wait_for
 from lab.journal.client import JournalClient
 from lab.journal.documents import Document, time_of, type_of
@@ -71,7 +72,7 @@ def _relayed_amiss(lab: Lab) -> tuple[int, int]:
     def owed() -> Counter[object]:
         memory, requests = Memory(), list[Document]()
         for sequence, event in enumerate(JournalClient(endpoints.journal).portable_events(), start=1):
-            outcome = repair(Received(sequence, json.dumps(event).encode(), {}), memory)
+            outcome = repair(Received(sequence, json.dumps(event).encode(), {}), memory, BACKEND)
             memory.update(outcome.learned)
             requests += outcome.requests
         return tally(requests)

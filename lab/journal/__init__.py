@@ -1,1 +1,1 @@
-"""The durable record of every event, its repairs, and the relay to Marquez."""
+"""The durable record of every event, its repairs, and the relay to the lineage backend."""

@@ -66,9 +66,19 @@ def union(first: list[Document], second: list[Document]) -> list[Document]:
     return list({msgspec.json.encode(each, order="sorted"): each for each in first + second}.values())
 
 
+def is_deleted(facet: object) -> bool:
+    return object_at(facet).get("_deleted") in (True, "true")
+
+
+def is_snapshot(event: Document) -> bool:
+    """Tell whether the event's datasets replace those of its run's earlier events."""
+    mode = text_at(event, "job", "facets", "jobType", "emissionPattern", "eventContentMode")
+    return (mode or "").upper() == "COMPLETE_SNAPSHOT"
+
+
 def merged_symlinks(old: Document, new: Document) -> Document:
-    """A name, once linked, stays linked. Takes and returns facets."""
-    if not objects_at(old, "symlinks", "identifiers"):
+    """A name stays linked until the facet is deleted. Takes and returns facets."""
+    if not objects_at(old, "symlinks", "identifiers") or is_deleted(new.get("symlinks")):
         return {}
     identifiers = union(
         objects_at(old, "symlinks", "identifiers"), objects_at(new, "symlinks", "identifiers")
@@ -81,7 +91,7 @@ def with_facets(node: Document, facets: Document) -> Document:
 
 
 def column_sources(dataset: Document) -> Iterator[Document]:
-    """The input fields that a dataset's column lineage gives for its columns."""
+    """Yield the input fields that a dataset's column lineage gives for its columns."""
     for column in object_at(dataset, "facets", "columnLineage", "fields").values():
         yield from objects_at(column, "inputFields")
 

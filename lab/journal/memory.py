@@ -17,7 +17,7 @@ def edges_of(event: Document) -> Edges:
     return frozenset((side, name_of(dataset)) for side in SIDES for dataset in objects_at(event, side))
 
 
-class Run(msgspec.Struct, frozen=True):
+class SeenRun(msgspec.Struct, frozen=True):
     """`event` holds all that the run has said; once it has ended, under its final type and time."""
 
     event: Document
@@ -61,11 +61,30 @@ class Run(msgspec.Struct, frozen=True):
         return (kind or "").upper() == "STREAMING"
 
 
-class CurrentEdges(msgspec.Struct, frozen=True):
-    """A job's edges, and the latest run that has any."""
+class Execution(msgspec.Struct, frozen=True):
+    """A run, the runs of one job under one parent run, or a job event, whose ids are empty."""
 
+    id: str
+    # The start and the id of its latest run.
+    latest: tuple[datetime, str]
     edges: Edges
-    run_id: str
+
+    @property
+    def run_id(self) -> str:
+        return self.latest[1]
+
+
+class CurrentEdges(msgspec.Struct, frozen=True):
+    """A job as the backend names it, and the executions that give it its edges, oldest first."""
+
+    job: Document
+    executions: tuple[Execution, ...] = ()
+    # The latest run that has replaced the edges of those before it.
+    since: tuple[datetime, str] | None = None
+
+    @property
+    def edges(self) -> Edges:
+        return frozenset().union(*(each.edges for each in self.executions))
 
 
 class Described(msgspec.Struct, frozen=True):
@@ -78,11 +97,14 @@ class Described(msgspec.Struct, frozen=True):
 
 
 class Memory(msgspec.Struct):
-    runs: dict[tuple[Name, str], Run] = {}
+    runs: dict[tuple[Name, str], SeenRun] = {}
     flink_jobs: dict[str, tuple[Name, str]] = {}
+    # The rest is kept by the backend, about what it has been told.
     jobs: dict[Name, CurrentEdges] = {}
+    # Per job, the facets that hold its job events since its last run event.
+    job_events: dict[Name, Document] = {}
     datasets: dict[Name, Described] = {}
-    # Per run id and output, the forms in which Marquez was told it: each is a version there.
+    # Per run id and output, the forms in which the backend was told it: each is a version there.
     versions: dict[tuple[str, Name], frozenset[bytes]] = {}
 
     def update(self, learned: "Memory") -> None:

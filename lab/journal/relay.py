@@ -1,4 +1,4 @@
-"""Send the stored events to Marquez, one at a time and in order, for as long as it takes."""
+"""Send the stored events to the lineage backend, one at a time and in order, for as long as it takes."""
 
 import logging
 import threading
@@ -7,11 +7,11 @@ from collections.abc import Sequence
 import httpx
 import msgspec
 
+from lab.core.backend import Backend
 from lab.journal.documents import Document
 from lab.journal.memory import Memory
 from lab.journal.repairs import repair
 from lab.journal.store import Store, StoreError
-from lab.lineage.readers.marquez.connection import shown
 
 # Only these are about the event. A wrong key or URL must not cost any event.
 _REFUSALS = (400, 409, 413, 422)
@@ -26,11 +26,12 @@ class _Stopped(Exception):
 
 
 class Relay:
-    def __init__(self, store: Store, marquez: httpx.Client) -> None:
+    def __init__(self, store: Store, backend: Backend, client: httpx.Client) -> None:
         self.error: str | None = None
         self._store = store
-        self._url = shown(str(marquez.base_url))
-        self._http = marquez
+        self._backend = backend
+        self._url = str(client.base_url.copy_with(userinfo=b"")).rstrip("/")
+        self._http = client
         self._news = threading.Event()
         self._stopping = threading.Event()
         self._last_accepted: Document | None = None
@@ -64,7 +65,7 @@ class Relay:
             self._news.clear()
             self._pause(0)
             for received in self._store.read(sequence):
-                outcome = repair(received, memory)
+                outcome = repair(received, memory, self._backend)
                 sequence, refusal = received.sequence, None
                 if sequence > self._store.relayed_sequence:
                     refusal = self._deliver(outcome.requests)
@@ -101,14 +102,14 @@ class Relay:
                 return
 
     def _deliver(self, requests: Sequence[Document]) -> str | None:
-        """Return Marquez's reason if it refuses one of them."""
+        """Return the backend's reason if it refuses one of them."""
         for request in requests:
             if refusal := self._send(request):
                 return refusal
         return None
 
     def _send(self, request: Document) -> str | None:
-        errors, takes_others = 0, False
+        title, errors, takes_others = self._backend.title, 0, False
         pauses_s = iter(_PAUSES_S)
         while True:
             try:
@@ -118,10 +119,11 @@ class Relay:
                     return None
                 answer = f"{response.status_code} {' '.join(response.text.split())[:300]}".strip()
                 if response.status_code in _REFUSALS:
-                    return f"Marquez refused it: {answer}"
-                errors = errors + 1 if response.status_code == 500 and self._can_read() else 0
+                    return f"{title} refused it: {answer}"
+                is_suspect = response.status_code == 500 and self._backend.answers_queries(self._http)
+                errors = errors + 1 if is_suspect else 0
                 if errors and takes_others:
-                    return f"Marquez failed on it {errors} times while otherwise healthy: {answer}"
+                    return f"{title} failed on it {errors} times while otherwise healthy: {answer}"
                 # The event gets one more try after this, since an outage may have ended just now.
                 takes_others = errors >= _ERRORS_UNTIL_REFUSED - 1 and self._can_write()
                 self._report(f"{self._url} answers {answer}")
@@ -133,9 +135,6 @@ class Relay:
     def _post(self, request: Document) -> httpx.Response:
         body = msgspec.json.encode(request)
         return self._http.post("lineage", content=body, headers={"Content-Type": "application/json"})
-
-    def _can_read(self) -> bool:
-        return self._http.get("namespaces", params={"limit": 1}).is_success
 
     def _can_write(self) -> bool:
         """A database with a full disk still answers queries. An immediate duplicate changes nothing."""

@@ -1,14 +1,16 @@
-"""The repairs: one pure function from an event and what came before it to what is relayed."""
+"""Repair an event: one pure function from it and what came before it to what is relayed."""
 
 from datetime import datetime
 
 import msgspec
 
-from lab.journal.damage import damage
+from lab.core.backend import Backend
 from lab.journal.documents import (
     SIDES,
     Document,
     datasets_of,
+    is_deleted,
+    is_snapshot,
     merged_symlinks,
     name_of,
     object_at,
@@ -21,8 +23,7 @@ from lab.journal.documents import (
     union,
     with_facets,
 )
-from lab.journal.marquez_requests import Requests
-from lab.journal.memory import FINAL_STATES, Memory, Run, edges_of
+from lab.journal.memory import FINAL_STATES, Memory, SeenRun, edges_of
 from lab.journal.spelling import map_addresses, unify_shape, unify_types
 from lab.journal.status import HeldBack
 from lab.journal.store import Received
@@ -33,7 +34,7 @@ _MOMENTARY = ("inputFacets", "outputFacets")
 
 
 class Outcome(msgspec.Struct, frozen=True):
-    """`event` is None if it is held back or skipped. `requests` make Marquez show what it says."""
+    """`event` is None if it is held back or skipped. `requests` make the backend show what it says."""
 
     sequence: int
     event: Document | None = None
@@ -43,18 +44,20 @@ class Outcome(msgspec.Struct, frozen=True):
     learned: Memory = msgspec.field(default_factory=Memory)
 
 
-def repair(received: Received, memory: Memory) -> Outcome:
-    """Changes nothing: the caller adds `learned` to its memory, unless Marquez refuses the event."""
+def repair(received: Received, memory: Memory, backend: Backend) -> Outcome:
+    """Change nothing: the caller adds `learned` to its memory, unless the backend refuses the event."""
     event = received.event()
     repairs = _respell(event, received)
-    if reason := received.refusal or damage(event):
+    if reason := received.refusal or backend.damage(event):
         subject = name_of(event.get("job") or event["dataset"]).name
         return Outcome(received.sequence, held_back=HeldBack(received.sequence, subject, reason))
 
     learned = Memory()
-    requests = Requests(memory, learned)
-    if not run_id_of(event):
-        requests.add_static_event(event)
+    requests = backend.requests(memory, learned)
+    if not event.get("job"):
+        requests.add_dataset_event(event)
+    elif not run_id_of(event):
+        requests.add_job_event(event)
     else:
         if (joined := _joined(event, memory)) is not event:
             repairs.append("joined-flink-runs")
@@ -66,9 +69,9 @@ def repair(received: Received, memory: Memory) -> Outcome:
         learned.runs[run.key] = run
         if run.flink_job_id:
             learned.flink_jobs[run.flink_job_id] = run.key
-        requests.add_run_event(event, run)
-        if requests.superseded:
-            # Repeated at this later time, an old run's schemas would pass for the newest.
+        requests.add_run_event(event, joined, run)
+        if requests.superseded or is_snapshot(joined):
+            # Repeated at this later time, what is outdated would pass for the newest.
             event = joined
         if _substance(event) != _substance(joined):
             repairs.append("repeated-run")
@@ -93,7 +96,7 @@ def _flink_job_id(event: Document) -> str | None:
 
 
 def _joined(event: Document, memory: Memory) -> Document:
-    """The event under the run that first spoke for its Flink job."""
+    """Put the event under the run that first spoke for its Flink job."""
     key = memory.flink_jobs.get(_flink_job_id(event) or "")
     own_key = (name_of(event["job"]), event["run"]["runId"])
     if key is None or key == own_key or own_key in memory.runs:
@@ -116,7 +119,10 @@ def _with_what_was_said(event: Document, said: Document) -> Document:
         merged["run"] = with_facets(event["run"], {**object_at(event, "run", "facets"), "parent": parent})
     for side in SIDES:
         datasets: dict[Name, Document] = {}
-        for dataset in (*objects_at(said, side), *objects_at(event, side)):
+        earlier, later = objects_at(said, side), objects_at(event, side)
+        if is_snapshot(event) and earlier and later:
+            earlier, later = ([], later) if time_of(event) >= time_of(said) else (earlier, [])
+        for dataset in (*earlier, *later):
             name = name_of(dataset)
             datasets[name] = _merged_dataset(datasets.get(name, {}), dataset)
         if datasets:
@@ -135,11 +141,12 @@ def _merged_dataset(earlier: Document, later: Document) -> Document:
         facets["columnLineage"] = _merged_lineage(
             object_at(old, "columnLineage"), object_at(new, "columnLineage")
         )
+    facets |= {key: facet for key, facet in new.items() if is_deleted(facet)}
     return with_facets({**earlier, **later}, facets)
 
 
 def _merged_lineage(old: Document, new: Document) -> Document:
-    """A run's column edges are the union of its events', and Marquez shows only its last facet."""
+    """A run's column edges are the union of its events', and a backend may show only its last facet."""
     if old == new:
         return new
 
@@ -147,7 +154,8 @@ def _merged_lineage(old: Document, new: Document) -> Document:
     for column in {**object_at(old, "fields"), **object_at(new, "fields")}:
         earlier, later = object_at(old, "fields", column), object_at(new, "fields", column)
         sources = union(objects_at(earlier, "inputFields"), objects_at(later, "inputFields"))
-        fields[column] = {**earlier, **later, "inputFields": sources}
+        # An empty list says that the column has no source, so none is made up.
+        fields[column] = {**earlier, **later} | ({"inputFields": sources} if sources else {})
     merged = {**old, **new, "fields": fields}
     if whole_rows := union(objects_at(old, "dataset"), objects_at(new, "dataset")):
         merged["dataset"] = whole_rows
@@ -155,15 +163,19 @@ def _merged_lineage(old: Document, new: Document) -> Document:
 
 
 def _lasting(event: Document) -> Document:
-    """The part of an event that stays true for the rest of its run."""
+    """Return the part of an event that stays true for the rest of its run."""
     parent = parent_facet(event)
     lasting = {**event, "run": with_facets({"runId": event["run"]["runId"]}, parent and {"parent": parent})}
-    for side in SIDES:
-        lasting[side] = [
-            {key: value for key, value in dataset.items() if key not in _MOMENTARY}
-            for dataset in objects_at(event, side)
-        ]
-    return lasting
+    lasting["job"] = _lasting_part(event["job"])
+    return lasting | {side: list(map(_lasting_part, objects_at(event, side))) for side in SIDES}
+
+
+def _lasting_part(node: Document) -> Document:
+    """Repeated, a deletion would also undo what others have said since."""
+    part = {key: value for key, value in node.items() if key not in _MOMENTARY}
+    if facets := object_at(node, "facets"):
+        part["facets"] = {key: facet for key, facet in facets.items() if not is_deleted(facet)}
+    return part
 
 
 def _substance(event: Document) -> list[object]:
@@ -171,7 +183,7 @@ def _substance(event: Document) -> list[object]:
     return [edges_of(event), facets, object_at(event, "job", "facets"), parent_facet(event)]
 
 
-def _is_late_heartbeat(event: Document, run: Run) -> bool:
+def _is_late_heartbeat(event: Document, run: SeenRun) -> bool:
     return (
         run.ended
         and type_of(event) == "RUNNING"
@@ -185,13 +197,13 @@ def _precedence(event: Document) -> tuple[bool, bool, datetime]:
     return type_of(event) not in FINAL_STATES, type_of(event) != "FAIL", time_of(event)
 
 
-def _advanced(before: Run | None, event: Document, sequence: int) -> Run:
+def _advanced(before: SeenRun | None, event: Document, sequence: int) -> SeenRun:
     said = _lasting(event)
     if before is None:
-        return Run(said, time_of(event), sequence, _flink_job_id(event), 1)
+        return SeenRun(said, time_of(event), sequence, _flink_job_id(event), 1)
     if before.ended and _precedence(before.event) <= _precedence(event):
         said |= {key: before.event[key] for key in ("eventType", "eventTime")}
-    return Run(
+    return SeenRun(
         said,
         min(before.first_time, time_of(event)),
         before.first_sequence,

@@ -4,6 +4,7 @@ import threading
 from collections import Counter
 from collections.abc import Iterator
 
+from lab.core.backend import Backend
 from lab.journal.documents import Document, datasets_of
 from lab.journal.memory import Memory
 from lab.journal.repairs import Outcome, repair
@@ -13,7 +14,7 @@ from lab.journal.store import Store
 
 
 def portable_events(store: Store) -> Iterator[Document]:
-    """The events with no repair but their address map, so that they mean the same in another lab."""
+    """Yield the events with only their addresses mapped, so that they mean the same in another lab."""
     for received in store.read():
         event = received.event()
         for dataset in datasets_of(event):
@@ -24,7 +25,8 @@ def portable_events(store: Store) -> Iterator[Document]:
 class Replay:
     """A reader's place in the store. Each `advance` goes on where the last one ended."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, backend: Backend) -> None:
+        self._backend = backend
         self.memory = Memory()
         self.sequence = 0
         self._store = store
@@ -32,12 +34,12 @@ class Replay:
 
     @property
     def outdated(self) -> bool:
-        """Whether Marquez has since refused an event, which changes what follows it: start a new replay."""
+        """Tell whether the backend has since refused an event. That changes what follows, so start anew."""
         return self._refusals != self._store.refusals
 
     def advance(self) -> Iterator[Outcome]:
         for received in self._store.read(self.sequence):
-            outcome = repair(received, self.memory)
+            outcome = repair(received, self.memory, self._backend)
             self.memory.update(outcome.learned)
             self.sequence = received.sequence
             yield outcome
@@ -46,7 +48,8 @@ class Replay:
 class Summary:
     """Works only when asked, so that it costs the writers nothing. Safe to share between threads."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, backend: Backend) -> None:
+        self._backend = backend
         self._store = store
         self._lock = threading.Lock()
         self._start_over()
@@ -67,7 +70,7 @@ class Summary:
             ]
 
     def _start_over(self) -> None:
-        self._replay = Replay(self._store)
+        self._replay = Replay(self._store, self._backend)
         self._held_back: list[HeldBack] = []
         self._repairs: Counter[str] = Counter()
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from lab.components import BACKEND
 from lab.core.errors import ServiceError
 from lab.core.waiting import DeadlineError, NotYet, wait_for
 from lab.definition.settings import Settings
@@ -22,20 +23,18 @@ class RunningLineage:
     namespace: str
     contract: Path | None
     journal: JournalClient
-    marquez_url: str | None
+    backend_url: str | None
     api_key: str | None
 
     def events(self, repaired: bool = True) -> Iterator[dict[str, Any]]:
         return self.journal.events(repaired)
 
     def graph(self) -> Graph | None:
-        """Marquez's graph; None if the lab has no Marquez."""
-        if self.marquez_url is None:
+        """Return the backend's graph, or None if the lab has only the journal."""
+        if self.backend_url is None:
             return None
-        from lab.lineage.readers.marquez import read_graph
-
         await_relay(self.journal.url)
-        return read_graph(self.marquez_url, api_key=self.api_key)
+        return BACKEND.read_graph(self.backend_url, self.api_key)
 
 
 def lineage_in(settings: Settings, state: State) -> RunningLineage:
@@ -45,7 +44,7 @@ def lineage_in(settings: Settings, state: State) -> RunningLineage:
         namespace=state.namespace,
         contract=Path(state.contract) if state.contract else None,
         journal=JournalClient(endpoints.journal),
-        marquez_url=endpoints.marquez if state.lineage == "marquez" else None,
+        backend_url=endpoints.url(BACKEND.name) if state.lineage == BACKEND.name else None,
         api_key=settings.api_key if state.backend_url else None,
     )
 
@@ -61,12 +60,12 @@ def running_lineage() -> RunningLineage:
     from lab.lifecycle.session import runtime_of
 
     # A stopped lab's port may belong to another lab by now.
-    require_running(runtime_of(settings, state), {"journal", "marquez"} & set(state.urls))
+    require_running(runtime_of(settings, state), {"journal", BACKEND.name} & set(state.urls))
     return lineage_in(settings, state)
 
 
 def await_relay(journal_url: str, patience_s: float = _RELAY_PATIENCE_S) -> None:
-    """Give Marquez time to get what the journal holds. Whatever is left is relayed later."""
+    """Give the backend time to get what the journal holds. Whatever is left is relayed later."""
     journal = JournalClient(journal_url)
 
     def relayed() -> None:

@@ -49,7 +49,8 @@ class Findings:
             nodes = [Node("job", name) for name in jobs] + [Node("dataset", name) for name in names]
             findings.checks.append((check, nodes or subjects.get(check.name, [])))
         for reference in contract.private:
-            findings._mark_private(PrivateColumn(contract, matching, reference), lineage.index)
+            stated = lineage.stated_index
+            findings._mark_private(PrivateColumn(contract, Matching(contract, stated), reference), stated)
         return findings
 
     def _or_absent(self, found: list[Node], wanted: Node) -> list[Node]:

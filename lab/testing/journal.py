@@ -6,9 +6,9 @@ import subprocess
 from collections.abc import Mapping
 from typing import Any
 
-from lab.lifecycle.capture import Capture
 from lab.lineage.model.sources import Lineage, lineage_of
 from lab.testing.assertions import LineageAssertions
+from lab.web.capture import Capture
 
 __tracebackhide__ = True
 

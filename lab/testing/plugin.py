@@ -66,8 +66,8 @@ def lab(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory) -
 @pytest.fixture
 def lineage(monkeypatch: pytest.MonkeyPatch) -> "Iterator[Journal]":
     """An empty journal, to which the OpenLineage clients of this process and its children post."""
-    from lab.lifecycle.capture import capturing
     from lab.testing import Journal
+    from lab.web.capture import capturing
 
     with capturing() as capture:
         wanted = capture.environment(os.environ)

@@ -22,7 +22,7 @@ def main() -> int:
     parser.add_argument("--host", default="127.0.0.1")
     parser.add_argument("--port", type=int, required=True)
     parser.add_argument("--store", type=Path, required=True, metavar="FILE")
-    parser.add_argument("--forward", metavar="MARQUEZ_URL")
+    parser.add_argument("--forward", metavar="URL")
     parser.add_argument("--address", type=_address, action="append", default=[], metavar="FROM=TO")
     parser.add_argument("--contract", type=Path, metavar="FILE")
     parser.add_argument("--proof", type=Path, metavar="FILE")

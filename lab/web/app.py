@@ -13,6 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response, StreamingResponse
 from starlette.routing import Route
 
+from lab.components import BACKEND
 from lab.journal.documents import Document
 from lab.journal.parsing import MalformedEvent, OversizedBody, gunzip, parse_batch, parse_event
 from lab.journal.relay import Relay
@@ -39,7 +40,7 @@ class Journal:
     def __init__(self, store: Store, relay: Relay | None) -> None:
         self.store = store
         self._relay = relay
-        self._summary = Summary(store)
+        self._summary = Summary(store, BACKEND)
         self._writer = Writer(store, relay.wake if relay else lambda: None)
 
     def status(self) -> JournalStatus:
@@ -97,11 +98,19 @@ class Journal:
         return _json_lines(portable_events(self.store))
 
     def get_repaired(self, request: Request) -> Response:
-        return _json_lines(outcome.event for outcome in Replay(self.store).advance() if outcome.event)
+        return _json_lines(
+            outcome.event for outcome in Replay(self.store, BACKEND).advance() if outcome.event
+        )
 
 
 def _one_event(body: bytes) -> _Taken:
-    return [msgspec.json.encode(parse_event(body))], Response(status_code=201)
+    event = parse_event(body)
+    # Plain UTF-8 JSON is kept byte for byte, since the page shows events as they were received.
+    try:
+        msgspec.json.decode(body)
+    except (msgspec.DecodeError, UnicodeError):
+        body = msgspec.json.encode(event)
+    return [body], Response(status_code=201)
 
 
 def _batch(body: bytes) -> _Taken:

@@ -4,6 +4,7 @@ import threading
 import time
 from pathlib import Path
 
+from lab.components import BACKEND
 from lab.core.errors import LabError
 from lab.journal.replay import Replay
 from lab.journal.store import Store
@@ -43,7 +44,7 @@ class LiveModel:
     def _start_over(self) -> None:
         self._renames = self._contract.rename if self._contract else ()
         self._replay, self._history, self._raw = (
-            Replay(self._store),
+            Replay(self._store, BACKEND),
             History(renames=self._renames),
             RawEvents(),
         )

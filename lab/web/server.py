@@ -9,11 +9,11 @@ from pathlib import Path
 
 import uvicorn
 
+from lab.components import BACKEND
 from lab.core.errors import ServiceError
 from lab.core.waiting import NotYet, wait_for
 from lab.journal.relay import Relay
 from lab.journal.store import Store
-from lab.lineage.readers.marquez.connection import connect
 from lab.web.app import Journal, create_app
 
 
@@ -37,11 +37,11 @@ class Server:
 
     def __init__(self, settings: Settings) -> None:
         with ExitStack() as on_failure:
-            marquez = connect(settings.forward, settings.api_key) if settings.forward else None
+            client = BACKEND.connect(settings.forward, settings.api_key) if settings.forward else None
             self._socket = on_failure.enter_context(_listen(settings.host, settings.port))
             store = Store(settings.store, settings.addresses)
             on_failure.callback(store.close)
-            self.journal = Journal(store, Relay(store, marquez) if marquez else None)
+            self.journal = Journal(store, Relay(store, BACKEND, client) if client else None)
             app = create_app(self.journal, settings.allowed_hosts, settings.contract, settings.proof)
             on_failure.pop_all()
         self.url = f"http://{settings.host}:{self._socket.getsockname()[1]}"

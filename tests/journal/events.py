@@ -4,6 +4,7 @@ import json
 import uuid
 from datetime import UTC, datetime, timedelta
 
+from lab.components import BACKEND
 from lab.journal.memory import Memory
 from lab.journal.repairs import repair
 from lab.journal.store import Received
@@ -59,10 +60,20 @@ def event(kind, job, run, second=0, inputs=(), outputs=(), *, streaming=False, f
     }
 
 
+def job_event(job, second=0, inputs=(), outputs=()):
+    return {
+        key: value
+        for key, value in event("", job, "", second, inputs, outputs).items()
+        if key not in ("run", "eventType")
+    }
+
+
 def outcomes(events, addresses=None):
     memory, results = Memory(), []
     for sequence, each in enumerate(events, 1):
-        results.append(repair(Received(sequence, json.dumps(each).encode(), addresses or {}), memory))
+        results.append(
+            repair(Received(sequence, json.dumps(each).encode(), addresses or {}), memory, BACKEND)
+        )
         memory.update(results[-1].learned)
     return results
 

@@ -4,6 +4,7 @@ from lab.core.checks import Check
 from lab.journal.own_events import OWN_FACET, quality_report, run_closed, run_started
 from lab.lineage.model.fold import fold
 from lab.lineage.model.graph import Dataset, Name
+from lab.lineage.readers.marquez_notes import without_notes
 from tests.journal.events import KAFKA, dataset, event, outcomes, repaired, run_id
 
 JOB = Name("lab", "job")
@@ -42,7 +43,12 @@ def test_a_quality_report_adds_nothing_to_the_graph_and_takes_nothing_from_marqu
     assert fold(repaired([START, report])) == fold([START])
     (request,) = outcomes([START, report])[1].requests
     facets = request["dataset"]["facets"]
-    assert facets.keys() == {"schema", "columnLineage", "dataQualityAssertions", "dataQualityMetrics"}
+    assert without_notes(facets).keys() == {
+        "schema",
+        "columnLineage",
+        "dataQualityAssertions",
+        "dataQualityMetrics",
+    }
     assertions = facets["dataQualityAssertions"]["assertions"]
     assert [(each["assertion"], each["success"]) for each in assertions] == [
         ("exact", False),

@@ -5,14 +5,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lab.components import BACKEND
 from lab.journal.memory import Memory
 from lab.journal.parsing import MalformedEvent, parse_event
 from lab.journal.repairs import repair
 from lab.journal.spelling import mapped
 from lab.journal.store import Received
 from lab.lineage.model.fold import fold
+from lab.lineage.readers.marquez_notes import events_behind, events_in
 from tests.journal.events import KAFKA, STREAMING, at, dataset, event, names, outcomes, repaired, run_id
-from tests.marquez.scenarios import ID, SCENARIOS, outline, stream
+from tests.marquez.scenarios import ID, SCENARIOS, outline, reach, stream
 
 SEEDED = settings(derandomize=True, deadline=None, database=None, max_examples=150)
 ADDRESSES = {"127.0.0.1:4012": "kafka:9092", "localhost:4012": "kafka:9092"}
@@ -146,7 +148,7 @@ def test_repair_changes_nothing_that_it_is_given():
     memory = Memory()
     for sequence, each in enumerate(each for scenario in SCENARIOS.values() for each in scenario.events):
         before = copy.deepcopy(memory)
-        outcome = repair(Received(sequence, json.dumps(each).encode(), {}), memory)
+        outcome = repair(Received(sequence, json.dumps(each).encode(), {}), memory, BACKEND)
         assert memory == before
         memory.update(outcome.learned)
 
@@ -176,6 +178,62 @@ def test_repairs_invent_no_edge_and_lose_none(events):
             before.edges,
             before.column_edges,
         )
+
+
+@SEEDED
+@given(st.lists(EVENTS, min_size=1, max_size=10), st.sets(st.integers(0, 9), max_size=3))
+def test_the_events_can_be_read_back_from_the_requests(events, runless):
+    events = [each | {"eventTime": at(second + 1)} for second, each in enumerate(events)]
+    for place in runless.intersection(range(len(events))):
+        events[place] = {
+            key: value for key, value in events[place].items() if key not in ("run", "eventType")
+        }
+    requests = [request for outcome in outcomes(events) for request in outcome.requests]
+    listed = [each for request in requests if "run" in request for each in events_behind(request)]
+    last_of_job = {request["job"]["name"]: request["job"] for request in requests if "job" in request}
+    noted = [each for job in last_of_job.values() for each in events_in(job.get("facets", {}))]
+    assert reach(fold(listed + noted)) == reach(fold(events))
+
+
+@SEEDED
+@given(
+    st.lists(st.tuples(st.sampled_from(["START", "COMPLETE", "FAIL", "ABORT"]), DATASETS, DATASETS)),
+    st.booleans(),
+)
+def test_the_backend_is_given_the_edges_that_the_fold_gives(runs, streaming):
+    events = [
+        event(kind, "job", str(number), number + 1, inputs, outputs, streaming=streaming)
+        for number, (kind, inputs, outputs) in enumerate(runs)
+    ]
+    told = [current.edges for outcome in outcomes(events) for current in outcome.learned.jobs.values()]
+    assert (told[-1] if told else set()) == {
+        (f"{edge.direction}s", edge.dataset) for edge in fold(events).edges
+    }
+
+
+def test_a_deleted_facet_is_not_brought_back_and_its_deletion_is_not_repeated():
+    alias = {"identifiers": [{"namespace": KAFKA, "name": "other"}]}
+    _, deleting, later = outcomes(
+        [
+            event("START", "job", "1", 0, [], [dataset("out", ID, symlinks=alias)]),
+            event("RUNNING", "job", "1", 1, [], [dataset("out", symlinks={"_deleted": True})]),
+            event("COMPLETE", "job", "1", 2),
+        ]
+    )
+    assert deleting.event["outputs"] == [dataset("out", ID, symlinks={"_deleted": True})]
+    assert later.event["outputs"] == [dataset("out", ID)]
+    assert "symlinks" not in later.requests[0]["outputs"][0]["facets"]
+
+
+def test_a_column_with_no_list_of_inputs_does_not_become_a_constant():
+    def output(columns):
+        return [dataset("out", ID, columnLineage={"fields": columns})]
+
+    events = [
+        event("START", "job", "1", 0, [], output({"id": {}})),
+        event("COMPLETE", "job", "1", 1, [], output({})),
+    ]
+    assert [job.sourceless for job in fold(repaired(events)).jobs] == [()]
 
 
 def _places(value):

@@ -1,17 +1,30 @@
+import pytest
+from msgspec.structs import replace
+
+from lab.components.marquez.column_view import check_column_views
 from lab.components.marquez.routes import marquez_route
 from lab.journal.status import HeldBack, JournalStatus
-from lab.lifecycle.lineage_checks import check_column_views, check_journal
+from lab.lifecycle.lineage import RunningLineage
+from lab.lifecycle.lineage_checks import check_journal, check_lineage
+from lab.lineage.contracts.contract import load_contract
 from lab.lineage.model.graph import Column, ColumnEdge, Dataset, Edge, Field, Graph, Job, Name
 from lab.lineage.model.index import Index
+from tests.journal.events import KAFKA, event
+from tests.journal.servers import journal_at
+from tests.marquez.recordings import replaying
 
 JOB = Name("lab", "job")
 PRICE, STORED, REVENUE = (Column("s3://b", f"shop/{name}", "price") for name in ("raw", "orders", "summary"))
 GRAPH = Graph(
-    jobs=(Job("lab", "job"),),
+    jobs=(Job("lab", "job", "COMPLETED"),),
     datasets=tuple(
         Dataset(each.namespace, each.name, (Field("price"),)) for each in (PRICE, STORED, REVENUE)
     ),
-    edges=(Edge(JOB, PRICE.dataset, "input"), Edge(JOB, REVENUE.dataset, "output")),
+    edges=(
+        Edge(JOB, PRICE.dataset, "input"),
+        Edge(JOB, STORED.dataset, "input"),
+        Edge(JOB, REVENUE.dataset, "output"),
+    ),
     column_edges=(ColumnEdge(PRICE, STORED, JOB), ColumnEdge(STORED, REVENUE, JOB)),
 )
 
@@ -26,6 +39,46 @@ def test_a_column_view_that_loses_its_second_hop_fails_and_names_it():
     check = check_column_views(GRAPH, {REVENUE.dataset: {(STORED, REVENUE)}})
     assert check.status == "failed"
     assert check.detail == "the column view of shop/summary lacks shop/raw.price -> shop/orders.price"
+
+
+def test_a_column_view_need_not_show_what_only_a_job_event_states():
+    graph = replace(GRAPH, jobs=(Job("lab", "job"),))
+    assert check_column_views(graph, {REVENUE.dataset: set()}).status == "skipped"
+
+
+def check_in_recorded_marquez(name, events, contract, tmp_path):
+    """Check a lab whose journal holds `events`, and whose Marquez is the recording."""
+    (tmp_path / "lineage.yaml").write_text(contract)
+    with journal_at(tmp_path / "journal.db") as journal, replaying(name) as url:
+        for each in events:
+            journal.post(each)
+        running = RunningLineage("marquez", "lab", None, journal, url, None)
+        checks, _ = check_lineage(running, load_contract(tmp_path / "lineage.yaml"))
+    return {check.name: check for check in checks}
+
+
+def test_a_rename_leaves_the_column_views_checked(tmp_path):
+    contract = "version: 1\njobs: {f_spark: {}}\n"
+    plain, renamed = (
+        check_in_recorded_marquez("scenarios", [], contract + rule, tmp_path)["lineage.column_view"]
+        for rule in ("", "rename: [{match: f_sum, to: sums}]\n")
+    )
+    assert plain.status == "passed"
+    assert renamed == plain
+
+
+@pytest.mark.parametrize("is_ours", [True, False])
+def test_private_follows_the_journal_s_jobs_and_the_others_in_its_marquez(is_ours, tmp_path):
+    # Marquez also shows this job's way from f_lake to f_sum.
+    own_run = event("COMPLETE", "f_spark" if is_ours else "another", "1")
+    contract = f"""
+version: 1
+datasets: {{lake: {{namespace: "{KAFKA}", name: f_lake}}}}
+jobs: {{f_ingest: {{}}}}
+private: {{lake.price: {{allowed_in: []}}}}
+"""
+    checks = check_in_recorded_marquez("scenarios", [own_run], contract, tmp_path)
+    assert checks["lineage.private.lake.price"].status == ("passed" if is_ours else "failed")
 
 
 def test_repairs_are_listed_and_are_no_failure():

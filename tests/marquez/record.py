@@ -2,7 +2,8 @@
 
     python -m tests.marquez.record NAME [--events FILE [--address FROM=TO]...] [--url URL]
 
-NAME is a folder in tests/marquez/recordings. FILE holds events as the journal received them, as JSON Lines,
+NAME is a folder in tests/marquez/recordings; `direct` holds the scenarios as sent with no journal.
+FILE holds events as the journal received them, as JSON Lines,
 and replaces the folder's. URL is an empty Marquez 0.50.0; without it, one is started from LAB_MARQUEZ_JAR.
 """
 
@@ -14,10 +15,18 @@ from pathlib import Path
 
 import httpx
 
-from lab.lineage.readers.marquez import column_view, read_events, read_graph
+from lab.lineage.readers.marquez import column_view, read_graph, read_history
 from tests.journal.servers import http_server
 from tests.marquez.real import real_marquez
-from tests.marquez.recordings import FOLDER, addresses, read_lines, received, relay, write_lines
+from tests.marquez.recordings import (
+    FOLDER,
+    addresses,
+    post_directly,
+    read_lines,
+    received,
+    relay,
+    write_lines,
+)
 
 
 def record(name, url):
@@ -39,10 +48,13 @@ def record(name, url):
             return response.status_code, document
 
         with http_server(pass_on) as proxy, tempfile.TemporaryDirectory() as folder:
-            relay(received(name), proxy, Path(folder), addresses(name))
+            if name == "direct":
+                post_directly(received(name), proxy)
+            else:
+                relay(received(name), proxy, Path(folder), addresses(name))
             graph = read_graph(proxy)
-            list(read_events(proxy))
-            for dataset in {edge.target.dataset for edge in graph.column_edges}:
+            list(read_history(proxy))
+            for dataset in {edge.target.dataset for edge in graph.column_edges if name != "direct"}:
                 column_view(proxy, dataset)
             # Which jobs the reader asks about depends on which of its threads is answered first.
             asked = httpx.URL(next(path for path in responses if path.startswith("/api/v1/lineage?")))
@@ -51,7 +63,8 @@ def record(name, url):
                     proxy + str(asked.copy_set_param("nodeId", f"job:{job.namespace}:{job.name}")),
                     trust_env=False,
                 )
-    write_lines(FOLDER / name / "requests.jsonl", requests)
+    if name != "direct":
+        write_lines(FOLDER / name / "requests.jsonl", requests)
     write_lines(FOLDER / name / "responses.jsonl", [responses[path] for path in sorted(responses)])
     print(f"Recorded {len(requests)} requests and {len(responses)} responses in {FOLDER / name}")
 

@@ -4,6 +4,10 @@ import json
 from contextlib import contextmanager
 from pathlib import Path
 
+import httpx
+
+from lab.components.marquez.form import marquez_form
+from lab.lineage.readers.reading import read_lineage
 from tests.journal.servers import drained, http_server, journal_at
 from tests.marquez.scenarios import SCENARIOS
 
@@ -22,6 +26,10 @@ def write_lines(path, documents):
 def received(name):
     if name == "scenarios":
         return [event for scenario in SCENARIOS.values() for event in scenario.events]
+    if name == "direct":
+        # Fed directly, Marquez refuses the first event of the one, and is broken by that of the other.
+        unfit = ("times_and_types_that_marquez_cannot_read", "damaging_event_in_between")
+        return [event for key, scenario in SCENARIOS.items() if key not in unfit for event in scenario.events]
     return read_lines(FOLDER / name / "received.jsonl")
 
 
@@ -36,6 +44,17 @@ def relay(events, url, folder, addresses=None):
         for event in events:
             journal.post(event)
         return drained(journal), list(journal.events())
+
+
+def post_directly(events, url):
+    """Send the events as an emitter that keeps to the specification would, with no journal in between."""
+    with httpx.Client(trust_env=False, verify=False, timeout=60) as client:
+        return [client.post(f"{url}/api/v1/lineage", json=marquez_form(each)).status_code for each in events]
+
+
+def stated_graph(url):
+    """The graph in which `private` is checked."""
+    return read_lineage([url]).stated_index.graph
 
 
 @contextmanager

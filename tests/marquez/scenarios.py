@@ -6,7 +6,10 @@ Their names differ, so that they can share one Marquez.
 from dataclasses import dataclass
 from functools import partial
 
-from tests.journal.events import KAFKA, at, dataset, event
+from lab.lineage.model.graph import Column
+from lab.lineage.model.index import Index
+from lab.lineage.questions.privacy import exposures
+from tests.journal.events import KAFKA, STREAMING, at, dataset, event, job_event
 
 ID = {"id": "string"}
 ID_PRICE = {"id": "string", "price": "decimal(10,2)"}
@@ -167,6 +170,190 @@ def damaging_event_in_between():
     return Scenario(events, {"l": "RUNNING"}, {"l_in > l", "l > l_out"}, set())
 
 
+def merge_that_repeats_its_lineage_on_what_it_reads():
+    merged = dataset("m_totals", ID, {"id": ["m_late.id"]})
+    events = [
+        event(
+            "COMPLETE",
+            "m_load",
+            "m1",
+            0,
+            [dataset("m_day", ID)],
+            [dataset("m_totals", ID, {"id": ["m_day.id"]})],
+        ),
+        event("START", "m_merge", "m2", 1, [dataset("m_late", ID), merged], [merged]),
+        event("COMPLETE", "m_merge", "m2", 2, [dataset("m_late", ID), merged], [merged]),
+    ]
+    edges = {
+        "m_day > m_load",
+        "m_load > m_totals",
+        "m_late > m_merge",
+        "m_totals > m_merge",
+        "m_merge > m_totals",
+    }
+    columns = {"m_day.id > m_totals.id", "m_late.id > m_totals.id"}
+    return Scenario(events, {"m_load": "COMPLETED", "m_merge": "COMPLETED"}, edges, columns)
+
+
+def _declared(name):
+    """The official Python client sends these empty facets."""
+    source = dataset(f"{name}_in", ID_PRICE) | {"inputFacets": {}}
+    target = dataset(f"{name}_out", ID_PRICE, {"price": [f"{name}_in.price"], "id": []}) | {
+        "outputFacets": {}
+    }
+    edges = {f"{name}_in > {name}", f"{name} > {name}_out"}
+    return job_event(name, 0, [source], [target]), edges, {f"{name}_in.price > {name}_out.price"}
+
+
+def job_event_with_columns():
+    declared, edges, columns = _declared("n")
+    return Scenario([declared], {"n": "UNKNOWN"}, edges, columns)
+
+
+def job_event_and_then_runs_without_datasets():
+    declared, edges, columns = _declared("o")
+    events = [declared, event("START", "o", "o1", 1), event("COMPLETE", "o", "o1", 2)]
+    return Scenario(events, {"o": "COMPLETED"}, edges, columns)
+
+
+def times_and_types_that_marquez_cannot_read():
+    events = [
+        event("START", "p", "p1", 0, [dataset("p_in", ID)])
+        | {"eventTime": "2025-01-01T09:00:00+09:00[Asia/Tokyo]"},
+        event("failed", "p", "p1", 0, [], [dataset("p_out", ID)]) | {"eventTime": 1_735_689_601_000},
+    ]
+    return Scenario(events, {"p": "FAILED"}, {"p_in > p", "p > p_out"}, set())
+
+
+def failed_run_adds_to_the_last_completed_one():
+    events = [
+        event("COMPLETE", "q", "q1", 0, [dataset("q_in", ID)], [dataset("q_out", ID, {"id": ["q_in.id"]})]),
+        event("FAIL", "q", "q2", 1, [dataset("q_new", ID)], [dataset("q_out", ID, {"id": ["q_new.id"]})]),
+    ]
+    edges = {"q_in > q", "q_new > q", "q > q_out"}
+    return Scenario(events, {"q": "FAILED"}, edges, {"q_in.id > q_out.id", "q_new.id > q_out.id"})
+
+
+def stream_of_complete_snapshots():
+    kind = STREAMING["jobType"] | {"emissionPattern": {"eventContentMode": "COMPLETE_SNAPSHOT"}}
+    events = [
+        stream(step, "r", "r1", second, [dataset(topic, ID)], [dataset("r_out", ID, {"id": [f"{topic}.id"]})])
+        | {"job": {"namespace": "lab", "name": "r", "facets": {"jobType": kind}}}
+        for second, (step, topic) in enumerate(
+            [("START", "r_may"), ("RUNNING", "r_june"), ("RUNNING", "r_june")]
+        )
+    ]
+    return Scenario(events, {"r": "RUNNING"}, {"r_june > r", "r > r_out"}, {"r_june.id > r_out.id"})
+
+
+def renamed_and_dropped():
+    previous = {"namespace": KAFKA, "name": "s_draft"}
+    final = dataset(
+        "s_final", ID, lifecycleStateChange={"lifecycleStateChange": "RENAME", "previousIdentifier": previous}
+    )
+    events = [
+        event(
+            "COMPLETE",
+            "s_build",
+            "s1",
+            0,
+            [dataset("s_in", ID)],
+            [dataset("s_draft", ID, {"id": ["s_in.id"]})],
+        ),
+        event("COMPLETE", "s_swap", "s2", 1, [], [final]),
+        event(
+            "COMPLETE",
+            "s_tidy",
+            "s3",
+            2,
+            [],
+            [dataset("s_in", lifecycleStateChange={"lifecycleStateChange": "DROP"})],
+        ),
+    ]
+    states = dict.fromkeys(("s_build", "s_swap", "s_tidy"), "COMPLETED")
+    edges = {"s_in > s_build", "s_build > s_draft", "s_swap > s_final", "s_tidy > s_in"}
+    return Scenario(events, states, edges, {"s_in.id > s_draft.id", "s_draft.id > s_final.id"})
+
+
+def view_that_no_job_reads():
+    events = [
+        event("COMPLETE", "t", "t1", 0, [], [dataset("t_table", ID)]),
+        {"eventTime": at(1), "dataset": dataset("t_view", ID, {"id": ["t_table.id"]})},
+    ]
+    states = {"t": "COMPLETED", "t_view (view)": "UNKNOWN"}
+    return Scenario(events, states, {"t > t_table"}, {"t_table.id > t_view.id"})
+
+
+def columns_in_quotes_and_another_case():
+    output = dataset("u_out", ID_PRICE, {"ID": ['u_in."id"', "u_in.PRICE"], "price": []})
+    events = [event("COMPLETE", "u", "u1", 0, [dataset("u_in", ID_PRICE)], [output])]
+    columns = {"u_in.id > u_out.id", "u_in.price > u_out.id"}
+    return Scenario(events, {"u": "COMPLETED"}, {"u_in > u", "u > u_out"}, columns)
+
+
+def explicit_lineage_of_a_job():
+    def entry(name, **more):
+        return {"namespace": KAFKA, "name": name, "type": "DATASET", **more}
+
+    fields = {"id": {"inputs": [entry("v_a", field="id")]}}
+    entries = [entry("v_x", inputs=[entry("v_a")], fields=fields), entry("v_y", inputs=[entry("v_b")])]
+    ends = [[dataset(name, ID) for name in side] for side in (("v_a", "v_b"), ("v_x", "v_y"))]
+    job = {"namespace": "lab", "name": "v", "facets": {"lineage": {"entries": entries}}}
+    events = [event("COMPLETE", "v", "v1", 0, *ends) | {"job": job}]
+    return Scenario(
+        events, {"v": "COMPLETED"}, {"v_a > v", "v_b > v", "v > v_x", "v > v_y"}, {"v_a.id > v_x.id"}
+    )
+
+
+def two_job_events_with_the_same_datasets():
+    def declared(job, column):
+        output = dataset("w_out", ID_PRICE, {"id": [f"w_in.{column}"], "price": []})
+        return job_event(job, len(column), [dataset("w_in", ID_PRICE)], [output])
+
+    edges = {"w_in > w1", "w1 > w_out", "w_in > w2", "w2 > w_out"}
+    columns = {"w_in.id > w_out.id", "w_in.price > w_out.id"}
+    return Scenario(
+        [declared("w1", "id"), declared("w2", "price")], {"w1": "UNKNOWN", "w2": "UNKNOWN"}, edges, columns
+    )
+
+
+def failed_run_of_a_table_that_has_two_names():
+    alias = {"identifiers": [{"namespace": "http://catalog:8181", "name": "shop.y", "type": "TABLE"}]}
+    by_alias = dataset("shop.y", ID, namespace="http://catalog:8181")
+    ends = [dataset("y_in", ID)], [dataset("y/table", ID, {"id": ["y_in.id"]}, symlinks=alias)]
+    events = [
+        event("START", "y", "y1", 0, *ends),
+        event("FAIL", "y", "y1", 1),
+        event("COMPLETE", "y_read", "y2", 2, [by_alias], []),
+    ]
+    edges = {"y_in > y", "y > y/table", "y/table > y_read"}
+    return Scenario(events, {"y": "FAILED", "y_read": "COMPLETED"}, edges, {"y_in.id > y/table.id"})
+
+
+def writer_whose_version_lies_deep(later_writes=3):
+    """Marquez tells a job's last ten runs, and none of these has written."""
+
+    def write(job, run, second):
+        source = f"{job}_in"
+        return event(
+            "COMPLETE",
+            job,
+            run,
+            second,
+            [dataset(source, ID)],
+            [dataset("x_out", ID, {"id": [f"{source}.id"]})],
+        )
+
+    events = [
+        write("x_rare", "x0", 0),
+        *(event("FAIL", "x_rare", f"x1 {number}", 1 + number) for number in range(10)),
+        *(write("x_busy", f"x2 {number}", 20 + number) for number in range(later_writes)),
+    ]
+    edges = {"x_rare_in > x_rare", "x_rare > x_out", "x_busy_in > x_busy", "x_busy > x_out"}
+    columns = {"x_rare_in.id > x_out.id", "x_busy_in.id > x_out.id"}
+    return Scenario(events, {"x_rare": "FAILED", "x_busy": "COMPLETED"}, edges, columns)
+
+
 SCENARIOS = {
     build.__name__: build()
     for build in (
@@ -182,6 +369,19 @@ SCENARIOS = {
         two_writers_of_one_table,
         quality_reported_between_heartbeats,
         damaging_event_in_between,
+        merge_that_repeats_its_lineage_on_what_it_reads,
+        job_event_with_columns,
+        job_event_and_then_runs_without_datasets,
+        times_and_types_that_marquez_cannot_read,
+        failed_run_adds_to_the_last_completed_one,
+        stream_of_complete_snapshots,
+        renamed_and_dropped,
+        view_that_no_job_reads,
+        columns_in_quotes_and_another_case,
+        explicit_lineage_of_a_job,
+        two_job_events_with_the_same_datasets,
+        failed_run_of_a_table_that_has_two_names,
+        writer_whose_version_lies_deep,
     )
 }
 
@@ -200,3 +400,18 @@ def outline(graph, jobs):
         if edge.job.name in jobs
     }
     return states, edges, columns
+
+
+def reach(graph):
+    """Pairs of a column and a place in which `private` would look for its values."""
+    index = Index(graph)
+    columns = [
+        Column(each.namespace, each.name, field)
+        for each in graph.datasets
+        for field in index.columns(each.id)
+    ]
+    return {
+        (column, visit.step.place.dataset if visit.step.place else visit.step.job)
+        for column in columns
+        for visit in exposures(index, column, lambda job, end: False)
+    }

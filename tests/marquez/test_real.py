@@ -9,17 +9,17 @@ from urllib.parse import quote
 import httpx
 import pytest
 
+from lab.components.marquez.form import marquez_form
 from lab.core.checks import Check
-from lab.journal.marquez_form import marquez_form
 from lab.journal.own_events import quality_report
 from lab.lineage.model.fold import fold
 from lab.lineage.readers.event_files import read_path
-from lab.lineage.readers.marquez import read_events, read_graph, reader, views
+from lab.lineage.readers.marquez import catalog, read_events, read_graph, views
 from tests.journal.events import KAFKA, dataset, event
 from tests.journal.servers import drained, journal_at, until
 from tests.marquez.real import real_marquez
-from tests.marquez.recordings import addresses, received, relay
-from tests.marquez.scenarios import ID, SCENARIOS, outline, stream
+from tests.marquez.recordings import addresses, post_directly, received, relay, stated_graph
+from tests.marquez.scenarios import ID, SCENARIOS, outline, reach, stream, writer_whose_version_lies_deep
 
 pytestmark = pytest.mark.marquez
 
@@ -30,10 +30,7 @@ SHARED_CASES = [
     *("marquez-seed.json", "marquez-null-nominal-end-time.json", "marquez-dataset-event.json"),
     *(f"marquez-required-{kind}.json" for kind in ("nanoseconds", "no-timezone", "only")),
 ]
-# The seed derives these from a field and from a dataset that its job does not read.
-DROPPED_SOURCES = {
-    "marquez-seed.json": {("public.restaurants", "menu_item_id"), ("public.menu_item_id", "category_id")}
-}
+CASES = sorted(path.name for path in SHARED.parent.glob("cases/*.json*"))
 
 
 @pytest.fixture(scope="module")
@@ -50,17 +47,43 @@ def marquez(server):
     return server
 
 
-def post_directly(marquez, each):
-    return httpx.post(f"{marquez.url}/api/v1/lineage", json=marquez_form(each), trust_env=False, timeout=60)
-
-
 @pytest.mark.parametrize("name", SCENARIOS)
 def test_scenario_ends_in_its_graph(name, marquez, tmp_path):
     scenario = SCENARIOS[name]
     _, repaired = relay(scenario.events, marquez.url, tmp_path)
     graph = read_graph(marquez.url)
     assert outline(graph, scenario.states) == (scenario.states, scenario.edges, scenario.columns)
-    assert graph == fold(repaired)
+    assert graph == fold(repaired) == stated_graph(marquez.url)
+
+
+def test_a_writer_keeps_its_column_edges_behind_a_hundred_versions_by_another(marquez, tmp_path):
+    scenario = writer_whose_version_lies_deep(later_writes=101)
+    relay(scenario.events, marquez.url, tmp_path)
+    assert outline(read_graph(marquez.url), scenario.states)[2] == scenario.columns
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_private_gets_the_verdict_of_the_events_through_the_journal(case, marquez, tmp_path):
+    events = list(read_path(SHARED.parent / "cases" / case))
+    status, repaired = relay(events, marquez.url, tmp_path)
+    assert status.held_back == []
+    assert reach(stated_graph(marquez.url)) == reach(fold(repaired)) == reach(fold(events))
+    if case.startswith(("marquez-", "python-client-", "journal-")):
+        assert read_graph(marquez.url) == fold(events)
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_private_misses_nothing_in_a_marquez_that_was_fed_directly(case, marquez):
+    events = list(read_path(SHARED.parent / "cases" / case))
+    assert set(post_directly(events, marquez.url)) == {201}
+    assert reach(stated_graph(marquez.url)) >= reach(fold(events))
+
+
+def test_marquez_fails_on_the_empty_input_facets_of_a_job_event(marquez):
+    (declared,) = SCENARIOS["job_event_with_columns"].events
+    body = marquez_form(declared)
+    body["inputs"][0]["inputFacets"] = {}
+    assert httpx.post(f"{marquez.url}/api/v1/lineage", json=body, trust_env=False).status_code == 500
 
 
 @pytest.mark.parametrize(
@@ -68,8 +91,7 @@ def test_scenario_ends_in_its_graph(name, marquez, tmp_path):
 )
 def test_scenario_goes_wrong_without_the_journal(name, marquez):
     scenario = SCENARIOS[name]
-    for each in scenario.events:
-        post_directly(marquez, each).raise_for_status()
+    assert set(post_directly(scenario.events, marquez.url)) == {201}
     assert outline(read_graph(marquez.url), scenario.states)[1] != scenario.edges
 
 
@@ -88,10 +110,8 @@ def test_other_emitters_events_read_back_with_the_same_edges(case, marquez, tmp_
     graph, folded = read_graph(marquez.url), fold(read_path(SHARED / case))
     assert status.held_back == []
     assert graph.edges == folded.edges
-    dropped = DROPPED_SOURCES.get(case, ())
-    assert graph.column_edges == tuple(
-        edge for edge in folded.column_edges if (edge.source.name, edge.source.field) not in dropped
-    )
+    assert graph.column_edges == folded.column_edges
+    assert reach(stated_graph(marquez.url)) == reach(folded)
 
 
 @pytest.mark.parametrize("name", ["several_emitters_name_one_topic", "schema_long_after_listener"])
@@ -133,7 +153,7 @@ def test_an_event_that_marquez_refuses_spoils_no_later_one(facets, reason, marqu
 
 
 def test_what_is_held_back_would_have_broken_marquez(marquez):
-    post_directly(marquez, SCENARIOS["damaging_event_in_between"].events[0])
+    post_directly(SCENARIOS["damaging_event_in_between"].events[:1], marquez.url)
     assert httpx.get(f"{marquez.url}/api/v1/namespaces", trust_env=False).status_code == 500
 
 
@@ -148,7 +168,7 @@ def test_names_that_are_awkward_in_a_url_read_back(marquez, tmp_path):
 
 def test_pages_lose_and_double_nothing_even_among_events_of_one_time(marquez, tmp_path, monkeypatch):
     monkeypatch.setattr(views, "_EVENTS_PER_PAGE", 3)
-    monkeypatch.setattr(reader, "_JOBS_PER_PAGE", 4)
+    monkeypatch.setattr(catalog, "_PER_PAGE", 4)
     times = (
         ["2025-01-01T00:00:00Z"] * 7 + ["2025-01-01T03:00:00.123456789+02:00"] * 4 + ["2031-01-01T00:00:00Z"]
     )

@@ -11,10 +11,10 @@ from lab.lineage.readers.marquez import column_view, read_events, read_graph
 from tests.journal.events import KAFKA, repaired
 from tests.journal.servers import http_server
 from tests.marquez.real import free_port
-from tests.marquez.recordings import FOLDER, addresses, read_lines, received, relay, replaying
-from tests.marquez.scenarios import SCENARIOS, outline
+from tests.marquez.recordings import FOLDER, addresses, read_lines, received, relay, replaying, stated_graph
+from tests.marquez.scenarios import SCENARIOS, outline, reach
 
-RECORDINGS = sorted(folder.name for folder in FOLDER.iterdir() if folder.is_dir())
+RECORDINGS = ["demo", "scenarios"]
 
 
 @pytest.fixture(scope="module")
@@ -41,9 +41,17 @@ def test_the_relayed_requests_are_those_that_led_to_the_responses(name, tmp_path
 @pytest.mark.parametrize("name", RECORDINGS)
 def test_both_stores_give_the_same_graph(name):
     with replaying(name) as url:
-        graph = read_graph(url)
+        graph, stated = read_graph(url), stated_graph(url)
     assert graph.column_edges
-    assert graph == fold(repaired(received(name), addresses(name)))
+    assert graph == stated == fold(repaired(received(name), addresses(name)))
+
+
+def test_private_misses_nothing_in_a_marquez_that_was_fed_directly():
+    with replaying("direct") as url:
+        shown, stated = reach(read_graph(url)), reach(stated_graph(url))
+    assert stated >= reach(fold(received("direct")))
+    erased = (Column(KAFKA, "a_in", "id"), Name(KAFKA, "a_out"))
+    assert erased in stated - shown
 
 
 @pytest.mark.parametrize("name", SCENARIOS)

@@ -5,8 +5,8 @@ from pathlib import Path
 import click
 
 from lab.cli.output import say, warn
-from lab.lifecycle.capture import capture_command
 from lab.lineage.wording import count
+from lab.web.capture import capture_command
 
 
 @click.command(context_settings={"allow_interspersed_args": False})

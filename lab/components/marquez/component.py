@@ -1,16 +1,20 @@
 """Marquez as a part of a lab: its own server, or an outside one."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from lab.artifacts.recipes import Jars, Recipe
 from lab.components.jvm.launching import JVM_VARIABLES
 from lab.components.marquez.server import CLASS_PATH, MARQUEZ, marquez_web
-from lab.core.backend import Backend
+from lab.core.backend import Backend, Requests
 from lab.core.component import Plan
 from lab.core.endpoints import Endpoints
 from lab.definition.lab_file import HttpUrl, Outside
 
 if TYPE_CHECKING:
+    import httpx
+
+    from lab.core.checks import Check
+    from lab.journal.memory import Memory
     from lab.lineage.model.graph import Graph
 
 
@@ -52,6 +56,34 @@ class Marquez(Backend):
         from lab.lineage.model.index import Index
 
         return marquez_route(Index(graph), node)
+
+    def read_graph(self, url: str, api_key: str | None) -> "Graph":
+        from lab.lineage.readers.marquez import read_graph
+
+        return read_graph(url, api_key=api_key)
+
+    def check_views(self, url: str, api_key: str | None, graph: "Graph", namespace: str) -> "Check":
+        from lab.components.marquez.column_view import check_views
+
+        return check_views(url, api_key, graph, namespace)
+
+    def damage(self, event: dict[str, Any]) -> str | None:
+        from lab.components.marquez.damage import damage
+
+        return damage(event)
+
+    def requests(self, memory: "Memory", learned: "Memory") -> Requests:
+        from lab.components.marquez import requests
+
+        return requests.Requests(memory, learned)
+
+    def connect(self, url: str, api_key: str | None) -> "httpx.Client":
+        from lab.lineage.readers.marquez.connection import connect
+
+        return connect(url, api_key)
+
+    def answers_queries(self, client: "httpx.Client") -> bool:
+        return client.get("namespaces", params={"limit": 1}).is_success
 
 
 COMPONENT = Marquez()

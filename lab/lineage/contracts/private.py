@@ -28,7 +28,7 @@ class Scope(NamedTuple):
 
 def scope_of(contract: Contract, lineage: Lineage, reference: str) -> Scope:
     """The scope of the rule for `reference`, which is one of the keys under `private`."""
-    index = lineage.with_renames(contract.rename).index
+    index = lineage.with_renames(contract.rename).stated_index
     rule = PrivateColumn(contract, Matching(contract, index), reference)
     walks = (Walk(index, Node.of(each), downstream=False) for each in rule.columns)
     return Scope(rule.columns, rule.allowed, {place.dataset for walk in walks for place in walk.places})

@@ -283,7 +283,7 @@ class _Assessment:
         return _outcome("exact", problems, f"no other job has datasets{but}", extra)
 
     def _private(self, reference: str) -> Outcome:
-        rule = PrivateColumn(self._contract, self._matching, reference)
+        rule = PrivateColumn(self._contract, Matching(self._contract, self._lineage.stated_index), reference)
         steps = [visit.step for _, visit in rule.leaks]
         places = [step.place for step in steps if step.place] if steps else rule.columns
         return _outcome(

@@ -2,14 +2,14 @@
 
 import time
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 
 from lab.core.checks import Store
 from lab.core.errors import InputError
 from lab.lineage.model.aliases import merge_graphs
 from lab.lineage.model.events import Event, Watcher
 from lab.lineage.model.fold import graph_of
-from lab.lineage.model.graph import Graph, Name
+from lab.lineage.model.graph import Graph, Job, Name
 from lab.lineage.model.history import History
 from lab.lineage.model.index import Index
 from lab.lineage.model.renames import Rename, renamed
@@ -27,17 +27,27 @@ class Lineage:
         *,
         at_s: float | None = None,
         renames: Sequence[Rename] = (),
+        stated: Callable[[History], Graph] | None = None,
     ) -> None:
         self.graph = graph
         self.store = store
         self.at_s = at_s
         self.renames = tuple(renames)
         self._history = cache(history) if history else None
+        self._stated = stated
         self._late_renames: tuple[Rename, ...] = ()
 
     @cached_property
     def index(self) -> Index:
         return Index(self.graph)
+
+    @cached_property
+    def stated_index(self) -> Index:
+        """The graph that the events state. One that a server shows may have lost a private column's path."""
+        if self._stated is None or self._history is None:
+            return self.index
+        graph = self._stated(self._history())
+        return Index(merge_graphs([graph], self._late_renames) if self._late_renames else graph)
 
     @cached_property
     def timeline(self) -> Timeline | None:
@@ -77,6 +87,7 @@ class Lineage:
             return self
         graph = merge_graphs([self.graph], new)
         lineage = Lineage(graph, self.store, self._history, at_s=self.at_s, renames=self.renames + new)
+        lineage._stated = self._stated
         lineage._late_renames = self._late_renames + new
         return lineage
 
@@ -104,6 +115,37 @@ def lineage_of(
     history = History(renames=renames, at_s=at_s, watch=watch)
     if graph is not None and not all_runs and at_s is None:
         graph = merge_graphs([graph], renames) if renames else graph
-        return Lineage(graph, store, lambda: history.add(events), renames=renames)
+        return Lineage(
+            graph,
+            store,
+            lambda: history.add(events),
+            renames=renames,
+            stated=partial(_with_other_jobs, graph),
+        )
     folded = graph_of(history.add(events), all_runs=all_runs)
     return Lineage(folded, store, lambda: history, at_s=at_s, renames=renames)
+
+
+def _with_other_jobs(shown: Graph, history: History) -> Graph:
+    """Fold the history, and add the jobs that others have sent to the same server."""
+    folded = graph_of(history)
+    own = {*history.runs, *(job.id for job in folded.jobs)}
+
+    def is_own(job: Job) -> bool:
+        # The server may call a child `parent.child`.
+        parts = job.name.split(".")
+        return any(
+            Name(job.namespace, ".".join(parts[start:])) in own
+            for start in range(len(parts) if job.parents else 1)
+        )
+
+    others = {job.id: job for job in shown.jobs if not is_own(job)}
+    index = Index(shown)
+    names = {name for job in others for name in (*index.sources[job], *index.targets[job])}
+    rest = Graph(
+        tuple(others.values()),
+        tuple(dataset for dataset in shown.datasets if dataset.id in names),
+        tuple(edge for edge in shown.edges if edge.job in others),
+        tuple(edge for edge in shown.column_edges if edge.job in others),
+    )
+    return merge_graphs([rest, folded]) if others else folded

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from lab.core.checks import Store
@@ -35,14 +36,14 @@ def read_lineage(
 ) -> Lineage:
     """All events are folded together; saved graphs and Marquez's graphs are then added to the result."""
     history = History(renames=renames, at_s=at_s, watch=watch)
-    graphs: list[Graph] = []
-    unread_servers = []
+    saved: list[Graph] = []
+    unread_servers: dict[str, Graph] = {}
     for source in dict.fromkeys(sources):
         if is_url(source) and not all_runs and at_s is None:
-            graphs.append(_marquez_graph(source))
-            unread_servers.append(source)
+            unread_servers[source] = _marquez_graph(source)
         else:
-            history.add(_events(source, graphs))
+            history.add(_events(source, saved))
+    graphs = [*saved, *unread_servers.values()]
     if at_s is not None and graphs:
         raise no_runs("--at")
     if at_s is not None and not history.event_count:
@@ -53,12 +54,20 @@ def read_lineage(
             history.add(_marquez_events(url))
         return history
 
-    graph = graph_of(history, all_runs=all_runs)
-    if graphs:
-        graph = merge_graphs([merge_graphs(graphs, renames), graph])
+    def graph_with(others: list[Graph], events: History) -> Graph:
+        graph = graph_of(events, all_runs=all_runs)
+        return merge_graphs([merge_graphs(others, renames), graph]) if others else graph
+
     store: Store = "marquez" if all(map(is_url, sources)) else "events"
     has_runs = history.event_count or unread_servers
-    return Lineage(graph, store, whole_history if has_runs else None, at_s=at_s, renames=renames)
+    return Lineage(
+        graph_with(graphs, history),
+        store,
+        whole_history if has_runs else None,
+        at_s=at_s,
+        renames=renames,
+        stated=partial(graph_with, saved) if unread_servers else None,
+    )
 
 
 def _events(source: str, graphs: list[Graph]) -> Iterator[Event]:
@@ -105,6 +114,6 @@ def _marquez_graph(url: str) -> Graph:
 
 
 def _marquez_events(url: str) -> Iterator[Event]:
-    from lab.lineage.readers.marquez import read_events
+    from lab.lineage.readers.marquez import read_history
 
-    yield from read_events(url, api_key=os.environ.get("OPENLINEAGE_API_KEY"))
+    yield from read_history(url, api_key=os.environ.get("OPENLINEAGE_API_KEY"))

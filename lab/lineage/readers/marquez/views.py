@@ -7,7 +7,7 @@ from typing import Any
 
 from lab.lineage.model.graph import Column, Name
 from lab.lineage.readers.marquez import responses
-from lab.lineage.readers.marquez.api import api_of
+from lab.lineage.readers.marquez.api import Api, api_of
 
 _EVENTS_PER_PAGE = 500
 # Left out, these would be 1970 and 2030.
@@ -15,30 +15,39 @@ _ALL_TIME = {"after": "0001-01-01T00:00:00Z", "before": "9999-12-31T23:59:59Z"}
 
 
 def read_events(url: str, *, api_key: str | None = None) -> Iterator[dict[str, Any]]:
-    """The run events, oldest first. Marquez lists no job or dataset events."""
     with api_of(url, api_key) as api:
-        after, limit = _ALL_TIME["after"], _EVENTS_PER_PAGE
-        while True:
-            query = _ALL_TIME | {"after": after, "sortDirection": "asc"}
-            events = api.get(responses.Events, "events/lineage", limit=limit, **query).events
-            if len(events) < limit:
-                yield from events
-                return
-            # Events of one time come in no fixed order, so pages by offset would lose some and double others.
-            last_time = _stored_time(events[-1])
-            earlier = [event for event in events if _stored_time(event) < last_time]
-            yield from earlier
-            after, limit = last_time.isoformat(), _EVENTS_PER_PAGE if earlier else limit * 2
+        yield from listed_events(api)
+
+
+def listed_events(api: Api) -> Iterator[dict[str, Any]]:
+    """Yield the run events, oldest first. Marquez lists no job or dataset events."""
+    after, limit = _ALL_TIME["after"], _EVENTS_PER_PAGE
+    while True:
+        query = _ALL_TIME | {"after": after, "sortDirection": "asc"}
+        events = api.get(responses.Events, "events/lineage", limit=limit, **query).events
+        if len(events) < limit:
+            yield from events
+            return
+        # Events of one time come in no fixed order, so pages by offset would lose some and double others.
+        last_time = _stored_time(events[-1])
+        earlier = [event for event in events if _stored_time(event) < last_time]
+        yield from earlier
+        after, limit = last_time.isoformat(), _EVENTS_PER_PAGE if earlier else limit * 2
+
+
+def event_count(api: Api) -> int:
+    """Count the events of every kind, listed or not."""
+    return api.get(responses.Events, "events/lineage", limit=0, **_ALL_TIME).total_count
 
 
 def _stored_time(event: dict[str, Any]) -> datetime:
-    """Rounded to microseconds, as PostgreSQL's driver does."""
+    """Round to microseconds, as PostgreSQL's driver does."""
     time = datetime.fromisoformat(event["eventTime"])
     return time + timedelta(microseconds=bool(re.search(r"\.\d{6}[5-9]", event["eventTime"])))
 
 
 def column_view(url: str, dataset: Name, *, api_key: str | None = None) -> set[tuple[Column, Column]]:
-    """The (source, target) pairs from the request that Marquez's own UI makes for a dataset's columns."""
+    """Return the (source, target) pairs that Marquez's own UI gets for a dataset's columns."""
     with api_of(url, api_key) as api:
         node_id = f"dataset:{dataset.namespace}:{dataset.name}"
         view = api.get(

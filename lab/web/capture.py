@@ -1,4 +1,4 @@
-"""The journal alone, for the events of a job that is not part of a lab."""
+"""Run the journal alone, for the events of a job that is not part of a lab."""
 
 import os
 import subprocess
@@ -11,6 +11,7 @@ from pathlib import Path
 
 import msgspec
 
+from lab.components import BACKEND
 from lab.core.errors import CheckError, InputError
 from lab.core.files import replacing
 from lab.core.waiting import DeadlineError, NotYet, wait_for
@@ -106,7 +107,7 @@ def capture_command(command: Sequence[str], output: Path) -> Captured:
             stream.write(msgspec.json.encode(event) + b"\n")
             count += 1
         warnings += [
-            f"Event {held.sequence} of {held.job} would be held back from Marquez: {held.reason}."
+            f"Event {held.sequence} of {held.job} would be held back from {BACKEND.title}: {held.reason}."
             for held in capture.client.status().held_back
         ]
     # The file is replaced even when empty: an earlier capture must not pass for this one.

@@ -1,4 +1,4 @@
-"""Events that Marquez 0.50 applies half way, or stores and then cannot read back."""
+"""Recognise the events that Marquez 0.50 applies half way, or stores and then cannot read back."""
 
 import re
 
@@ -39,7 +39,7 @@ def _dataset_fault(dataset: Document) -> str | None:
 
 
 def damage(event: Document) -> str | None:
-    """Why the event must not reach Marquez, if so."""
+    """Say why the event must not reach Marquez, if so."""
     for job in filter(None, (event.get("job"), parent_facet(event).get("job"))):
         name = name_of(job)
         if not name.name.strip() or not 0 < len(name.namespace) <= 1024:

@@ -5,6 +5,7 @@ import re
 from lab.journal.documents import (
     SIDES,
     Document,
+    is_deleted,
     object_at,
     objects_at,
     run_id_of,
@@ -32,6 +33,16 @@ def _node(node: Document, producer: str) -> Document:
         "dataSource": {"name": namespace, "uri": namespace},
         "symlinks": {"identifiers": []},
     }
+    # These stay required in a facet that only says `_deleted`.
+    if_deleted: dict[str, Document] = {
+        "documentation": {"description": ""},
+        "sql": {"query": ""},
+        "jobType": {"processingType": "", "integration": ""},
+        "columnLineage": {"fields": {}},
+    }
+    for key, empty in if_deleted.items():
+        if is_deleted(object_at(node, "facets", key)):
+            by_facet[key] = by_facet.get(key, {}) | empty
     required = {"_producer": producer, "_schemaURL": f"{_SPEC}BaseFacet"}
     facets = {
         key: required | by_facet.get(key, {}) | facet if isinstance(facet, dict) else facet
@@ -49,6 +60,11 @@ def _dataset(dataset: Document, producer: str) -> Document:
         typed = [{**field, "type": field.get("type") or ""} for field in fields]
         dataset["facets"]["schema"] = {**dataset["facets"]["schema"], "fields": typed}
     return dataset
+
+
+def _without_facets_of_a_run(dataset: Document) -> Document:
+    """With no run they make the answer 500, also when they are empty, as the Python client sends them."""
+    return {key: value for key, value in dataset.items() if key not in ("inputFacets", "outputFacets")}
 
 
 def _run(event: Document, producer: str) -> Document:
@@ -71,9 +87,11 @@ def marquez_form(event: Document) -> Document:
     if not (text_at(event, "schemaURL") or "").endswith(f"/{kind}"):
         form["schemaURL"] = _SPEC + kind
     if kind == "DatasetEvent":
-        return form | {"dataset": _dataset(event["dataset"], producer)}
+        return form | {"dataset": _without_facets_of_a_run(_dataset(event["dataset"], producer))}
     if kind == "RunEvent":
         form |= {"run": _run(event, producer), "eventType": type_of(event)}
     for side in SIDES:
         form[side] = [_dataset(dataset, producer) for dataset in objects_at(event, side)]
+        if kind == "JobEvent":
+            form[side] = list(map(_without_facets_of_a_run, form[side]))
     return form | {"job": _node(event["job"], producer)}
