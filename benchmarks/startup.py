@@ -24,6 +24,7 @@ Figures = dict[str, Any]
 def run_baseline(orders: int) -> None:
     """The same servers side by side, then the same jobs one after another, then the same checks."""
     from lab.cli.progress import TerminalProgress
+    from lab.core.progress import Progress
     from lab.definition.settings import read_settings
     from lab.lifecycle.choices import StartOptions, choose_lab
     from lab.lifecycle.pipelines import produce_more, run_pipelines
@@ -37,7 +38,7 @@ def run_baseline(orders: int) -> None:
     for name in lab.in_order(lab.file.pipelines.keys() - {lab.file.producer}):
         run_pipelines(settings, [name], progress)
     progress.say("Verifying")
-    sys.exit(not verify_running(None).ok)
+    sys.exit(not verify_running(None, Progress()).ok)
 
 
 def _seconds(command: list[str], environment: dict[str, str], folder: str) -> float:

@@ -6,6 +6,8 @@ from lab.components import BACKEND
 from lab.core.checks import Check
 from lab.journal.status import JournalStatus
 from lab.lifecycle.lineage import RunningLineage
+from lab.lifecycle.run_records import runner_of
+from lab.lifecycle.session import Session
 from lab.lineage.contracts.contract import Contract
 from lab.lineage.contracts.verification import check_contract
 from lab.lineage.model.graph import Graph, Name
@@ -25,6 +27,22 @@ def check_lineage(
         # The backend knows its datasets by their own names, whatever the contract renames them to.
         checks.append(BACKEND.check_views(running.backend_url, running.api_key, shown, running.namespace))
     return checks, lineage.graph
+
+
+def warn_of_silent_pipelines(session: Session, graph: Graph) -> None:
+    runner = runner_of(session, session.lab.file.producer)
+    # A program may describe itself in job events, which have no run.
+    declared = {job.name for job in graph.jobs if job.state == "UNKNOWN"}
+    pipelines = [
+        (runner.engine_of(name, run), name, run)
+        for name in session.lab.file.pipelines
+        if name not in declared and (run := runner.records.read(name).run)
+    ]
+    for name in runner.lineage.silent(pipelines):
+        session.context.progress.warn(
+            f"{name} ran and sent no event, so what it reads and writes is unknown to the lineage checks. "
+            "Give it an OpenLineage emitter."
+        )
 
 
 def check_journal(status: JournalStatus) -> Check:

@@ -15,7 +15,7 @@ from lab.lifecycle import producing
 from lab.lifecycle.data_checks import DataCheck, load_data_checks, run_data_check
 from lab.lifecycle.home import shown_settings
 from lab.lifecycle.lineage import lineage_in
-from lab.lifecycle.lineage_checks import check_lineage
+from lab.lifecycle.lineage_checks import check_lineage, warn_of_silent_pipelines
 from lab.lifecycle.pipelines import pipelines_of
 from lab.lifecycle.private_data.check import check_private_data
 from lab.lifecycle.retiring import retired_jobs
@@ -47,9 +47,9 @@ class Findings:
         return (*self.lineage, *self.pipelines.values(), *self.data.values(), *self.private)
 
 
-def verify_running(contract_path: Path | None) -> Verdict:
+def verify_running(contract_path: Path | None, progress: Progress) -> Verdict:
     given = load_contract(contract_path) if contract_path else None
-    with open_session(shown_settings(), Progress()) as session:
+    with open_session(shown_settings(), progress) as session:
         contract = given or (load_contract(session.lab.contract) if session.lab.contract else None)
         data_checks = load_data_checks(session.lab)
         require_running(session.runtime, session.stack.services)
@@ -106,6 +106,7 @@ def verify(
         # It is not tried again, since waiting mends no leak.
         steps |= flushes | {"private": Step(private, ["lineage", *flushes])}
     run_steps(steps)
+    warn_of_silent_pipelines(session, findings.graph)
     return findings
 
 

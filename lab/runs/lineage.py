@@ -77,6 +77,21 @@ class RunLineage:
         }
         return {job for job, each in latest.items() if claim(retired, each) > claim(current, each)}
 
+    def silent(self, pipelines: Iterable[PipelineRun]) -> list[str]:
+        """Name the pipelines that are running or have completed, though the journal has no run of theirs."""
+        pipelines, reported = list(pipelines), self._journal.runs()
+        unowned = [each for each in reported if not any(self._owns(*owner, each) for owner in pipelines)]
+
+        def has_spoken(engine: Engine[Any], name: str, run: RunRecord) -> bool:
+            since = (each for each in reported if each.first_sequence > (run.first_event or 0))
+            if any(self._owns(engine, name, run, each) for each in since):
+                return True
+            is_timed = run.first_event is not None and run.last_event is not None
+            return not engine.server and any(_began_during(run, each) or not is_timed for each in unowned)
+
+        ran = (each for each in pipelines if each[2].state in ("RUNNING", "COMPLETED"))
+        return [name for engine, name, run in ran if not has_spoken(engine, name, run)]
+
     def _reported(self, engine: Engine[Any], name: str, run: RunRecord) -> list[RunSummary]:
         return [each for each in self._journal.runs() if self._owns(engine, name, run, each)]
 

@@ -4,15 +4,21 @@ from pathlib import Path
 
 import click
 
-from lab.cli.output import json_option, print_json, say
+from lab.cli.output import json_option, print_json, say, warn
 from lab.cli.sources import Source, source_options
 from lab.core.checks import Verdict
 from lab.core.errors import InputError
 from lab.core.files import write_atomically
+from lab.core.progress import Progress
 from lab.lineage.contracts.contract import load_contract
 from lab.lineage.contracts.verification import check_contract
 from lab.report.junit import verdict_junit
 from lab.report.text import verdict_text
+
+
+class WarningsOnly(Progress):
+    def warn(self, message: str) -> None:
+        warn(message)
 
 
 @click.command()
@@ -33,7 +39,7 @@ def verify(contract: Path | None, source: Source, junit: Path | None, as_json: b
         # Checking a file with --from should not wait for the lab's own code to load.
         from lab.lifecycle.verify import verify_running
 
-        verdict = verify_running(contract)
+        verdict = verify_running(contract, WarningsOnly())
     else:
         verdict = _verify_lineage(source, contract or source.default_contract())
     if junit:
