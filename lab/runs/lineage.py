@@ -67,6 +67,7 @@ class RunLineage:
             return set()
 
         def claim(pipelines: list[PipelineRun], reported: RunSummary) -> int:
+            pipelines = [each for each in pipelines if not _began_after(each[2], reported)]
             if any(self._owns(*each, reported) for each in pipelines):
                 return 2
             # A program may call its jobs anything, and then only the time of a run tells whose it is.
@@ -99,7 +100,12 @@ class RunLineage:
         return engine.has_reported(run.ref(name), run.namespace or self._namespace, reported)
 
 
+def _began_after(run: RunRecord, reported: RunSummary) -> bool:
+    return run.last_event is not None and run.last_event < reported.first_sequence
+
+
 def _began_during(run: RunRecord, reported: RunSummary) -> bool:
+    # Without its close, a run's time has no bound.
     if run.first_event is None or run.last_event is None:
         return False
     return run.first_event < reported.first_sequence <= run.last_event

@@ -110,7 +110,7 @@ class Runner:
             last_event = self.lineage.close(engine, name, run)
             if has_server:
                 engine.stop(self.endpoints, ref)
-            if run is latest and after.run and run.first_event is not None:
+            if step.closing == latest and after.run:
                 closed = msgspec.structs.replace(after.run, last_event=last_event)
                 return msgspec.structs.replace(after, run=closed)
         else:
