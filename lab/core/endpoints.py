@@ -43,8 +43,3 @@ class Endpoints:
         for endpoint in self.by_component.values():
             variables |= endpoint.variables
         return variables
-
-    # The attributes below serve callers that do not ask by component yet.
-    @property
-    def marquez(self) -> str | None:
-        return self.url("marquez")

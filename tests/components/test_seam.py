@@ -15,7 +15,13 @@ PACKAGE = ROOT / "lab"
 # The first two are the lab's own, and the last is also a verb.
 PRODUCTS = {each.name for each in COMPONENTS} - {"command", "journal", "connect"} | {"minio"}
 # These read what other people's emitters send, and must know their ways.
-READERS_OF_EVENTS = ("lineage/", "experiments/recording.py", "report/raw_events.py")
+READERS_OF_EVENTS = (
+    "lineage/",
+    "experiments/recording.py",
+    "report/raw_events.py",
+    # The journal joins a job's events by their `flink_job` facet, and reports that id with each run.
+    *(f"journal/{module}.py" for module in ("memory", "repairs", "replay", "status")),
+)
 ALLOWED = {
     "core/checks.py": "the values of `lineage` in a verdict",
     "definition/settings.py": "the LAB_MARQUEZ_ variables",
@@ -46,6 +52,19 @@ def products_in(source):
 )
 def test_what_counts_as_naming_a_product(source, products):
     assert products_in(source) == products
+
+
+def test_at_most_four_modules_outside_the_components_name_a_product():
+    modules = {path.relative_to(PACKAGE).as_posix(): path for path in PACKAGE.rglob("*.py")}
+    naming = {
+        name: products
+        for name, path in modules.items()
+        if not name.startswith(("components/", *READERS_OF_EVENTS))
+        and (products := products_in(path.read_text()))
+    }
+    assert {name: products for name, products in naming.items() if name not in ALLOWED} == {}
+    assert naming.keys() == ALLOWED.keys()
+    assert len(ALLOWED) <= 4
 
 
 def test_every_folder_with_a_component_is_listed_under_its_own_name():
