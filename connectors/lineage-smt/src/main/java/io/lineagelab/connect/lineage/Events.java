@@ -71,7 +71,7 @@ final class Events {
     return spec.newInputDatasetBuilder()
         .namespace(settings.inputNamespace)
         .name(topic)
-        .facets(spec.newDatasetFacetsBuilder().schema(schema(edges)).build())
+        .facets(spec.newDatasetFacetsBuilder().schema(schema(edges, settings.constants)).build())
         .build();
   }
 
@@ -80,16 +80,18 @@ final class Events {
     return spec.newOutputDatasetBuilder()
         .namespace(settings.outputNamespace)
         .name(name)
-        .facets(spec.newDatasetFacetsBuilder().schema(schema(edges)).columnLineage(columnLineage(edges)).build())
+        .facets(spec.newDatasetFacetsBuilder()
+            .schema(schema(edges, List.of())).columnLineage(columnLineage(edges)).build())
         .outputFacets(spec.newOutputDatasetOutputFacetsBuilder()
             .outputStatistics(spec.newOutputStatisticsOutputDatasetFacetBuilder().rowCount(rows).build()).build())
         .build();
   }
 
   /** The fields of all these edges; where two share a name, the first topic's. Null if there are none. */
-  private OpenLineage.SchemaDatasetFacet schema(List<Report.Edge> edges) {
+  private OpenLineage.SchemaDatasetFacet schema(List<Report.Edge> edges, List<String> leftOut) {
     Map<String, Column> columns = new LinkedHashMap<>();
     edges.forEach(edge -> edge.columns.forEach(column -> columns.putIfAbsent(column.name, column)));
+    columns.keySet().removeAll(leftOut);
     return columns.isEmpty()
         ? null
         : spec.newSchemaDatasetFacetBuilder().fields(fields(List.copyOf(columns.values()))).build();
@@ -110,7 +112,11 @@ final class Events {
     Map<String, List<OpenLineage.InputField>> sources = new LinkedHashMap<>();
     for (Report.Edge edge : edges) {
       for (Column column : edge.columns) {
-        sources.computeIfAbsent(column.name, unseen -> new ArrayList<>()).add(source(edge.topic, column.name));
+        // A constant is listed with no inputs: one that is left out would be of unknown origin.
+        List<OpenLineage.InputField> inputs = sources.computeIfAbsent(column.name, unseen -> new ArrayList<>());
+        if (!settings.constants.contains(column.name)) {
+          inputs.add(source(edge.topic, column.name));
+        }
       }
     }
     OpenLineage.ColumnLineageDatasetFacetFieldsBuilder fields = spec.newColumnLineageDatasetFacetFieldsBuilder();

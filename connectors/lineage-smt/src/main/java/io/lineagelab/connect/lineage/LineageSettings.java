@@ -1,5 +1,7 @@
 package io.lineagelab.connect.lineage;
 
+import static java.util.stream.Collectors.toList;
+
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Map;
@@ -22,6 +24,7 @@ final class LineageSettings {
   private static final String INPUT_NAMESPACE = "input.namespace";
   private static final String OUTPUT_NAMESPACE = "output.namespace";
   private static final String OUTPUT_NAME = "output.name";
+  private static final String OUTPUT_CONSTANTS = "output.constants";
   private static final String TOPIC = "{topic}";
 
   final String jobName;
@@ -29,6 +32,8 @@ final class LineageSettings {
   final String jobOwner;
   final String inputNamespace;
   final String outputNamespace;
+  /** Fields that an earlier transform has added, and that so come from no field of the topic. */
+  final List<String> constants;
   final UUID runId;
   /** False when the run's id was given: whoever chose it also starts and ends the run. */
   final boolean startsRun;
@@ -44,6 +49,7 @@ final class LineageSettings {
     inputNamespace = (String) values.get(INPUT_NAMESPACE);
     outputNamespace = (String) values.get(OUTPUT_NAMESPACE);
     outputTemplate = (String) values.get(OUTPUT_NAME);
+    constants = ((List<?>) values.get(OUTPUT_CONSTANTS)).stream().map(String::valueOf).collect(toList());
     String givenRunId = (String) values.get(RUN_ID);
     startsRun = givenRunId.isEmpty();
     runId = startsRun ? derivedRunId() : UUID.fromString(givenRunId);
@@ -61,7 +67,8 @@ final class LineageSettings {
 
   /** Equal for the tasks of one connector. */
   List<Object> identity() {
-    return List.of(jobNamespace, jobName, jobOwner, runId, inputNamespace, outputNamespace, outputTemplate, client);
+    return List.of(
+        jobNamespace, jobName, jobOwner, runId, inputNamespace, outputNamespace, outputTemplate, constants, client);
   }
 
   /** Tasks on different workers cannot agree on a random id, and with a run each they would hide each other's edges. */
@@ -86,7 +93,9 @@ final class LineageSettings {
         .define(OUTPUT_NAMESPACE, Type.STRING, required, LineageSettings::checkNamespace, Importance.HIGH,
             "The namespace of what the sink writes, such as s3://bucket.")
         .define(OUTPUT_NAME, Type.STRING, TOPIC, LineageSettings::checkTemplate, Importance.HIGH,
-            "The name of what the sink writes. {topic} stands for the topic's name.");
+            "The name of what the sink writes. {topic} stands for the topic's name.")
+        .define(OUTPUT_CONSTANTS, Type.LIST, "", new ConfigDef.NonNullValidator(), Importance.LOW,
+            "Fields that an earlier transform adds from no field of the topic, such as those of InsertField.");
   }
 
   private static void checkName(String name, Object value) {

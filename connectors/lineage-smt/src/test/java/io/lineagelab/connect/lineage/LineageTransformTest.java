@@ -120,6 +120,18 @@ class LineageTransformTest {
   }
 
   @Test
+  void aConstantIsListedWithNoInputsAndIsNoFieldOfTheTopic() throws InterruptedException {
+    settings.put("output.constants", "region, loaded_at");
+    pass(task(), "orders", "{\"id\":1,\"region\":\"eu\"}", 30);
+    JsonNode event = accepted.take();
+
+    assertEquals(List.of("id"), event.at("/inputs/0/facets/schema/fields").findValuesAsText("name"));
+    assertEquals(List.of("id", "region"), event.at("/outputs/0/facets/schema/fields").findValuesAsText("name"));
+    assertEquals("[]", event.at("/outputs/0/facets/columnLineage/fields/region/inputFields").toString());
+    assertEquals(1, event.at("/outputs/0/facets/columnLineage/fields/id/inputFields").size());
+  }
+
+  @Test
   void topicsThatShareAnOutputAreAllItsSourcesAndTheLastCountIsSentOnClose() throws InterruptedException {
     LineageTransform<SinkRecord> task = task();
     for (int index = 0; index < 60; index++) {
