@@ -17,7 +17,7 @@ from lab.lineage.model.graph import Column, Name
 from lab.lineage.model.renames import renamed
 from lab.lineage.model.sources import Lineage
 from lab.lineage.questions.proof import Pair, graph_digest, read_proof
-from lab.lineage.questions.steps import column_of, dataset_step
+from lab.lineage.questions.steps import column_of
 from lab.lineage.wording import moment, span
 from lab.report.findings import Findings
 from lab.report.lines import printable
@@ -136,8 +136,7 @@ class _Model:
         pairs = [
             (self._places[Node("dataset", source)], self._places[Node("dataset", target)])
             for source in sources
-            for target in targets
-            if dataset_step(index, job, source, target, target)
+            for target in index.lineage(job).targets_of(source)
         ]
         return None if len(pairs) == len(sources) * len(targets) else pairs
 

@@ -1,13 +1,15 @@
-"""Graphs and verdicts for a terminal."""
+"""This module writes graphs and verdicts for a terminal."""
 
 from collections import Counter
 from heapq import heapify, heappop, heappush
 from typing import get_args
 
 from lab.core.checks import Store, Verdict
+from lab.lineage.model.gaps import REASONS, Reason
 from lab.lineage.model.graph import ColumnEdge, Graph, Name
 from lab.lineage.model.index import Index, spellings
-from lab.lineage.wording import count
+from lab.lineage.model.nodes import column_or_dataset_label
+from lab.lineage.wording import count, listed
 from lab.report.lines import WIDEST_PADDING, aligned, joined
 
 _OWN_STORES = {"journal": "the journal", "events": "the given events"}
@@ -33,19 +35,20 @@ def verdict_text(verdict: Verdict) -> str:
 
 
 def graph_text(graph: Graph) -> str:
-    """Each job in the order that data flows: what it reads, and where each column it writes comes from."""
+    """List the jobs in flow order, with what each reads and where each column it writes comes from."""
     index = Index(graph)
     jobs = _in_flow_order(index)
+    shown = set(jobs)
     lines = []
     for job in jobs:
         lines += [*_job_lines(index, job), ""]
-    if idle := [job for job in graph.jobs if not index.has_datasets(job.id)]:
+    if idle := [job for job in graph.jobs if job.id not in shown]:
         lines += [
             "Jobs with no datasets",
             *(f"  {index.job_label(job.id)}  [{job.state}]" for job in idle),
             "",
         ]
-    if unused := [name for name in index.datasets if not index.users(name)]:
+    if unused := [name for name in index.datasets if not (index.producers[name] or index.consumers[name])]:
         lines += [
             "Datasets that no job reads or writes",
             *(f"  {_dataset(index, name)}" for name in unused),
@@ -61,9 +64,10 @@ def graph_text(graph: Graph) -> str:
 
 
 def _in_flow_order(index: Index) -> list[Name]:
-    jobs = [job for job in index.jobs if index.has_datasets(job)]
+    jobs = [job for job in index.jobs if index.sources[job] or index.targets[job]]
     after = {
-        job: {reader for name in index.outputs[job] for reader in index.readers[name]} - {job} for job in jobs
+        job: {reader for name in index.targets[job] for reader in index.consumers[name]} - {job}
+        for job in jobs
     }
     waiting_for = Counter(reader for readers in after.values() for reader in readers)
     ready = [(0, job) for job in jobs if not waiting_for[job]]
@@ -87,11 +91,15 @@ def _dataset(index: Index, name: Name) -> str:
 
 def _job_lines(index: Index, job: Name) -> list[str]:
     branches: list[tuple[str, list[str]]] = [
-        (f"reads  {_dataset(index, name)}", []) for name in index.inputs[job]
+        (f"reads  {_dataset(index, name)}", []) for name in index.sources[job]
     ]
     branches += [
-        (f"writes {_dataset(index, name)}", _column_lines(index, job, name)) for name in index.outputs[job]
+        (f"writes {_dataset(index, name)}", _column_lines(index, job, name)) for name in index.targets[job]
     ]
+    unknown: dict[Reason, list[str]] = {}
+    for place, reason in index.lineage(job).unknown_places.items():
+        unknown.setdefault(reason, []).append(column_or_dataset_label(index, place))
+    branches += [(f"unknown: {listed(places)}  ({REASONS[why]})", []) for why, places in unknown.items()]
     lines = [f"{index.job_label(job)}  [{index.jobs[job].state}]"]
     for number, (title, columns) in enumerate(branches, start=1):
         last = number == len(branches)
@@ -105,15 +113,11 @@ def _column_lines(index: Index, job: Name, output: Name) -> list[str]:
     for edge in index.column_edges_into[output]:
         if edge.job == job:
             into.setdefault(edge.target.field, []).append(edge)
-    types = (
-        {field.name: field.type or "" for field in index.datasets[output].fields}
-        if output in index.datasets
-        else {}
-    )
+    types = index.types(output)
     rows: list[tuple[str, ...]] = []
     for field in sorted(types.keys() | filter(None, into)):
         sources = [_source(index, job, edge) for edge in into.get(field, ()) if edge.direct]
-        rows.append((field, types.get(field, ""), f"← {', '.join(sources)}" if sources else ""))
+        rows.append((field, types.get(field) or "", f"← {', '.join(sources)}" if sources else ""))
     roles: dict[str, dict[str, None]] = {}
     for edge in (edge for edges in into.values() for edge in edges if edge.indirect):
         subtypes = [each.subtype for each in edge.transformations if each.type == "INDIRECT"] or [None]
@@ -127,7 +131,7 @@ def role(subtype: str | None) -> str:
 
 
 def _source_name(index: Index, job: Name, edge: ColumnEdge) -> str:
-    is_the_only_input = index.inputs[job] == [edge.source.dataset]
+    is_the_only_input = index.sources[job] == [edge.source.dataset]
     return edge.source.field or "" if is_the_only_input else index.column_label(edge.source)
 
 

@@ -283,3 +283,10 @@ def test_the_demo_has_no_unknown_hop(cli):
     assert len(graph["column_edges"]) > 40
     assert cli("diff", recording, recording, "--json").json["warnings"] == []
     assert "unknown" not in cli("snapshot", "--from", recording).out
+
+
+def test_the_graph_as_text_names_what_is_unknown_and_shows_views(save, cli):
+    view = dataset("v", {"id": "long"}, columns={"id": [source("roster.id", COPY)]})
+    lines = cli("graph", "--from", save([fill({"note": "string"}, ID), dataset_event(view)])).out.splitlines()
+    assert "└─ unknown: roster.note  (left out of the column lineage)" in lines
+    assert lines[lines.index("v (view)  [UNKNOWN]") + 1] == "├─ reads  roster  (db)"

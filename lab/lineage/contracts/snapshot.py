@@ -146,7 +146,7 @@ class _Snapshot:
             for field in self._index.columns(name)
         }
         lineage = self._index.lineage(job)
-        unknown = [self._reference(place) for place in lineage.unknown_places()]
+        unknown = [self._reference(place) for place in lineage.unknown_places]
         # An empty list of sources would claim more than is known of these.
         written -= {
             self._reference(Column(gap.target.namespace, gap.target.name, field))

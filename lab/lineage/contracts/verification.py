@@ -211,7 +211,7 @@ class _Assessment:
         for target, rules in column_rules.items():
             problems += self._source_problems(target, rules, direct[target])
         problems += self._indirect_problems(job, rule)
-        unknown = set(self._index.lineage(job).unknown_places())
+        unknown = set(self._index.lineage(job).unknown_places)
         if rule.unknown is not None:
             problems += self._set_problems("unknown: ", rule.unknown, unknown)
         indirect = "" if rule.indirect is None else " and the indirect inputs"

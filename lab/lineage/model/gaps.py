@@ -6,6 +6,7 @@ that no column edge names is unknown too, and so is what becomes of the inputs o
 
 from collections import defaultdict
 from collections.abc import Set
+from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
@@ -76,12 +77,19 @@ class JobLineage:
         self._named = {source for source, _ in self.edges}
         # These could have gone into any output, unlike a table that the job only renames.
         self._inputs = {*index.inputs[job], *(self._named - {source for source, _ in self._paired})}
+        self._unnamed = self._inputs - self._named
+        self._stated_targets: dict[Name, set[Name]] = defaultdict(set)
+        self._stated_sources: dict[Name, set[Name]] = defaultdict(set)
+        for source, target in (*self.edges, *self._paired):
+            self._stated_targets[source].add(target)
+            self._stated_sources[target].add(source)
         self._unknown: dict[Name, dict[Reason, Fields]] = {}
 
     def gaps(self) -> list[Gap]:
         """Every unknown hop through the job."""
         return [gap for source in self._index.sources[self._job] for gap in self.gaps_from(source)]
 
+    @cached_property
     def unknown_places(self) -> dict[Column, Reason]:
         """The columns and whole datasets on which the job's column lineage is silent."""
         places: dict[Column, Reason] = {}
@@ -93,14 +101,12 @@ class JobLineage:
 
     def gaps_from(self, source: Name) -> list[Gap]:
         """The unknown hops from one input."""
-        if targets := self._index.targets[self._job]:
-            return [gap for target in targets for gap in self.gaps_between(source, target)]
+        if self._index.targets[self._job]:
+            return [gap for target in self.targets_of(source) for gap in self.gaps_between(source, target)]
         return [Gap(self._job, source, None, (), "no_output")]
 
     def gaps_between(self, source: Name, target: Name) -> list[Gap]:
-        """The unknown hops from one input to one output."""
-        if not self.may_feed(source, target):
-            return []
+        """List the unknown hops from an input to one of the outputs that it may lead to."""
         unknown = self._unknown_columns(target)
         named = (source, target) in self.edges if (source, target) in self._paired else source in self._named
         if not named and "no_column_lineage" not in unknown:
@@ -109,13 +115,30 @@ class JobLineage:
             unknown = {"unnamed_input": tuple(fields)}
         return [Gap(self._job, source, target, fields, why) for why, fields in unknown.items() if fields]
 
-    def may_feed(self, source: Name, target: Name) -> bool:
-        """Whether the events leave it open, or say, that this input goes into this output."""
-        return self.is_stated(source, target) or (source in self._inputs and target not in self._closed)
+    def targets_of(self, source: Name) -> list[Name]:
+        """List the outputs that an input may lead to, without trying each of a job's thousands."""
+        if source in self._unnamed:
+            return [
+                each
+                for each in self._index.targets[self._job]
+                if each not in self._closed or self.is_stated(source, each)
+            ]
+        return sorted(self._stated_targets[source] | (self._incomplete if source in self._inputs else set()))
+
+    def sources_of(self, target: Name) -> list[Name]:
+        """List the inputs that may lead to an output. This is the reverse of `targets_of`."""
+        others = self._inputs if target in self._incomplete else self._unnamed
+        return sorted(self._stated_sources[target] | (set() if target in self._closed else others))
+
+    @cached_property
+    def _incomplete(self) -> set[Name]:
+        """Collect the outputs whose column edges do not settle which inputs they come from."""
+        targets = set(self._index.targets[self._job]) - self._closed
+        return {each for each in targets if not self.explains(each) or self._unknown_columns(each)}
 
     def is_stated(self, source: Name, target: Name) -> bool:
         """Whether a column edge, a rename, a view or a `lineage` facet joins the two."""
-        return (source, target) in self._paired or (source, target) in self.edges
+        return target in self._stated_targets[source]
 
     def explains(self, target: Name) -> bool:
         """Whether any column edge ends in this output."""

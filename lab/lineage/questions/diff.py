@@ -77,7 +77,9 @@ def diff(old: Lineage, new: Lineage, *, partial: bool = False) -> list[Change]:
 
 def blind_spots(old: Lineage, new: Lineage, *, partial: bool) -> Iterator[str]:
     """Warnings about the jobs in which a change would not show."""
-    if silent := dict.fromkeys(new.index.job_label(gap.job) for gap in new.index.gaps() if gap.target):
+    index = new.index
+    writers = (job for job in index.jobs if index.targets[job])
+    if silent := [index.job_label(job) for job in writers if index.lineage(job).unknown_places]:
         yield f"column lineage is unknown in {listed(silent)}, so a change there may not show."
     if partial and (absent := [job for job in old.index.jobs if job not in new.index.jobs]):
         yield f"not compared, as NEW has no run of them: {listed(map(old.index.job_label, absent))}."

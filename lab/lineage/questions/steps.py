@@ -42,11 +42,10 @@ def steps_from(index: Index, place: Column, *, downstream: bool) -> Iterator[Ste
             yield Step(job, None, "unknown", gaps=tuple(lineage.gaps_from(dataset)))
         elif not downstream and (not beyond or place in lineage.sourceless):
             yield Step(job, None, "direct")
-        for other in beyond:
+        for other in lineage.targets_of(dataset) if downstream else lineage.sources_of(dataset):
             source, target = (dataset, other) if downstream else (other, dataset)
             if field is None:
-                if step := dataset_step(index, job, source, target, other):
-                    yield step
+                yield _dataset_step(index, job, source, target, other)
                 continue
             for gap in lineage.gaps_between(source, target):
                 if downstream:
@@ -56,22 +55,15 @@ def steps_from(index: Index, place: Column, *, downstream: bool) -> Iterator[Ste
                     yield Step(job, column_of(other), "unknown", gaps=(gap,))
 
 
-def dataset_step(index: Index, job: Name, source: Name, target: Name, reached: Name) -> Step | None:
-    """The step from one of a job's inputs to one of its outputs, unless its lineage keeps the two apart."""
+def _dataset_step(index: Index, job: Name, source: Name, target: Name, reached: Name) -> Step:
     lineage = index.lineage(job)
-    if not lineage.may_feed(source, target):
-        return None
     edges, gaps = tuple(lineage.edges.get((source, target), ())), tuple(lineage.gaps_between(source, target))
     effect: Effect
-    if any(edge.direct for edge in edges):
-        effect = "direct"
-    elif gaps:
+    if gaps:
         # With several inputs and several outputs, it is not even known which goes into which.
         is_only_way = len(index.sources[job]) == 1 or len(index.targets[job]) == 1
         effect = "direct" if is_only_way or lineage.is_stated(source, target) else "unknown"
-    elif lineage.is_stated(source, target) or not lineage.explains(target):
-        # An output of constants alone, such as a count of rows, still depends on what was read.
-        effect = "indirect"
     else:
-        return None
+        # An output of constants alone, such as a count of rows, still depends on what was read.
+        effect = "direct" if any(edge.direct for edge in edges) else "indirect"
     return Step(job, column_of(reached), effect, edges, gaps)
