@@ -290,3 +290,14 @@ def test_the_graph_as_text_names_what_is_unknown_and_shows_views(save, cli):
     lines = cli("graph", "--from", save([fill({"note": "string"}, ID), dataset_event(view)])).out.splitlines()
     assert "└─ unknown: roster.note  (left out of the column lineage)" in lines
     assert lines[lines.index("v (view)  [UNKNOWN]") + 1] == "├─ reads  roster  (db)"
+
+
+def test_a_dataset_under_two_names_does_not_cut_a_private_path():
+    onward = dataset("far", {"line": "string"}, columns={"line": [source("STAFF.phone", COPY)]})
+    events = [event("hire", outputs=[STAFF]), event("copy", inputs=["STAFF"], outputs=[onward])]
+    assert private(events, allowed=["STAFF"]).detail.splitlines()[0] == (
+        "unknown whether values reach far: staff.phone"
+        " -> [copy, unknown: the job reads what may be the same dataset under another name]"
+        " -> STAFF.phone -> [copy] -> far.line"
+    )
+    assert private(events, vouched=["STAFF"]).status == "passed"

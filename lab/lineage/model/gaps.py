@@ -1,4 +1,4 @@
-"""The rule that decides where a job's column lineage is silent.
+"""This module holds the rule that decides where a job's column lineage is silent.
 
 Each output column of a job is explained by column edges, listed as having no source, or unknown. An input
 that no column edge names is unknown too, and so is what becomes of the inputs of a job with no output.
@@ -17,7 +17,9 @@ from lab.lineage.model.graph import Column, ColumnEdge, Name
 if TYPE_CHECKING:
     from lab.lineage.model.index import Index
 
-Reason = Literal["no_column_lineage", "left_out", "own_source", "no_schema", "unnamed_input", "no_output"]
+Reason = Literal[
+    "no_column_lineage", "left_out", "own_source", "no_schema", "unnamed_input", "no_output", "lookalike"
+]
 # A field of None stands for the columns that no schema lists.
 Fields = tuple[str | None, ...]
 
@@ -28,6 +30,7 @@ REASONS: dict[Reason, str] = {
     "no_schema": "no schema lists the output's columns",
     "unnamed_input": "no column edge names the input",
     "no_output": "the job names no output",
+    "lookalike": "the job reads what may be the same dataset under another name",
 }
 # Iceberg and Hudi add these to every row that they read. No job fills them.
 _METADATA = frozenset(
@@ -42,7 +45,7 @@ _ON_ALL_ROWS = frozenset({"FILTER", "JOIN", "GROUP_BY", "SORT"})
 
 
 class Gap(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}):
-    """An unknown hop: `job` may put any column of `source` into these `fields` of `target`."""
+    """A gap is an unknown hop: `job` may put any column of `source` into these `fields` of `target`."""
 
     job: Name
     source: Name
@@ -52,12 +55,12 @@ class Gap(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}
 
     @property
     def any_column(self) -> bool:
-        """Whether it concerns the target as a whole, and not certain columns of it."""
+        """Tell whether the gap concerns its target as a whole, and not certain columns of it."""
         return self.reason not in ("left_out", "own_source")
 
 
 class JobLineage:
-    """What one job says, and leaves unsaid, about the way from each of its inputs to each of its outputs."""
+    """This holds what one job says, and leaves unsaid, about the ways from its inputs to its outputs."""
 
     def __init__(self, index: "Index", job: Name) -> None:
         self._index, self._job = index, job
@@ -86,12 +89,12 @@ class JobLineage:
         self._unknown: dict[Name, dict[Reason, Fields]] = {}
 
     def gaps(self) -> list[Gap]:
-        """Every unknown hop through the job."""
+        """List every unknown hop through the job."""
         return [gap for source in self._index.sources[self._job] for gap in self.gaps_from(source)]
 
     @cached_property
     def unknown_places(self) -> dict[Column, Reason]:
-        """The columns and whole datasets on which the job's column lineage is silent."""
+        """Map the columns and whole datasets on which the job is silent to the reason."""
         places: dict[Column, Reason] = {}
         for gap in self.gaps():
             dataset = gap.source if gap.target is None or gap.reason == "unnamed_input" else gap.target
@@ -100,7 +103,7 @@ class JobLineage:
         return places
 
     def gaps_from(self, source: Name) -> list[Gap]:
-        """The unknown hops from one input."""
+        """List the unknown hops from one input."""
         if self._index.targets[self._job]:
             return [gap for target in self.targets_of(source) for gap in self.gaps_between(source, target)]
         return [Gap(self._job, source, None, (), "no_output")]
@@ -137,11 +140,11 @@ class JobLineage:
         return {each for each in targets if not self.explains(each) or self._unknown_columns(each)}
 
     def is_stated(self, source: Name, target: Name) -> bool:
-        """Whether a column edge, a rename, a view or a `lineage` facet joins the two."""
+        """Tell whether a column edge, a rename, a view or a `lineage` facet joins the two datasets."""
         return target in self._stated_targets[source]
 
     def explains(self, target: Name) -> bool:
-        """Whether any column edge ends in this output."""
+        """Tell whether any column edge ends in this output."""
         return bool(self._into[target])
 
     def _unknown_columns(self, target: Name) -> dict[Reason, Fields]:
@@ -168,7 +171,7 @@ class JobLineage:
         return {reason: tuple(fields) for reason, fields in unknown.items()}
 
     def _fields(self, target: Name) -> Fields:
-        """The columns that a job has to account for. A struct is accounted for by its members."""
+        """List the columns that a job has to account for. A struct is accounted for by its members."""
         schema = self._index.types(target)
         structs = {name for field in schema for name in enclosing(field)[:-1]}
         fields = (

@@ -1,12 +1,15 @@
-"""Where a column's unmasked values arrive, or may arrive for all that the lineage says."""
+"""This module finds where a column's unmasked values arrive, or may for all that the lineage says."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from lab.lineage.model.columns import overlaps
+from lab.lineage.model.gaps import Gap
 from lab.lineage.model.graph import Column, Name
 from lab.lineage.model.index import Index
 from lab.lineage.model.nodes import Node
 from lab.lineage.model.types import can_hold
+from lab.lineage.questions.lookalikes import lookalikes
 from lab.lineage.questions.steps import Step, column_of
 from lab.lineage.questions.walk import Visit, Walk
 
@@ -14,11 +17,16 @@ from lab.lineage.questions.walk import Visit, Walk
 def exposures(
     index: Index, private: Column, is_vouched: Callable[[Name, Column | None], bool]
 ) -> list[Visit]:
-    """One visit for each column reached, by a certain path if there is one, and for each job with no output.
+    """List a visit for each column reached, by a certain path if any, and for each job with no output.
 
     A place with no field stands for the columns that no schema lists. An unknown hop is not followed where
     `is_vouched` holds for its job and its end.
     """
+
+    twins: dict[Name, list[Name]] = defaultdict(list)
+    for pair in lookalikes(index):
+        twins[pair.usual].append(pair.odd)
+        twins[pair.odd].append(pair.usual)
 
     def steps(place: Column) -> Iterator[Step]:
         for edge in index.column_edges_from[place.dataset] if place.field else ():
@@ -31,6 +39,12 @@ def exposures(
                 for end in [column_of(target, field) for field in gap.fields] if target else [None]:
                     if (end is None or fits(place, end)) and not is_vouched(job, end):
                         yield Step(job, end, "unknown", gaps=(gap,))
+        # If two names are one dataset after all, the readers of the other name get the values too.
+        for twin in twins[place.dataset]:
+            end = column_of(twin, place.field)
+            if readers := [job for job in index.consumers[twin] if not is_vouched(job, end)]:
+                gap = Gap(readers[0], place.dataset, twin, (place.field,), "lookalike")
+                yield Step(gap.job, end, "unknown", gaps=(gap,))
 
     def fits(place: Column, end: Column) -> bool:
         return can_hold(index.type_of(end), index.type_of(private), cast_to=index.type_of(place))
