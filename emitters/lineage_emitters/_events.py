@@ -1,4 +1,4 @@
-"""Builds run events with the official client, and sends them without ever failing the job."""
+"""This module builds run events with the official client, and sends them without ever failing the job."""
 
 import logging
 import os
@@ -28,7 +28,7 @@ log = logging.getLogger("lineage_emitters")
 
 @dataclass(frozen=True)
 class Reporter:
-    """Sends the events of one run. The transport comes from OpenLineage's own settings."""
+    """A reporter sends the events of one run. The transport comes from OpenLineage's own settings."""
 
     job_name: str
     run_id: str
@@ -82,7 +82,7 @@ class Reporter:
 
 
 def error_facet(message: str) -> error_message_run.ErrorMessageRunFacet:
-    """Describes the exception that is being handled."""
+    """Describe the exception that is being handled."""
     return error_message_run.ErrorMessageRunFacet(
         message=message, programmingLanguage="python", stackTrace=traceback.format_exc(), producer=PRODUCER
     )

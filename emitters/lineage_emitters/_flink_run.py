@@ -1,4 +1,4 @@
-"""Finds the run that Flink's OpenLineage listener reports a job under, so that our events join it."""
+"""This module finds the run under which Flink's listener reports a job, so that our events join it."""
 
 import hashlib
 import json
@@ -20,7 +20,7 @@ Settings = Callable[[str], str | None]
 
 @attr.define
 class FlinkJobFacet(RunFacet):
-    """The listener's `flink_job` facet. The journal joins runs that share it."""
+    """This is the listener's `flink_job` facet. The journal joins runs that share it."""
 
     jobId: str
 
@@ -40,7 +40,7 @@ def flink_reporter(settings: Settings, job_id: str, job_name: str, owner: str | 
 
 
 def listener_run_id(start_ms: int, job_id: str) -> uuid.UUID:
-    """What the Java client's `generateStaticUUID` gives. The Python client's namesake gives another id."""
+    """Compute the id as Java's `generateStaticUUID` does. The Python client's namesake gives another."""
     seconds, millis = divmod(start_ms, 1000)
     fraction = f".{millis:03}" if millis else ""  # As Java prints an Instant.
     instant = f"{datetime.fromtimestamp(seconds, UTC):%Y-%m-%dT%H:%M:%S}{fraction}Z"

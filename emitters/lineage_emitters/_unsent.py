@@ -1,4 +1,4 @@
-"""Keeps the events that could not be sent, where a lab has named a folder for them and will send them."""
+"""Events that could not be sent are kept in a folder, if a lab has named one and will send them."""
 
 import os
 import time

@@ -1,4 +1,4 @@
-"""Lineage for a plain Python job.
+"""This module reports the lineage of a plain Python job.
 
 with reported_run("produce-orders", owner="team:checkout") as run:
     topic = kafka_topic(servers, "orders", {"order_id": "string"})
@@ -21,7 +21,7 @@ from lineage_emitters.datasets import Dataset, Output
 
 
 class BatchRun:
-    """What a run has declared. Declaring a dataset again replaces what was said about it."""
+    """A run collects what the job declares. Declaring a dataset again replaces what was said about it."""
 
     def __init__(self) -> None:
         self._inputs: dict[tuple[str, str], InputDataset] = {}

@@ -1,4 +1,4 @@
-"""What a job says about the data that it touches: names, fields, and where each column comes from."""
+"""A job describes its data with these classes: names, fields, and where each column comes from."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -6,7 +6,7 @@ from enum import Enum
 
 
 class Use(Enum):
-    """How an input column is used: OpenLineage's transformation type, subtype and masking flag."""
+    """A use of an input column is OpenLineage's transformation type, subtype and masking flag."""
 
     IDENTITY = ("DIRECT", "IDENTITY", False)
     TRANSFORMATION = ("DIRECT", "TRANSFORMATION", False)
@@ -31,7 +31,7 @@ class Use(Enum):
 
 @dataclass(frozen=True)
 class Source:
-    """One use of one input column."""
+    """A source is one use of one input column."""
 
     namespace: str
     name: str
@@ -41,7 +41,7 @@ class Source:
 
 @dataclass(frozen=True)
 class Dataset:
-    """A dataset. `fields` maps names to types; `aliases` are other (namespace, name) pairs for it."""
+    """A dataset's `fields` map names to types, and its `aliases` are other (namespace, name) pairs for it."""
 
     namespace: str
     name: str
@@ -58,7 +58,7 @@ class Dataset:
                 )
 
     def used(self, use: Use, *fields: str) -> list[Source]:
-        """These fields as the sources of an output."""
+        """Give these fields as the sources of an output."""
         for name in fields:
             if name not in self.fields:
                 raise ValueError(f"{self.name} has no field {name!r}; it has {', '.join(self.fields)}")
@@ -67,7 +67,7 @@ class Dataset:
 
 @dataclass(frozen=True)
 class Output:
-    """A written dataset, with the sources of each column and, in `rows`, what decides which rows it has.
+    """An output is a dataset with the sources of each column and, in `rows`, what decides its rows.
 
     List a constant with no sources. A column that `columns` leaves out is of unknown origin.
     """
@@ -84,6 +84,6 @@ class Output:
 
 
 def kafka_topic(bootstrap_servers: str, topic: str, fields: Mapping[str, str] | None = None) -> Dataset:
-    """A topic, named after the first bootstrap address as Flink's listener names it."""
+    """Name a topic after the first bootstrap address, as Flink's listener does."""
     first = bootstrap_servers.replace(";", ",").split(",")[0].strip()
     return Dataset(f"kafka://{first.rpartition('://')[2]}", topic, dict(fields or {}))

@@ -1,4 +1,4 @@
-"""Schemas and columns for a PyFlink DataStream job, whose listener reports only its topics."""
+"""This module adds schemas and columns to a PyFlink DataStream job, whose listener reports only topics."""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING

@@ -1,4 +1,4 @@
-"""Lineage for a PyFlink Table API or SQL job, derived from the very plan that runs."""
+"""This module derives the lineage of a PyFlink Table API or SQL job from the plan that runs."""
 
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
@@ -62,5 +62,5 @@ def execute_with_lineage(
 
 
 def _root_cause(error: Any) -> str:
-    """The innermost cause in the Java stack trace that PyFlink's errors print as."""
+    """Find the innermost cause in the Java stack trace that PyFlink's errors print as."""
     return str(error).rpartition("Caused by: ")[2].partition("\n\tat ")[0].strip()

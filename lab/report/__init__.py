@@ -1,1 +1,1 @@
-"""This package writes graphs and results as text, Mermaid, DOT, SVG and HTML."""
+"""This package shows graphs and results as text, Mermaid, DOT, SVG and HTML."""

@@ -1,4 +1,4 @@
-"""The answers of impact, trace, why and history, as text and as JSON."""
+"""This module writes the answers of impact, trace, why and history as text and as JSON."""
 
 from collections import Counter
 from typing import Any
@@ -21,7 +21,7 @@ _DEEPEST_INDENT = 24
 
 
 def walk_text(walk: Walk, lineage: Lineage) -> str:
-    """A tree in which each line is one job further from the start."""
+    """Draw a tree in which each line is one job further from the start."""
     start, side = walk.start, "downstream" if walk.downstream else "upstream"
     owners = lineage.job_owners(start.id) if start.kind == "job" else lineage.dataset_owners(start.id)
     lines = [f"{start.label(walk.index)}{_owned_by(owners)}"]

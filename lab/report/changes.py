@@ -1,4 +1,4 @@
-"""A diff for a terminal, for a pull request and for a program."""
+"""This module writes a diff for a terminal, for a pull request and for a program."""
 
 import re
 from collections import Counter
@@ -84,7 +84,7 @@ def changes_markdown(changes: Sequence[Change], warnings: Sequence[str] = ()) ->
 
 
 def _block(change: Change) -> str:
-    """The lines of changed SQL or of an error, which a table's cell cannot hold."""
+    """Set the lines of changed SQL or of an error in a block, since a table's cell cannot hold them."""
     if not change.details:
         return ""
     text = joined(_details(change))

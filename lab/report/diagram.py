@@ -1,4 +1,4 @@
-"""A graph as boxes and arrows, at table or column level: what DOT and SVG draw.
+"""A diagram is a graph as boxes and arrows, at table or column level. DOT and SVG draw it.
 
 At column level a dataset's rows are its columns. A job has a row for each column that it writes,
 so that an arrow can be followed through the job.
@@ -27,7 +27,7 @@ class Box(NamedTuple):
 
 
 class End(NamedTuple):
-    """Places in the lists of boxes and of that box's rows. With no row it is the box's title."""
+    """An end is a place in the list of boxes, and one in that box's rows or None for its title."""
 
     box: int
     row: int | None = None
@@ -47,7 +47,7 @@ class Diagram(NamedTuple):
 
 
 def drawable(text: str) -> str:
-    """Without what XML cannot hold: control characters, halves of surrogate pairs and two non-characters."""
+    """Escape what XML cannot hold: control characters, halves of surrogate pairs and two non-characters."""
     text = printable(text).encode(errors="backslashreplace").decode()
     return text.replace("\ufffe", "\\ufffe").replace("\uffff", "\\uffff")
 

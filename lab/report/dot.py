@@ -1,4 +1,4 @@
-"""The graph in Graphviz's language."""
+"""This module writes the graph in Graphviz's language."""
 
 import html
 

@@ -1,4 +1,4 @@
-"""What a contract says about a graph, tied to the nodes, edges and columns that a page can mark."""
+"""This module ties what a contract says about a graph to the nodes, edges and columns that a page marks."""
 
 from dataclasses import dataclass, field
 

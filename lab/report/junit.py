@@ -1,4 +1,4 @@
-"""A verdict as JUnit XML, which CI systems show as test results."""
+"""This module writes a verdict as JUnit XML, which CI systems show as test results."""
 
 import re
 from collections import Counter

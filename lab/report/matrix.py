@@ -1,4 +1,4 @@
-"""A proof for a terminal."""
+"""This module writes a proof for a terminal."""
 
 from collections import Counter
 
@@ -13,7 +13,7 @@ _LEGEND = "✓ confirmed   ? claimed, but no effect seen   ✗ an effect with no
 
 
 def proof_text(proof: Proof, graph: Graph) -> str:
-    """A line for each output column, and a column for each changed input column."""
+    """Write a line for each output column, and a column for each changed input column."""
     index = Index(graph)
     label = index.column_label
     verdicts = {(pair.source, pair.target): pair.verdict for pair in proof.pairs}

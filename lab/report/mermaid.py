@@ -1,4 +1,4 @@
-"""The graph as a Mermaid flowchart."""
+"""This module writes the graph as a Mermaid flowchart."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""The graph page: one HTML file that holds its data, its scripts and its layout library."""
+"""The graph page is one HTML file that holds its data, its scripts and its layout library."""
 
 import base64
 import hashlib
@@ -36,7 +36,7 @@ def page_html(
 
 
 def page_frame(page: str, height_px: int = 640) -> str:
-    """The page as an element of another, such as a notebook, whose content it cannot reach."""
+    """Wrap the page as an element of another, such as a notebook, whose content it cannot reach."""
     return (
         f'<iframe title="Lineage graph" sandbox="allow-scripts" srcdoc="{html.escape(page)}" '
         f'style="width: 100%; height: {height_px}px; border: 0"></iframe>'

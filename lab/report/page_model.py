@@ -1,4 +1,4 @@
-"""Everything that the page shows, as one JSON document. Its only reader is assets/model.js."""
+"""This module puts all that the page shows into one JSON document, which only assets/model.js reads."""
 
 import json
 from collections import defaultdict
@@ -37,7 +37,7 @@ def page_model(
     proof_path: Path | None = None,
     notices: Sequence[str] = (),
 ) -> str:
-    """JSON in ASCII, with no `<`, so that it can stand inside a script element."""
+    """Write JSON in ASCII, with no `<`, so that it can stand inside a script element."""
     proof, proof_notices = _proof_of(lineage, proof_path)
     notices = [*notices, *proof_notices]
     lineage, findings = lineage.with_renames(contract.rename if contract else ()), Findings()
@@ -111,7 +111,7 @@ class _Model:
         }
 
     def _gaps(self, ends: dict[Column, tuple[int, int]]) -> Iterator[tuple[object, ...]]:
-        """The unknown hops. Each target is a dataset and one of its columns, or null for any."""
+        """Yield the unknown hops. Each target is a dataset and one of its columns, or null for any."""
         sources: dict[tuple[Name, Reason, Name | None, Fields], list[int]] = defaultdict(list)
         for gap in self._lineage.index.gaps():
             fields = (None,) if gap.any_column else gap.fields
@@ -128,7 +128,7 @@ class _Model:
             yield self._places[Node("job", job)], REASONS[reason], origins, reached, reason == "no_schema"
 
     def _crossings(self, job: Name) -> list[tuple[int, int]] | None:
-        """Which input leads to which output, or None if each leads to all."""
+        """Pair each input with the outputs that it leads to, or give None if each leads to all."""
         index = self._lineage.index
         sources, targets = index.sources[job], index.targets[job]
         if not (index.column_edges_of[job] or (job in index.jobs and index.jobs[job].flows)):
@@ -217,7 +217,7 @@ class _Model:
         return {"facts": [fact for fact in facts if fact[1]], "columns": columns}
 
     def _events(self) -> tuple[list[Document], dict[Node, list[int]]]:
-        """Each node's newest event, then each one's next, for as long as there is room."""
+        """Take each node's newest event, then each one's next, for as long as there is room."""
         newest_first = (sorted(kept.values(), reverse=True) for kept in self._raw.kept.values())
         owners = {raw.number: node for node, kept in self._raw.kept.items() for raw in kept.values()}
         events: list[Document] = []

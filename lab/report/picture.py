@@ -1,4 +1,4 @@
-"""What every drawing of a graph shares: its nodes in flow order, their titles, and the order of columns."""
+"""Every drawing of a graph shares its nodes in flow order, their titles, and the order of columns."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -19,7 +19,7 @@ class Node(NamedTuple):
 
 
 def how(edges: Iterable[ColumnEdge]) -> str:
-    """What the edges do, as in `aggregation, masked`. Where values travel, only that counts."""
+    """Say what the edges do, as in `aggregation, masked`. Where values travel, only that counts."""
     edges = list(edges)
     direct = [edge for edge in edges if edge.direct]
     words = {
@@ -56,7 +56,7 @@ class Picture:
         self.nodes = _in_flow_order(sorted(nodes), self.links)
 
     def title(self, node: Node) -> str:
-        """A table's name before its location."""
+        """Title a table by its name, and by its location only if it has none."""
         if node.kind == "job":
             return node.name.name
         return min((each.name for each in self.index.names(node.name)), key=lambda name: "/" in name)
@@ -78,7 +78,7 @@ class Picture:
 
     @cached_property
     def columns(self) -> dict[Name, list[Column]]:
-        """Each dataset's columns in the order of their sources, so that few edges cross."""
+        """Order each dataset's columns as their sources are, so that few edges cross."""
         ordered: dict[Name, list[Column]] = {}
         places: dict[Column, int] = {}
         for kind, dataset in self.nodes:
@@ -102,7 +102,7 @@ class Picture:
 
 
 def _in_flow_order(nodes: list[Node], links: list[tuple[Node, ...]]) -> list[Node]:
-    """Each node after all that lead to it, except where they form a cycle."""
+    """Put each node after all that lead to it, except where they form a cycle."""
     before = defaultdict(list)
     for source, target in links:
         before[target].append(source)

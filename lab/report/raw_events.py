@@ -1,4 +1,4 @@
-"""The few events of each node that a page carries, and how each job's lineage was captured."""
+"""This module keeps the few events of each node that a page carries, and how they were captured."""
 
 import json
 import re
@@ -82,7 +82,7 @@ class RawEvents:
 
 
 def capture_methods(producers: set[str]) -> str:
-    """`listener + by hand`, from the events' `producer`. One that is not known gives no word."""
+    """Give words such as `listener + by hand` for the events' `producer`. An unknown one gives none."""
     found = {
         next((word for pattern, word in _EMITTERS.items() if re.search(pattern, each)), "")
         for each in producers

@@ -1,1 +1,1 @@
-"""From a compiled Flink plan to column lineage. Only `reader` talks to the JVM."""
+"""This package derives column lineage from a compiled Flink plan. Only `reader` talks to the JVM."""

@@ -1,4 +1,4 @@
-"""The two ends of a plan: how a table's columns become a node's, and back."""
+"""This module maps a table's columns to those of a plan's scan or sink."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -25,7 +25,7 @@ class Endpoint:
         return [replace(dataset, fields=fields) for dataset in self.named]
 
     def read(self, source: Json) -> Relation:
-        """The rows of a scan, after the work that the planner pushed into the connector."""
+        """Give the rows of a scan, after the work that the planner pushed into the connector."""
         physical = [self._column(name) for name in self.table.columns]
         metadata: list[Column] = []
         row = Relation(physical)

@@ -1,4 +1,4 @@
-"""Which input columns an expression of the plan depends on, and how."""
+"""This module finds which input columns an expression of the plan depends on, and how."""
 
 import re
 from collections.abc import Iterable
@@ -23,7 +23,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Relation:
-    """What a node puts out: the lineage of each column, and of the choice of rows."""
+    """A relation is what a node puts out: the lineage of each column, and of the choice of rows."""
 
     columns: list[Column]
     rows: frozenset[Source] = frozenset()
@@ -45,12 +45,12 @@ class Relation:
 
 
 def used(use: Use, columns: Iterable[Column]) -> Column:
-    """A value that makes this use of all these columns."""
+    """Make a value that uses all these columns in this way."""
     return Column(frozenset(replace(s, use=_chain(s.use, use)) for c in columns for s in c.sources))
 
 
 def either(*columns: Column) -> Column:
-    """A value that is any one of these."""
+    """Make a value that is any one of these columns."""
     if len({column.is_document for column in columns if column.sources}) > 1:
         columns = tuple(used(Use.TRANSFORMATION, [c]) if c.is_document else c for c in columns)
     return Column(used(Use.IDENTITY, columns).sources, any(column.is_document for column in columns))
@@ -89,7 +89,7 @@ def aggregate(call: Json, row: Relation) -> Column:
 
 
 def _built_in(call: Json) -> str:
-    """`SHA2` for `$SHA2$1`. Empty for a user's function, which is trusted with nothing, whatever its name."""
+    """Turn `$SHA2$1` into `SHA2`. A user's function gives no name, since its name proves nothing."""
     return str(call.get("internalName", ""))[1:].rpartition("$")[0].upper()
 
 
@@ -115,7 +115,7 @@ def _call(call: Json, arguments: list[Column]) -> Column:
 
 
 def _bare_type(expression: Json) -> str:
-    """The type without what the planner's own casts change: nullability, and being a time attribute."""
+    """Strip what the planner's own casts change: nullability, and being a time attribute."""
     kind = expression.get("type", "")  # A nested field does not state its own.
     if isinstance(kind, str):
         return kind.replace(" NOT NULL", "")

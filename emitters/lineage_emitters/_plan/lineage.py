@@ -1,4 +1,4 @@
-"""Folds a plan, node by node, into the datasets that it reads and writes."""
+"""This module folds a plan, node by node, into the datasets that it reads and writes."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -65,7 +65,7 @@ def _endpoints(
 
 
 def _spellings(table: Table, current_database: list[str]) -> list[str]:
-    """The ways in which a query could name this table."""
+    """List the ways in which a query could name this table."""
     return [
         ".".join(table.path[n:]) for n in range(len(table.path)) if table.path[:n] == current_database[:n]
     ]
@@ -104,7 +104,7 @@ def _apply(node: Node, inputs: list[Relation], endpoint: Endpoint | None) -> Rel
 
 
 def _merged(outputs: Iterable[Output]) -> list[Output]:
-    """One entry for each dataset, however many statements or tables touch it."""
+    """Make one entry for each dataset, however many statements or tables touch it."""
     merged: dict[tuple[str, str], Output] = {}
     for new in outputs:
         key = (new.dataset.namespace, new.dataset.name)

@@ -1,4 +1,4 @@
-"""A compiled plan as plain data."""
+"""These classes hold a compiled plan as plain data."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""Names a table's data by OpenLineage's conventions, and spells its types as Spark's listener does.
+"""This module names a table's data by OpenLineage's conventions, and spells its types as Spark does.
 
 Marquez takes two spellings of a name for two datasets, and two spellings of a type for two fields.
 """
@@ -33,7 +33,7 @@ def spark_type(flink_type: str) -> str:
 
 
 def datasets_of(table: Table) -> list[Dataset]:
-    """The datasets behind a table, without fields. Only a Kafka table can have several."""
+    """Name the datasets behind a table, without fields. Only a Kafka table can have several."""
     options = table.options
     match options.get("connector"):
         case "kafka" | "upsert-kafka" if "topic" in options:

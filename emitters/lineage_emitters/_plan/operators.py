@@ -1,4 +1,4 @@
-"""One rule for each kind of plan node: from the lineage of its inputs to that of its output."""
+"""Each kind of plan node has a rule that derives its output's lineage from that of its inputs."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -24,7 +24,7 @@ def _sort_keys(order: Json) -> list[int]:
 
 
 def _window_time(windowing: Json, row: Relation) -> Column:
-    """What decides a row's window: its time and, for a session, the keys that sessions are kept by."""
+    """Find what decides a row's window: its time and, for a session, the session's keys."""
     time = row.at(
         windowing[key] for key in ("timeAttributeIndex", "windowStart", "windowEnd") if key in windowing
     )
@@ -186,7 +186,7 @@ def _sort(node: Node, row: Relation) -> Relation:
 
 
 def _top_rows(node: Node, row: Relation, keys: list[int]) -> Relation:
-    """Keeps the rows whose rank by these columns is low enough, and may add the rank."""
+    """Keep the rows whose rank by these columns is low enough, and add the rank if the node does."""
     ranked_by = row.at(keys)
     if "windowing" in node.spec:
         ranked_by.append(_window_time(node.spec["windowing"], row))

@@ -1,4 +1,4 @@
-"""Reads a compiled plan out of the JVM.
+"""This module reads a compiled plan out of the JVM.
 
 Flink's JSON has the expressions, but leaves out temporary tables and cannot be written for every plan.
 So the nodes and their tables come from the plan's Java objects, and the JSON is matched to them by id.
@@ -143,7 +143,7 @@ def _table(t_env: Any, kind: str, j_node: Any) -> Table | None:
 
 
 def _options(t_env: Any, j_context: Any, path: list[str]) -> dict[str, str]:
-    """The table's options; for Iceberg, its catalog's settings and the location that the catalog gives."""
+    """Read the table's options or, for Iceberg, its catalog's settings and the table's location."""
     from pyflink.java_gateway import get_gateway
     from pyflink.util.exceptions import TableException
 

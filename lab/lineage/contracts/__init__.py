@@ -1,1 +1,1 @@
-"""Contracts: their format, how one is written from a graph, and how a graph is checked against one."""
+"""This package defines contracts, writes one from a graph, and checks a graph against one."""

@@ -1,4 +1,4 @@
-"""The contract: what a graph must look like, as its owners wrote it down."""
+"""A contract says what a graph must look like, as its owners wrote it down."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ class _Rule(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaul
 
 
 class DatasetRule(_Rule, frozen=True):
-    """A dataset that must exist. `fields` lists columns that it must have, with their types or null.
+    """The dataset must exist. `fields` lists columns that it must have, with their types or null.
 
     A `temporary` one may have been dropped.
     """
@@ -37,14 +37,14 @@ class DatasetRule(_Rule, frozen=True):
 
 
 class ColumnRule(_Rule, frozen=True, rename={"sources": "from"}):
-    """All direct sources of a column. `masked` is true for all of them, false for none, or lists which."""
+    """`from` lists all direct sources. `masked` is true for all of them, false for none, or lists which."""
 
     sources: tuple[str, ...]
     masked: bool | tuple[str, ...] | None = None
 
 
 class JobRule(_Rule, frozen=True):
-    """A job with exactly these inputs and outputs. Its key is its name, unless it has `name`.
+    """The job must have exactly these inputs and outputs. Its key is its name, unless it has `name`.
 
     `unknown` lists all the columns and datasets on which its column lineage is silent.
     """
@@ -66,7 +66,7 @@ class JobRule(_Rule, frozen=True):
 
 
 class PrivacyRule(_Rule, frozen=True):
-    """The datasets that a column's unmasked values may reach, besides its own.
+    """`allowed_in` lists the datasets that a column's unmasked values may reach, besides its own.
 
     `vouched_for` lists columns, datasets and `job:NAME`s that the values do not reach by an unknown hop.
     """
@@ -76,7 +76,7 @@ class PrivacyRule(_Rule, frozen=True):
 
 
 class Contract(_Rule, frozen=True, kw_only=True):
-    """What a graph must look like. With `exact`, no other job in these namespaces may have datasets."""
+    """A graph must look like this. With `exact`, no other job in these namespaces may have datasets."""
 
     version: Literal[1]
     exact: bool = False

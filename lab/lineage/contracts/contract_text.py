@@ -1,4 +1,4 @@
-"""A contract as YAML, written afresh or over an earlier file whose comments and layout it keeps."""
+"""This module writes a contract as YAML, afresh or over a file whose comments and layout it keeps."""
 
 import io
 import sys

@@ -1,4 +1,4 @@
-"""Which nodes of a graph a contract's names stand for."""
+"""This module finds the nodes of a graph that a contract's names stand for."""
 
 import difflib
 from collections import defaultdict
@@ -28,7 +28,7 @@ def matches(pattern: str, text: str) -> bool:
 
 
 def closest(wanted: str, names: Iterable[str]) -> str:
-    """The end of a message about a name that was not found."""
+    """Suggest similar names, as the end of a message about one that was not found."""
     close = difflib.get_close_matches(wanted, list(names), n=3)
     return f"; the closest: {listed(close)}" if close else ""
 
@@ -85,7 +85,7 @@ class Matching:
         ]
 
     def spelling(self, dataset: Name, field: str) -> str:
-        """The graph's name for a column that the contract may write with other quotes or letter case."""
+        """Find the graph's name for a column that the contract may write with other quotes or case."""
         if dataset not in self._spellings:
             names = self.index.columns(dataset)
             self._spellings[dataset] = {column_key(each): each for each in names} | {

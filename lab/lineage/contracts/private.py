@@ -1,4 +1,4 @@
-"""A contract's `private` rules, held against a graph."""
+"""This module checks a contract's `private` rules against a graph."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ _LEAKS_SHOWN = 20
 
 
 class Scope(NamedTuple):
-    """Where a private column's values may be. `allowed` includes the column's own dataset."""
+    """A scope says where a private column's values may be. `allowed` includes the column's own dataset."""
 
     columns: list[Column]
     allowed: set[Name]
@@ -27,7 +27,7 @@ class Scope(NamedTuple):
 
 
 def scope_of(contract: Contract, lineage: Lineage, reference: str) -> Scope:
-    """The scope of the rule for `reference`, which is one of the keys under `private`."""
+    """Find the scope of the rule for `reference`, which is one of the keys under `private`."""
     index = lineage.with_renames(contract.rename).stated_index
     rule = PrivateColumn(contract, Matching(contract, index), reference)
     walks = (Walk(index, Node.of(each), downstream=False) for each in rule.columns)
@@ -35,7 +35,7 @@ def scope_of(contract: Contract, lineage: Lineage, reference: str) -> Scope:
 
 
 class PrivateColumn:
-    """One rule: where the column's values go, and which of those places the contract forbids."""
+    """This follows one private column's values, and finds the places that the contract forbids."""
 
     def __init__(self, contract: Contract, matching: Matching, reference: str) -> None:
         self._matching, self._index, self._reference = matching, matching.index, reference
@@ -63,7 +63,7 @@ class PrivateColumn:
         ]
 
     def problems(self) -> Iterator[str]:
-        """The lines of the failure. There are none if the rule holds."""
+        """Yield the lines of the failure. There are none if the rule holds."""
         if not self.columns:
             yield f"missing column: {self._reference}, as its dataset is missing"
         for column in self.columns:
@@ -82,7 +82,7 @@ class PrivateColumn:
             yield f"and {len(groups) - _LEAKS_SHOWN:,} more"
 
     def summary(self) -> str:
-        """What a rule that holds has shown."""
+        """Say what a rule that holds has shown."""
         places = (visit.step.place for _, visit in self.reached)
         elsewhere = sorted({self._matching.label(each.dataset) for each in places if each} - {self._short})
         where = f"reach only {listed(elsewhere)}" if elsewhere else f"stay in {self._short}"
@@ -128,7 +128,7 @@ class PrivateColumn:
         return f" -> [{self._index.job_label(step.job)}{why}] -> {end}"
 
     def _voucher(self, job: Name, end: Column | None) -> str:
-        """The entry of `vouched_for` that would close this unknown hop."""
+        """Name the entry of `vouched_for` that would close this unknown hop."""
         if end and (short := self._matching.short_names.get(end.dataset)):
             return f"{short}.{end.field}" if end.field else short
         return f"{JOB_PREFIX}{self._index.job_label(job)}"

@@ -1,4 +1,4 @@
-"""The contract that a graph meets as it is now."""
+"""This module writes the contract that a graph meets as it is now."""
 
 import re
 from collections import defaultdict
@@ -43,7 +43,7 @@ def _word(text: str) -> str:
 
 
 def _in_order_of(earlier: object, items: Iterable[str]) -> tuple[str, ...]:
-    """Sorted, but with what the earlier list had left in its place."""
+    """Sort the items, but leave those that the earlier list had in their order."""
     wanted = set(items)
     kept = [item for item in earlier if item in wanted] if isinstance(earlier, tuple) else []
     return tuple(dict.fromkeys((*kept, *sorted(wanted))))
@@ -183,7 +183,7 @@ class _Snapshot:
         return ColumnRule(sources, masked=False) if earlier and earlier.masked is False else sources
 
     def _indirect(self, job: Name, earlier: JobRule) -> tuple[str, ...] | dict[str, tuple[str, ...]]:
-        """A plain list, unless it would hide which output or column each input steers."""
+        """Give a plain list, unless it would hide which output or column each input steers."""
         edges = [edge for edge in self._index.column_edges_of[job] if edge.indirect]
         plain = len(self._index.outputs[job]) == 1 and all(edge.target.field is None for edge in edges)
         if isinstance(earlier.indirect, tuple) or not edges or (plain and earlier.indirect is None):

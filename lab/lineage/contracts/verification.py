@@ -1,4 +1,4 @@
-"""A graph held against a contract."""
+"""This module checks a graph against a contract."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
@@ -23,7 +23,7 @@ from lab.lineage.wording import count, listed, moment, span
 
 
 class Outcome(msgspec.Struct, frozen=True):
-    """A check, and the nodes of the graph that it is about."""
+    """An outcome is a check with the nodes of the graph that it is about."""
 
     check: Check
     jobs: tuple[Name, ...] = ()
@@ -86,7 +86,7 @@ class _Assessment:
         return _outcome(f"dataset.{short}", problems, listed(map(str, found)) + fields, datasets=found)
 
     def _has_cleanup(self, dataset: Name) -> bool:
-        """Whether the contract lists the job that dropped it, and that job does nothing else to it."""
+        """Tell whether the contract lists the job that dropped the dataset, and that job only cleans up."""
         timeline, index = self._lineage.timeline, self._index
         removal = timeline.removal(dataset) if timeline else None
         if not (removal and removal.run and removal.run.job in self._matching.listed_jobs):

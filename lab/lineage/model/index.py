@@ -1,4 +1,4 @@
-"""A graph arranged for look-ups, with a short name for every node."""
+"""An index arranges a graph for look-ups, and gives every node a short name."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable
@@ -63,7 +63,7 @@ class Index:
         return sorted({*self.writers[dataset], *self.readers[dataset]})
 
     def columns(self, dataset: Name) -> list[str]:
-        """The columns of its schema, and any others that column edges name."""
+        """List the columns of the dataset's schema, and any others that column edges name."""
         names = {field.name for field in self._dataset(dataset).fields}
         names.update(edge.source.field or "" for edge in self.column_edges_from[dataset])
         names.update(edge.target.field or "" for edge in self.column_edges_into[dataset])
@@ -83,11 +83,11 @@ class Index:
         return self._lineages[job]
 
     def gaps(self) -> list[Gap]:
-        """Every unknown hop of the graph."""
+        """List every unknown hop of the graph."""
         return [gap for job in self.jobs for gap in self.lineage(job).gaps()]
 
     def family(self, job: Name) -> list[Name]:
-        """The job, its children, and theirs."""
+        """List the job, its children, and theirs."""
         family, seen = [job], {job}
         for member in family:
             family += [child for child in self.children.get(member, ()) if child not in seen]
@@ -98,7 +98,7 @@ class Index:
         return job.name if self._job_name_counts[job.name] <= 1 else str(job)
 
     def label(self, dataset: Name) -> str:
-        """Its shortest unique spelling: a table's name comes before its location."""
+        """Give the dataset's shortest unique spelling. A table's name comes before its location."""
         return self._labels.get(dataset) or str(dataset)
 
     def column_label(self, column: Column) -> str:
@@ -145,7 +145,7 @@ def _both_ways(pairs: set[tuple[Name, Name]]) -> tuple[dict[Name, list[Name]], d
 
 
 def spellings(name: Name) -> tuple[str, str, str]:
-    """`orders`, `kafka::orders` and `kafka://kafka:9092::orders`."""
+    """Spell a name in three ways: `orders`, `kafka::orders` and `kafka://kafka:9092::orders`."""
     return name.name, f"{name.namespace.partition(':')[0]}::{name.name}", str(name)
 
 

@@ -1,4 +1,4 @@
-"""The job, dataset or column that a user means."""
+"""This module finds the job, dataset or column that a user means."""
 
 import difflib
 from collections import defaultdict
@@ -23,7 +23,7 @@ class Node(msgspec.Struct, frozen=True, omit_defaults=True):
 
     @classmethod
     def of(cls, place: Column) -> "Node":
-        """The column or, if it has no field, its dataset."""
+        """Make the node of a column or, if it has no field, of its dataset."""
         return cls("dataset" if place.field is None else "column", place.namespace, place.name, place.field)
 
     @classmethod

@@ -1,4 +1,4 @@
-"""One spelling for each column type, so that engines that mean the same type compare equal."""
+"""Each column type has one spelling here, so that engines that mean the same type compare equal."""
 
 import re
 from functools import lru_cache
@@ -47,7 +47,7 @@ def same_type(one: str | None, other: str | None) -> bool:
 
 
 def can_hold(holder: str | None, value: str | None, *, cast_to: str | None = None) -> bool:
-    """Whether a column of type `holder` could hold a value of type `value`, as it is or after its last cast.
+    """Tell whether the type `holder` could hold a value of type `value`, as it is or as it was last cast.
 
     A number, a boolean or a time holds only its own kind. Text, a container or a type that is not known holds
     anything, and a value of such a type, text aside, might fit anywhere.

@@ -1,4 +1,4 @@
-"""The differences between two graphs."""
+"""This module lists the differences between two graphs."""
 
 from collections.abc import Iterator, Set
 from typing import Literal, NamedTuple, get_args
@@ -54,7 +54,7 @@ def transformations_text(transformations: tuple[Transformation, ...]) -> str:
 
 
 class Comparison:
-    """What the new graph lacks for want of a finished run of an `unfinished` job is no loss."""
+    """This compares two graphs. What the new one lacks because a job is `unfinished` is no loss."""
 
     def __init__(self, old: Index, new: Index, unfinished: Set[Name], *, partial: bool) -> None:
         self._old, self._new, self._unfinished, self._partial = old, new, unfinished, partial
@@ -192,7 +192,7 @@ class Comparison:
         return Difference(verb, "edge", _dataset_node(edge.dataset), f"{job} writes {dataset}")
 
     def _flows(self) -> Iterator[Difference]:
-        """The pairs of datasets that a rename, a view or a `lineage` facet joins."""
+        """Compare the pairs of datasets that a rename, a view or a `lineage` facet joins."""
         old, new = (
             {
                 (job.id, self._successor(source), self._successor(flow.target))
@@ -211,7 +211,7 @@ class Comparison:
                 yield Difference(verb, "edge", _dataset_node(target), description)
 
     def _column_edges(self) -> Iterator[Difference]:
-        """Those of a job or a dataset that came or went as a whole are left out: they would bury the rest."""
+        """Leave out the edges of a job or a dataset that came or went whole: they would bury the rest."""
         old, new = (
             {
                 (self._key(edge.source), self._key(edge.target), edge.job): edge
@@ -234,7 +234,7 @@ class Comparison:
                 yield Difference("changed", "transformation", Node.of(edge.target), description)
 
     def _key(self, column: Column) -> Column:
-        """The column under a name that is the same in both graphs."""
+        """Give the column a name that is the same in both graphs."""
         dataset = self._successor(column.dataset)
         return Column(dataset.namespace, dataset.name, column.field and column_key(column.field))
 
@@ -244,7 +244,7 @@ class Comparison:
         )
 
     def _gaps(self) -> Iterator[Difference]:
-        """What has become unknown. What has become known shows as new column edges."""
+        """Report what has become unknown. What has become known shows as new column edges."""
         for job, stated in self._new.jobs.items():
             # In a graph that could not record constants, each of them looks unknown.
             if job in self._unfinished or stated.sourceless is None:

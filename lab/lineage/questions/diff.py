@@ -1,4 +1,4 @@
-"""What changed between two graphs, and what lies downstream of each change."""
+"""A diff says what changed between two graphs, and what lies downstream of each change."""
 
 from collections.abc import Iterator
 from functools import cache
@@ -35,7 +35,7 @@ class Change(msgspec.Struct, frozen=True):
     details: tuple[str, ...]
 
     def fails(self, fail_on: str) -> bool:
-        """Whether it fails the diff at the level `loss`, `change` or `any`."""
+        """Tell whether the change fails the diff at the level `loss`, `change` or `any`."""
         if self.change == "added" or self.kind == "sql":
             return fail_on == "any"
         return self.change != "changed" or fail_on != "loss"
@@ -76,7 +76,7 @@ def diff(old: Lineage, new: Lineage, *, partial: bool = False) -> list[Change]:
 
 
 def blind_spots(old: Lineage, new: Lineage, *, partial: bool) -> Iterator[str]:
-    """Warnings about the jobs in which a change would not show."""
+    """Warn of the jobs in which a change would not show."""
     index = new.index
     writers = (job for job in index.jobs if index.targets[job])
     if silent := [index.job_label(job) for job in writers if index.lineage(job).unknown_places]:
@@ -86,7 +86,7 @@ def blind_spots(old: Lineage, new: Lineage, *, partial: bool) -> Iterator[str]:
 
 
 def _failures(old: Index, lineage: Lineage, *, partial: bool) -> Iterator[Difference]:
-    """The runs that failed on the new side, causes first, and then the jobs that they kept from running."""
+    """Report the runs that failed on the new side, causes first, and the jobs that they kept from running."""
     new = lineage.index
     failed = {job.id for job in new.jobs.values() if job.state == "FAILED"}
     after = {job: set(Walk(old, Node.of_job(job), downstream=True).jobs) - {job} for job in failed}
@@ -115,7 +115,7 @@ def _failures(old: Index, lineage: Lineage, *, partial: bool) -> Iterator[Differ
 
 
 def _comparable(lineage: Lineage, other: Lineage) -> Index:
-    """The graph without what the other one could not record, if an earlier release saved that one."""
+    """Take from the graph what the other one could not record, if an earlier release saved that one."""
     graph, theirs = lineage.graph, other.index
     recorded = (*(job.flows for job in other.graph.jobs), *(each.dropped for each in other.graph.datasets))
     if not recorded or any(each is not None for each in recorded):

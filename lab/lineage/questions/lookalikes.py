@@ -1,4 +1,4 @@
-"""Pairs of nodes that look like one dataset under two names, and the emitter to fix."""
+"""This module finds pairs of nodes that look like one dataset under two names, and the emitter to fix."""
 
 import re
 from collections import defaultdict
@@ -84,7 +84,7 @@ def _oddness(name: Name) -> tuple[bool, ...]:
 
 
 def resemblance(one: Name, other: Name) -> tuple[str, str] | None:
-    """Why the two names may be one dataset, and what mends that."""
+    """Say why the two names may be one dataset, and what mends that."""
     if str(one).lower() == str(other).lower():
         return "the names differ only in letter case", "use the same letter case"
     here, there = _place(one), _place(other)
@@ -159,7 +159,7 @@ def _is_a_copy(index: Index, one: Name, other: Name) -> bool:
 
 
 def explain(lookalike: Lookalike, lineage: Lineage, expected: Container[Name] = ()) -> str:
-    """One sentence on the split and one on its cure. A name that a contract expects is the one to keep."""
+    """Describe the split and its cure. A name that a contract expects is the one to keep."""
     usual, odd = lookalike.usual, lookalike.odd
     if odd in expected and usual not in expected:
         usual, odd = odd, usual

@@ -1,4 +1,4 @@
-"""The ways across one job, from a column or from a whole dataset."""
+"""This module finds the ways across one job, from a column or from a whole dataset."""
 
 from collections.abc import Iterator
 from typing import Literal
@@ -15,7 +15,7 @@ EFFECTS: tuple[Effect, ...] = ("direct", "indirect", "unknown")
 
 
 class Step(msgspec.Struct, frozen=True):
-    """One job crossed. A place with no field is a whole dataset; with no place, the path ends here."""
+    """A step crosses one job. A place with no field is a whole dataset; with no place, the path ends."""
 
     job: Name
     place: Column | None
@@ -29,7 +29,7 @@ def column_of(dataset: Name, field: str | None = None) -> Column:
 
 
 def steps_from(index: Index, place: Column, *, downstream: bool) -> Iterator[Step]:
-    """A dataset leads at least where its columns lead."""
+    """Yield the steps from a place. A dataset leads at least where its columns lead."""
     dataset, field = place.dataset, place.field
     if field is not None:
         for edge in (index.column_edges_from if downstream else index.column_edges_into)[dataset]:

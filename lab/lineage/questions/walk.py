@@ -1,4 +1,4 @@
-"""What lies downstream or upstream of a node."""
+"""A walk finds what lies downstream or upstream of a node."""
 
 from collections import deque
 from collections.abc import Callable, Iterable
@@ -25,7 +25,7 @@ class Visit(msgspec.Struct, eq=False):
     children: "list[Visit]" = []
 
     def path(self) -> "list[Visit]":
-        """The visits from the start to this one."""
+        """List the visits from the start to this one."""
         visits = [self]
         while previous := visits[-1].previous:
             visits.append(previous)
@@ -33,7 +33,7 @@ class Visit(msgspec.Struct, eq=False):
 
 
 class Walk:
-    """A tree of shortest paths. Depth counts the jobs crossed. `steps` replaces the usual ways onward."""
+    """A walk is a tree of shortest paths. Depth counts jobs, and `steps` replaces the usual ways onward."""
 
     def __init__(
         self,
@@ -63,18 +63,18 @@ class Walk:
 
     @property
     def places(self) -> list[Column]:
-        """The places reached, nearest first."""
+        """List the places reached, nearest first."""
         return list(
             dict.fromkeys(each.step.place for each in self.visits if each.step.place and not each.repeated)
         )
 
     @property
     def gaps(self) -> list[Gap]:
-        """The unknown hops crossed, nearest first."""
+        """List the unknown hops crossed, nearest first."""
         return list(dict.fromkeys(gap for visit in self.visits for gap in visit.step.gaps))
 
     def graph(self) -> Graph:
-        """The graph cut down to the answer."""
+        """Cut the graph down to the answer."""
         jobs = {*self.jobs, *([self.start.id] if self.start.kind == "job" else ())}
         near: Direction = "input" if self.downstream else "output"
         far: Direction = "output" if self.downstream else "input"
@@ -132,7 +132,7 @@ class Walk:
 
 
 def _within(job: Job, datasets: set[Name]) -> Job:
-    """The job without what it says of other datasets."""
+    """Take from the job what it says of other datasets."""
     flows = job.flows and tuple(
         replace(flow, sources=tuple(name for name in flow.sources if name in datasets))
         for flow in job.flows
