@@ -1,4 +1,4 @@
-"""The demo's data checks: each dataset against what the topic `orders` says it must hold.
+"""These checks compare each dataset with what the topic `orders` says it must hold.
 
 Nothing is imported from the jobs. The rules are written out a second time, so that a job's mistake
 cannot hide in code that its check shares. Memory grows with the days and customers, not the orders.
@@ -34,23 +34,23 @@ T = TypeVar("T")
 
 
 def check_archive(data: Data) -> str:
-    """Every record once, malformed ones too, with its partition, offset, timestamp and key."""
+    """The archive holds every record once, malformed ones too, with partition, offset, timestamp and key."""
     return _compare(data, "archive", "records", lambda: _read(data.lines("archive"), _archived_line))
 
 
 def check_lake(data: Data) -> str:
-    """Every valid order once, late ones too, with the email hashed."""
+    """The table holds every valid order once, late ones too, with the email hashed."""
     return _compare(data, "lake", "orders", lambda: _read(data.rows("lake"), _lake_entry))
 
 
 def check_rejected(data: Data) -> str:
-    """Every malformed record and every late order once."""
+    """The topic holds every malformed record and every late order once."""
     count = _compare(data, "rejected", "records", lambda: _read(_values(data, "rejected"), _rejection))
     return f"{count}, {_expected(data).late:,} of them late"
 
 
 def check_stats(data: Data) -> str:
-    """The last value of each window and supplier, over the valid orders that are not late."""
+    """The last value of each window and supplier adds up the valid orders that are not late."""
     last = _on_disk("CREATE TABLE last (window PRIMARY KEY, totals)")
     last.executemany("REPLACE INTO last VALUES (?, ?)", _read(_values(data, "stats"), _window))
     actual = _Digest(lambda: last.execute("SELECT window, totals FROM last")).filled()
@@ -58,7 +58,7 @@ def check_stats(data: Data) -> str:
 
 
 def check_summary(data: Data) -> str:
-    """Orders, distinct customers and revenue for each supplier and UTC date, late orders included."""
+    """The summary has orders, customers and revenue per supplier and UTC date, late orders included."""
     topic = _expected(data)
     expected = [
         _day_entry(supplier, day, count, len(topic.customers[supplier, day]), Decimal(cents).scaleb(-2))
@@ -111,7 +111,7 @@ def _order(value: bytes | None, members: Members | None) -> Row | None:
 
 
 def _consequences(record: Any) -> tuple[dict[str, Entry], Row | None]:
-    """What the record must have put into each dataset, and its order if it is one."""
+    """Return what the record must have put into each dataset, and its order if it is one."""
     value, key = record.value, record.key
     members = _members(value)
     order = _order(value, members)
@@ -126,7 +126,7 @@ def _consequences(record: Any) -> tuple[dict[str, Entry], Row | None]:
 
 
 class _Expected:
-    """All that the checks need, from one pass over the topic."""
+    """Computes all that the checks need, in one pass over the topic."""
 
     def __init__(self, data: Data) -> None:
         self.data = data
@@ -280,14 +280,14 @@ def _read(items: Iterable[T], as_entry: Callable[[T], Entry]) -> Iterator[Entry]
 
 
 def _on_disk(table: str) -> sqlite3.Connection:
-    """A nameless database, which goes with its connection. Windows grow in number with the orders."""
+    """Open a database that is deleted with its connection, since windows grow in number with the orders."""
     database = sqlite3.connect("", check_same_thread=False)
     database.execute(table)
     return database
 
 
 class _Digest:
-    """Sums of hashes in buckets: equal for the same entries in any order."""
+    """Sums up hashes in buckets, which come out equal for the same entries in any order."""
 
     BUCKETS = 4096
     # These few buckets keep their entries. A store that is only behind differs in nearly all buckets,
@@ -342,7 +342,7 @@ def _same(unit: str, expected: _Digest, actual: _Digest) -> str:
 
 
 def _contrast(found: str, wanted: str) -> str:
-    """Both texts from a little before the first place where they differ."""
+    """Show both texts from a little before the first place where they differ."""
     place = next((at for at, pair in enumerate(zip(found, wanted, strict=False)) if pair[0] != pair[1]), 0)
     start = max(0, place - 40)
     return ", not ".join(f"<{'…' * bool(start)}{text[start : place + 40]}>" for text in (found, wanted))

@@ -1,4 +1,4 @@
-"""How the Flink jobs reach Kafka and Iceberg. The lab gives them the addresses in their environment."""
+"""Connects the Flink jobs to Kafka and Iceberg, at the addresses that the lab puts in their environment."""
 
 import json
 import os
@@ -36,7 +36,7 @@ def _consumer_properties(group: str) -> dict[str, str]:
 
 
 def raw_source(topic: str, group: str) -> KafkaSource:
-    """Rows of one field: the record's value as bytes, or None for a tombstone.
+    """Return a source of rows with one field: the record's value as bytes, or None for a tombstone.
 
     PyFlink's own deserializers skip tombstones or mend invalid UTF-8, so this borrows SQL's `raw` format.
     """
@@ -56,7 +56,7 @@ def raw_source(topic: str, group: str) -> KafkaSource:
 
 
 def json_sink(topic: str, row_type: RowTypeInfo, key_fields: int = 0) -> KafkaSink:
-    """Writes rows as JSON objects. The record's key is the object of the first `key_fields` fields."""
+    """Return a sink of JSON objects. A record's key is the object of the row's first `key_fields` fields."""
 
     def as_json(count: int | None) -> JsonRowSerializationSchema:
         fields = Types.ROW_NAMED(row_type.get_field_names()[:count], row_type.get_field_types()[:count])
@@ -80,7 +80,7 @@ def json_sink(topic: str, row_type: RowTypeInfo, key_fields: int = 0) -> KafkaSi
 
 
 def raw_table(t_env: TableEnvironment, topic: str, group: str) -> Table:
-    """The topic as a table of one column, `payload`: the record's value as bytes.
+    """Return the topic as a table whose one column, `payload`, is the record's value as bytes.
 
     The `json` format would stop at a malformed record, or let some through.
     """
@@ -98,7 +98,7 @@ def raw_table(t_env: TableEnvironment, topic: str, group: str) -> Table:
 
 
 def table_environment() -> TableEnvironment:
-    """A streaming environment in UTC, in which the lab's Iceberg catalog is called `lake`."""
+    """Return a streaming environment in UTC, in which the lab's Iceberg catalog is called `lake`."""
     t_env = TableEnvironment.create(EnvironmentSettings.in_streaming_mode())
     t_env.get_config().set("table.local-time-zone", "UTC")
     # Named operators find their state again when the job is submitted anew from a checkpoint.

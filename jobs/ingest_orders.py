@@ -1,4 +1,4 @@
-"""ingest-orders: valid orders from Kafka into Iceberg, with the email hashed (PyFlink Table API).
+"""ingest-orders copies valid orders from Kafka into Iceberg, with the email hashed (PyFlink Table API).
 
 No lineage is written by hand: `execute_with_lineage` derives it from the plan that Flink compiles.
 """

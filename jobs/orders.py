@@ -1,4 +1,4 @@
-"""The one definition of a valid order, shared by both Flink jobs so that they cannot disagree.
+"""This is the one definition of a valid order. Both Flink jobs share it, so that they cannot disagree.
 
 A record's value is an order when all of this holds. Anything else is malformed.
 
@@ -51,7 +51,7 @@ class Order(NamedTuple):
 
 
 class Malformed(ValueError):
-    """Not an order. The reason never quotes the record, which may hold personal data."""
+    """A record is not an order. The reason never quotes the record, which may hold personal data."""
 
     def __init__(self, reason: str) -> None:
         super().__init__(reason)
@@ -59,7 +59,7 @@ class Malformed(ValueError):
 
 
 def parse(value: bytes | None) -> Order:
-    """The order in a record's value. Raises Malformed, and nothing else, if there is none."""
+    """Return the order in a record's value. Raise Malformed, and nothing else, if there is none."""
     fields = _json_object(value)
     if fields.keys() != FIELDS.keys():
         missing = [name for name in FIELDS if name not in fields]

@@ -1,4 +1,4 @@
-"""produce-orders: sends orders to Kafka with kafka-python, and reports that with OpenLineage's client."""
+"""produce-orders sends orders to Kafka with kafka-python, and reports that with OpenLineage's client."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""supplier-stats: each supplier's orders per 5 seconds of bid time (PyFlink DataStream API)."""
+"""supplier-stats adds up each supplier's orders per 5 seconds of bid time (PyFlink DataStream API)."""
 
 from collections.abc import Iterator
 from decimal import Decimal

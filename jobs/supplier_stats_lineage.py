@@ -1,4 +1,4 @@
-"""The columns of supplier-stats. Flink's listener finds the topics, but cannot see into Python code."""
+"""Declares the columns of supplier-stats. Flink's listener finds its topics, but cannot see into Python."""
 
 from connections import SERVERS
 from lineage_emitters.datasets import Output, Use, kafka_topic

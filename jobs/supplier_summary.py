@@ -1,4 +1,4 @@
-"""supplier_summary: orders, customers and revenue per supplier and day (PySpark).
+"""supplier_summary counts orders, customers and revenue per supplier and day (PySpark).
 
 The job holds no lineage code: OpenLineage's Spark listener reports its tables and columns.
 """

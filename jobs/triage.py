@@ -16,7 +16,7 @@ _REJECTED = OutputTag("rejected", Types.ROW([Types.PRIMITIVE_ARRAY(Types.BYTE())
 
 
 def triage(records: DataStream) -> tuple[DataStream, DataStream]:
-    """The orders that are valid and on time, and a REJECTION for every other record."""
+    """Return the orders that are valid and on time, and a REJECTION for every other record."""
     orders = records.process(_Triage()).name("triage")
     return orders, orders.get_side_output(_REJECTED).map(_as_text, REJECTION)
 

@@ -1,4 +1,4 @@
-"""The 5-second window of bid time that an order falls in."""
+"""Finds the 5-second window of bid time that an order falls in."""
 
 import time
 
@@ -12,11 +12,11 @@ def _start_s(order: Order) -> int:
 
 
 def window_key(order: Order) -> str:
-    """The key of a supplier's window. Checkpoints hold the totals under it, so its spelling must stay."""
+    """Return the key of a supplier's window. Checkpoints hold the totals under it, so do not respell it."""
     return f"{_start_s(order)} {order.supplier}"
 
 
 def window_bounds(order: Order) -> list[str]:
-    """The window's start and end, in ISO 8601."""
+    """Return the window's start and end, in ISO 8601."""
     start = _start_s(order)
     return [time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(each)) for each in (start, start + WINDOW_S)]

@@ -1,4 +1,4 @@
-"""What the notebooks share: the `lab` command, the lab's data and events, and ways to show them."""
+"""Gives the notebooks the `lab` command, the lab's data and events, and ways to show them."""
 
 import html
 import json
@@ -25,7 +25,7 @@ def lab(*arguments: str | Path, exit_code: int = 0) -> None:
 
 
 def ask(*arguments: str | Path) -> Any:
-    """The answer of a `lab` command, from its JSON."""
+    """Return the answer of a `lab` command, from its JSON."""
     return json.loads(_lab.cli(*arguments, "--json").stdout)
 
 
@@ -47,7 +47,7 @@ def need_data() -> Data:
 
 
 def events() -> list[dict[str, Any]]:
-    """The OpenLineage events that the jobs have sent, oldest first."""
+    """Return the OpenLineage events that the jobs have sent, oldest first."""
     with tempfile.TemporaryDirectory() as folder:
         recording = Path(folder, "recording.json")
         _lab.cli("record", recording)

@@ -1,4 +1,4 @@
-"""The columns that a file must have: their types, and the headings that name them."""
+"""Matches a file's headings to the columns that it must have, and gives each column its type."""
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
@@ -18,7 +18,7 @@ _BOOLEANS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
 
 @dataclass
 class _Plain(ColumnType):
-    """A type whose cells are each read by themselves."""
+    """Reads each cell by itself, with no regard to the rest of its column."""
 
     convert: Callable[[str], object]
     kind: str
@@ -73,7 +73,7 @@ class Columns:
             raise ValueError(f"{unknown[0]} is required, but is none of the columns")
 
     def _named(self, heading: str) -> str | None:
-        """The column that a heading names: `Staff ID`, `staffId` and `STAFF_ID` all name staff_id."""
+        """Return the column that a heading names: `Staff ID`, `staffId` and `STAFF_ID` all name staff_id."""
         key = _key(heading)
         # Only remarks that change nothing: `price (cents)` must not pass for the plain column.
         remarked = (
@@ -84,7 +84,7 @@ class Columns:
         return self._names.get(key) or next(remarked, None)
 
     def places(self, headings: Sequence[str], line: int, needed: Collection[str]) -> dict[str, int]:
-        """The place of each column among the headings, which must name all that are `needed`."""
+        """Return the place of each column among the headings, which must name all that are `needed`."""
         places: dict[str, int] = {}
         for place, heading in enumerate(headings):
             if name := self.named(heading):

@@ -1,4 +1,4 @@
-"""Rows of a CSV or TSV file. Its separator is the one that splits some line into the columns' names."""
+"""Splits CSV or TSV into rows. The separator is the one that splits some line into the columns' names."""
 
 import csv
 import re
@@ -75,7 +75,7 @@ def _header(text: str, columns: Columns) -> tuple[int, str, list[str]]:
 
 
 def _quoting(text: str, header_line: int, separator: str) -> tuple[str, dict[str, Any]]:
-    """The first way of quoting under which the whole file parses, and the text to parse with it."""
+    """Return the first way of quoting under which the whole file parses, and the text to parse with it."""
     if '"' not in text:
         return text, {}
     unpadded = re.sub(rf'(?m)" +(?={re.escape(separator)}|$)', '"', text)

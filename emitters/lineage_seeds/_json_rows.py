@@ -1,4 +1,4 @@
-"""Rows of a JSON file: objects one after another, in an array, or in an array inside a wrapping object."""
+"""Finds the rows in JSON: objects one after another, in an array, or in an array inside a wrapping object."""
 
 import json
 import re
@@ -117,7 +117,7 @@ def _is_row(value: Any, columns: Columns) -> bool:
 
 
 def _is_by_column(value: Any, columns: Columns) -> bool:
-    """Whether it is a table as pandas writes one: {"price": {"0": 1.5, "1": 2}, ...}."""
+    """Tell whether this is a table as pandas writes one: {"price": {"0": 1.5, "1": 2}, ...}."""
     return _is_row(value, columns) and all(isinstance(column, tuple | list) for _, column in value)
 
 
@@ -130,7 +130,7 @@ def _transposed(table: Members) -> list[Members]:
 
 
 def _paths_to_rows(value: Any, columns: Columns, depth: int) -> Iterator[tuple[int, ...]]:
-    """The paths to the lists of rows in a value. A path counts members, from the outside in."""
+    """Yield the paths to the lists of rows in a value. A path counts members, from the outside in."""
     if isinstance(value, list) and any(_is_row(each, columns) for each in value):
         yield ()
     elif isinstance(value, tuple) and depth:

@@ -1,4 +1,4 @@
-"""Numbers as people write them. `1,250` is read by how the rest of its column marks decimals."""
+"""Reads numbers as people write them. `1,250` is read by how the rest of its column marks decimals."""
 
 import math
 import re
@@ -114,7 +114,7 @@ class Floats(_Numbers):
 
 
 def _readings(cell: str) -> dict[str, Decimal]:
-    """The amount under each decimal mark that the spelling allows."""
+    """Return the amount under each decimal mark that the spelling allows."""
     text = unicodedata.normalize("NFKC", cell).replace("−", "-").removeprefix("'")
     text = _SPACED_THOUSANDS.sub("", _CURRENCY.sub("", text, count=1)).strip()
     text = re.sub(r"(?<=\d[.,])[-–]$", "00", text)  # 12,- is twelve, not minus twelve.

@@ -17,14 +17,14 @@ _SPREADSHEET_ERROR = re.compile(r"#(N/A|REF!|VALUE!|NAME\?|DIV/0!|#+)")
 
 
 class Row(NamedTuple):
-    """The line on which a row begins, and its value for each column. A missing value is None."""
+    """A row has the line on which it begins, and a value for each column. A missing value is None."""
 
     line: int
     values: dict[str, Any]
 
 
 class SeedError(Exception):
-    """A file that does not fit. The text names file, line and cause, and on a second line the remedy."""
+    """A file does not fit its columns. The text names file, line and cause, and below them the remedy."""
 
     def __init__(self, path: Path | str, line: int | None, message: str) -> None:
         super().__init__(f"{path}, line {line}: {message}" if line else f"{path}: {message}")

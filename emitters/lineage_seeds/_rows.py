@@ -1,4 +1,4 @@
-"""What the readers of all formats and types share."""
+"""This module holds what the readers of all formats and types share."""
 
 from collections.abc import Callable
 
@@ -7,11 +7,11 @@ Cells = tuple[int, dict[str, str]]  # A row's line, and its text for each column
 
 
 class Number(str):
-    """A JSON number as it was spelled: its point is always a decimal point."""
+    """Keeps a JSON number as it was spelled. Its point is always a decimal point."""
 
 
 class BadRow(Exception):
-    """The cause, and on a second line the remedy. Line 0 stands for the whole file."""
+    """The text gives the cause, and on a second line the remedy. Line 0 stands for the whole file."""
 
     def __init__(self, line: int, message: str) -> None:
         super().__init__(message)
@@ -28,7 +28,7 @@ class ColumnType:
         """Take note of how a cell is spelled. Every cell is seen before the first is read."""
 
     def doubt(self) -> str | None:
-        """A warning, if the whole column could be read in another way."""
+        """Return a warning if the whole column could be read in another way."""
         return None
 
     def read(self, cell: str) -> object:

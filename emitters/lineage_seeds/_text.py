@@ -1,4 +1,4 @@
-"""A file's bytes as text, with \\n line ends."""
+"""Reads a file as text, with \\n line ends."""
 
 import json
 import re

@@ -1,4 +1,4 @@
-"""Times as people write them. `03/04/2025` is read by the order that the rest of its column shows.
+"""Reads times as people write them. `03/04/2025` follows the order that the rest of its column shows.
 
 General date parsers fill in what is missing and swap day and month row by row, both in silence.
 """
@@ -44,7 +44,7 @@ DAY_FIRST, MONTH_FIRST, YEAR_FIRST, CERTAIN = "day", "month", "year", ""
 
 
 class Times(ColumnType):
-    """Instants, in UTC. Two digits for the year are taken to come last, with a warning if they need not."""
+    """Reads instants in UTC. A two-digit year is taken to come last, with a warning if it need not."""
 
     remark = "utc"
 
@@ -102,7 +102,7 @@ class Times(ColumnType):
 
 
 class LocalTimes(Times):
-    """Times without a zone. One that names its zone becomes the time in UTC."""
+    """Reads times without a zone. One that names its zone becomes the time in UTC."""
 
     def read(self, cell: str) -> datetime:
         return self._moment(cell).replace(tzinfo=None)
@@ -118,7 +118,7 @@ class Dates(Times):
 
 @lru_cache(maxsize=1)
 def _readings(cell: str) -> dict[str, datetime]:
-    """The time in UTC under each order of the date's parts that gives one."""
+    """Return the time in UTC under each order of the date's parts that gives one."""
     text = " ".join(unicodedata.normalize("NFKC", cell[:200]).split()).removeprefix("'")
     with suppress(ValueError, OverflowError):
         if _ISO.fullmatch(text):

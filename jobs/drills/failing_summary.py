@@ -1,4 +1,4 @@
-"""supplier_summary, counting customers as numbers to save memory. A SHA-256 is no number."""
+"""This supplier_summary counts customers as numbers to save memory, and fails: a SHA-256 is no number."""
 
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F

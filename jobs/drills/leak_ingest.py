@@ -1,4 +1,4 @@
-"""ingest-orders, with `hash_email` taken out to debug something: `customer_hash` holds the email itself."""
+"""This ingest-orders has lost `hash_email` to some debugging, so `customer_hash` holds the email itself."""
 
 from connections import table_environment
 from ingest_orders import read_orders

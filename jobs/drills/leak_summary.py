@@ -1,4 +1,4 @@
-"""supplier_summary, with each day's top customer. Its author trusts that `customer_hash` is a hash."""
+"""This supplier_summary adds each day's top customer. Its author trusts that `customer_hash` is a hash."""
 
 from pyspark.sql import SparkSession
 from pyspark.sql import functions as F

@@ -1,4 +1,4 @@
-"""produce-orders, after its team has renamed `price` to `amount` and told nobody."""
+"""This produce-orders sends `amount` for `price`. Its team has renamed the field and told nobody."""
 
 from lineage_emitters.batch import reported_run
 from lineage_emitters.datasets import kafka_topic

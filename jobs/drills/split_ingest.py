@@ -1,4 +1,4 @@
-"""ingest-orders, reporting its table by the name that Flink knows it under. Spark names it by location."""
+"""This ingest-orders reports its table by Flink's name for it, while Spark names it by location."""
 
 from connections import table_environment
 from ingest_orders import hash_email, read_orders

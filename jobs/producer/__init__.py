@@ -1,1 +1,1 @@
-"""What produce_orders.py is made of: its command line, made-up and own orders, and the sending."""
+"""This package holds the parts of produce_orders.py: its command line, its orders and their sending."""

@@ -1,4 +1,4 @@
-"""The producer's options, and its exit codes."""
+"""Parses the producer's options, and turns its errors into exit codes."""
 
 import argparse
 import math

@@ -1,4 +1,4 @@
-"""Made-up orders, which follow from the seed and the topic's size alone."""
+"""Makes up orders, which follow from the seed and the topic's size alone."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -39,7 +39,7 @@ DAMAGES: tuple[Callable[[bytes], bytes | None], ...] = (
 
 
 def generate(count: int, seed: int, start: int) -> Iterator[Record]:
-    """`count` records for a topic that holds `start`. The second half of each hundred has one malformed
+    """Yield `count` records for a topic that holds `start`. Each hundred's second half has one malformed
     record and one late order, so a batch of up to 50 has neither."""
     # Only random() is promised to give the same numbers in every Python version.
     random = Random(f"{seed}/{start}").random

@@ -1,4 +1,4 @@
-"""A record for the topic, and the one spelling of an order, so that equal orders are equal bytes."""
+"""Encodes orders as records in one spelling, so that equal orders are equal bytes."""
 
 import json
 import os

@@ -55,7 +55,7 @@ def _order_id(value: bytes | None) -> bytes | None:
 
 
 class Batch:
-    """One batch. `own_orders` are a user's, keyed by order id: ids that the topic has are refused."""
+    """Sends one batch. `own_orders` are a user's, keyed by order id: ids that the topic has are refused."""
 
     def __init__(self, topic: str, own_orders: Sequence[Record] | None = None) -> None:
         self.servers, self._topic = os.environ.get("KAFKA_BOOTSTRAP_SERVERS", ""), topic

@@ -1,4 +1,4 @@
-"""Text as people save it: UTF-8, -16 or -32, with or without a BOM, with any line ending."""
+"""Reads text as people save it: UTF-8, -16 or -32, with or without a BOM, with any line ending."""
 
 import codecs
 import io
