@@ -1,4 +1,4 @@
-"""The file that carries downloads to another machine: a plain tar whose first member lists the rest.
+"""A bundle carries downloads to another machine. It is a plain tar whose first member lists the rest.
 
 Members are named as in the cache (`downloads/…`, `answers/…`). Python packages travel installed, as
 `packages/ARTIFACT.zip`, since building those that have no wheel would need the network.

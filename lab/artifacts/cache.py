@@ -1,4 +1,4 @@
-"""Where artifacts are in the cache, and whether they are whole. Never touches the network."""
+"""The cache knows where artifacts are, and whether they are whole. It never touches the network."""
 
 import json
 from collections.abc import Iterable, Mapping
@@ -17,7 +17,10 @@ _SEAL = ".complete.json"
 
 @dataclass(frozen=True)
 class Cache:
-    """The artifacts of one platform. `install_root` is the folder of an image that they will run from."""
+    """A cache holds the artifacts of one platform.
+
+    `install_root` is the folder of an image that they will run from.
+    """
 
     root: Path
     recipes: Mapping[str, Recipe]
@@ -26,7 +29,7 @@ class Cache:
 
     @property
     def on_host(self) -> "Cache":
-        """The same cache, for the tools that must run here to build what runs elsewhere."""
+        """Return the same cache, for the tools that must run here to build what runs elsewhere."""
         return replace(self, platform=host_platform(), install_root=None)
 
     def path(self, name: str) -> Path:

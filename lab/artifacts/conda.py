@@ -1,4 +1,4 @@
-"""Programs from conda-forge, installed by rattler with no conda on the host."""
+"""Programs come from conda-forge. rattler installs them, so the host needs no conda."""
 
 import asyncio
 import os
@@ -134,7 +134,7 @@ def install(packages: list[Path], folder: Path, *, prefix: str, platform: Platfo
 
 
 def _allow_open_files() -> None:
-    """rattler links a hundred files at once for each program, and a macOS shell allows 256 in all."""
+    """Raise the limit of open files, since rattler links a hundred at once and macOS allows 256."""
     import resource
 
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -1,4 +1,4 @@
-"""What each artifact is made from, and whether that is at hand. Never touches the network."""
+"""This module says what each artifact is made from, and whether that is at hand, with no network."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Maven coordinates, and the repository that the user's own Maven would ask."""
+"""This module reads Maven coordinates, and finds the repository that the user's own Maven would ask."""
 
 import fnmatch
 import os

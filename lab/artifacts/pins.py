@@ -1,4 +1,4 @@
-"""The pinned versions and their lock files."""
+"""This module reads the pinned versions and their lock files."""
 
 import functools
 import hashlib

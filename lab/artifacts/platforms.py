@@ -1,4 +1,4 @@
-"""The platforms that programs are fetched for."""
+"""This module names the platforms that programs are fetched for."""
 
 import platform
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Python packages for the engines, installed by uv from a lock with hashes."""
+"""uv installs the engines' Python packages from a lock with hashes."""
 
 import configparser
 import os

@@ -1,4 +1,7 @@
-"""What each artifact is made of. An artifact is a folder, named after a digest of its recipe."""
+"""A recipe says what each artifact is made of.
+
+An artifact is a folder, named after a digest of its recipe.
+"""
 
 import hashlib
 from collections.abc import Iterable
@@ -20,7 +23,7 @@ class Packages:
 
 @dataclass(frozen=True)
 class Jars:
-    """Jars from Maven, each with its SHA-256 if that is locked, and the user's own files."""
+    """This recipe takes jars from Maven, each with its SHA-256 if that is locked, and the user's files."""
 
     coordinates: tuple[tuple[str, str | None], ...] = ()
     files: tuple[Path, ...] = ()
@@ -28,7 +31,7 @@ class Jars:
 
 @dataclass(frozen=True)
 class JavaBuild:
-    """Our own sources, compiled into one jar that lies beside the jars of `bundles`."""
+    """This recipe compiles our own sources into one jar, which lies beside the jars of `bundles`."""
 
     sources: Path
     compiles_against: str

@@ -1,4 +1,4 @@
-"""The certificate authorities that the user trusts, in the forms that our clients need."""
+"""The certificate authorities that the user trusts are given to each client in the form that it needs."""
 
 import hashlib
 import os

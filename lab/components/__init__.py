@@ -1,4 +1,4 @@
-"""The products that a lab can be made of, one folder each. docs/components.md says how to add one."""
+"""Each product that a lab can use has one folder here. docs/components.md says how to add one."""
 
 from importlib import import_module
 

@@ -1,4 +1,4 @@
-"""What the orchestrator knows of a lineage backend: the server to which the journal relays its events."""
+"""A lineage backend is the server to which the journal relays its events."""
 
 from abc import ABC, abstractmethod
 from typing import TYPE_CHECKING, Any, Protocol

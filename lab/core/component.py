@@ -1,4 +1,7 @@
-"""What the orchestrator knows of a product. Each folder of lab/components/ has one subclass."""
+"""A component tells the orchestrator all that it knows of a product.
+
+Each folder of lab/components/ has one subclass.
+"""
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -21,7 +24,7 @@ OUTSIDE_TIMEOUT_S = 8
 
 @dataclass(frozen=True)
 class Plan:
-    """What is known of a lab when its servers are chosen."""
+    """A plan holds what is known of a lab when its servers are chosen."""
 
     lab: "Lab"
     settings: "Settings"
@@ -38,7 +41,10 @@ class Plan:
 
 
 class Component:
-    """A product. A subclass sets the facts that apply to it; the defaults are those of one with no server."""
+    """A component describes one product.
+
+    A subclass sets the facts that apply to it; the defaults are those of one with no server.
+    """
 
     name: str
     # The kinds of pipeline that it runs, and of dataset that it holds. Using one puts it into the lab.

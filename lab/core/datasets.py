@@ -1,4 +1,4 @@
-"""The datasets that a lab file declares, whichever store each is in."""
+"""These classes reach the datasets that a lab file declares, whichever store each is in."""
 
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any

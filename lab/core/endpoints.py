@@ -1,4 +1,4 @@
-"""The addresses and credentials with which jobs and the orchestrator reach a lab's servers."""
+"""Endpoints hold the addresses and credentials with which jobs and the orchestrator reach servers."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -10,7 +10,7 @@ LINEAGE_VARIABLES = ("OPENLINEAGE_URL", "OPENLINEAGE_NAMESPACE")
 
 @dataclass(frozen=True)
 class Endpoint:
-    """How one component is reached, be its server the lab's own or an outside one."""
+    """An endpoint says how one component is reached, whether its server is the lab's or an outside one."""
 
     url: str
     # The settings of its clients, credentials among them.
@@ -22,7 +22,7 @@ class Endpoint:
 
 @dataclass(frozen=True)
 class Endpoints:
-    """The endpoints of the components that a lab uses, by the component's name."""
+    """This holds the endpoints of the components that a lab uses, by the component's name."""
 
     namespace: str
     by_component: Mapping[str, Endpoint]

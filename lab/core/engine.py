@@ -1,4 +1,4 @@
-"""What a component implements to add a kind of pipeline to the lab file."""
+"""A component implements `Engine` to add a kind of pipeline to the lab file."""
 
 import uuid
 from abc import ABC, abstractmethod
@@ -39,7 +39,7 @@ def require_file(folder: Path, name: str, *keys: str | int) -> Iterator[Mistake]
 
 
 class Pipeline(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True, tag_field="engine"):
-    """The keys that every pipeline has. An engine's model adds its own, and is tagged with its `engine`."""
+    """Every pipeline has these keys. An engine's model adds its own, and is tagged with its `engine`."""
 
     after: tuple[str, ...] = ()
     reads: tuple[str, ...] = ()
@@ -47,17 +47,17 @@ class Pipeline(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
 
     @property
     def kind(self) -> str:
-        """The value of its `engine` key."""
+        """Return the value of its `engine` key."""
         return str(self.__struct_config__.tag)
 
     @property
     def is_streaming(self) -> bool:
-        """Whether the job runs until it is stopped."""
+        """Say whether the job runs until it is stopped."""
         return False
 
     @property
     def extra_jars(self) -> tuple[str, ...]:
-        """Maven coordinates, and paths relative to the lab file."""
+        """Return further jars, as Maven coordinates or as paths relative to the lab file."""
         return ()
 
     def program_files(self, folder: Path) -> list[Path]:
@@ -78,7 +78,7 @@ class Pipeline(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
 
 
 class FilePipeline(Pipeline, frozen=True, kw_only=True):
-    """A pipeline that hands one file to its engine."""
+    """This kind of pipeline hands one file to its engine."""
 
     file: Text
     args: tuple[Scalar, ...] = ()
@@ -112,7 +112,7 @@ class JobFailedError(CheckError):
 
 
 class RunRef(NamedTuple):
-    """One run of a pipeline, as its engine is asked about it."""
+    """This names one run of a pipeline in questions to its engine."""
 
     name: str
     id: str
@@ -122,7 +122,7 @@ class RunRef(NamedTuple):
 
 @dataclass(frozen=True)
 class JobStatus:
-    """What an engine says of a run. UNKNOWN means that it has no such run."""
+    """A job's status is what an engine says of a run. UNKNOWN means that it has no such run."""
 
     state: "RunState"
     error: str = ""
@@ -134,7 +134,7 @@ class JobStatus:
 
 @dataclass(frozen=True)
 class Context:
-    """The running lab, as an engine may use it."""
+    """The context gives an engine access to the running lab."""
 
     lab: "Lab"
     home: Path
@@ -150,14 +150,14 @@ class Context:
 
 
 class InputVersion(NamedTuple):
-    """Plain values that change as a stream's input grows, and as it is read. Homes store their digest."""
+    """These plain values change as a stream's input grows, and as it is read. Homes store their digest."""
 
     available: object = None
     committed: object = None
 
 
 class Backlog:
-    """The work that a streaming job had left at one moment, followed until it is done. This one is empty."""
+    """A backlog follows the work that a streaming job had left at one moment. This base class is empty."""
 
     checkpointed: Positions = ()
 
@@ -173,7 +173,7 @@ P = TypeVar("P", bound=Pipeline)
 
 
 class Engine(ABC, Generic[P]):
-    """Runs pipelines. An engine without a server needs only `start`."""
+    """An engine runs pipelines. An engine without a server needs only `start`."""
 
     # The name under which homes store its runs. It must never change.
     name: ClassVar[str]

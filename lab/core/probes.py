@@ -1,4 +1,4 @@
-"""Real requests that tell whether a server is ready."""
+"""A probe sends a real request to tell whether a server is ready."""
 
 import shlex
 import struct
@@ -16,7 +16,7 @@ TIMEOUT_S = 5
 class Probe(Protocol):
     @property
     def port(self) -> str:
-        """The name of the port to ask at."""
+        """Return the name of the port to ask at."""
 
     def ask(self, port: int) -> None:
         """Raise NotYet unless the server at this port of loopback is ready."""

@@ -1,4 +1,4 @@
-"""What a server's declaration is made of, and what it may know of where it runs."""
+"""These classes declare a server, and tell it what it may know of where it runs."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -18,11 +18,11 @@ WARM_UP_FOLDER = "archives"
 
 
 class SpeedOption(str):
-    """A word of a command that affects only speed, so that no running server is restarted for it."""
+    """This word of a command affects only speed, so no running server is restarted for it."""
 
 
 class WarmUp(Protocol):
-    """A file that is made once for each cache, and lets a program start faster."""
+    """A warm-up is a file that is made once for each cache, and lets a program start faster."""
 
     @property
     def name(self) -> str: ...
@@ -34,7 +34,10 @@ class WarmUp(Protocol):
 
 @dataclass(frozen=True)
 class Launch:
-    """A process. Secrets go in `environment`, never in `command` or in a server's `files`."""
+    """A launch describes a process.
+
+    Secrets go in `environment`, never in `command` or in a server's `files`.
+    """
 
     command: tuple[str, ...]
     environment: Mapping[str, str] = field(default_factory=dict)
@@ -54,7 +57,7 @@ class Launch:
 
 @dataclass(frozen=True)
 class Site:
-    """One service's view of the lab. Paths are text, since they may be a container's."""
+    """A site is one service's view of the lab. Paths are text, since they may be a container's."""
 
     in_container: bool
     config: str
@@ -91,7 +94,7 @@ class Site:
 
 @dataclass(frozen=True)
 class Service:
-    """One server, as both runtimes start it."""
+    """A service is one server, which both runtimes can start."""
 
     name: str
     launch: Callable[[Site], Launch]
@@ -135,7 +138,7 @@ class Service:
 
 @dataclass(frozen=True)
 class Client:
-    """The program that submits or runs one pipeline, and then ends."""
+    """A client is the program that submits or runs one pipeline, and then ends."""
 
     name: str
     launch: Callable[[Site], Launch]

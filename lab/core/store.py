@@ -1,4 +1,4 @@
-"""What a component implements to add a kind of dataset to the lab file."""
+"""A component implements `Store` to add a kind of dataset to the lab file."""
 
 import itertools
 import re
@@ -44,7 +44,7 @@ class UnreadableError(ServiceError):
 
 
 class Clients:
-    """The connections of one command. Each is opened on first use, and shared between threads."""
+    """This holds the connections of one command. Each is opened on first use, and shared between threads."""
 
     def __init__(self, endpoints: "Endpoints") -> None:
         self.endpoints = endpoints
@@ -90,7 +90,7 @@ class Store(ABC, Generic[Spec]):
     @property
     @abstractmethod
     def identity(self) -> str:
-        """The name under which a home remembers that it created the dataset. It must never change."""
+        """Return the name under which a home remembers that it created the dataset. It must never change."""
 
     @abstractmethod
     def is_named(self, name: "Name") -> bool:
@@ -125,7 +125,7 @@ class Store(ABC, Generic[Spec]):
 
 
 class Record(NamedTuple):
-    """One record of a topic. `timestamp` is in milliseconds."""
+    """This is one record of a topic. `timestamp` is in milliseconds."""
 
     partition: int
     offset: int
@@ -142,7 +142,10 @@ class Document(NamedTuple):
 
 
 class DocumentStore(Store[Spec]):
-    """A dataset of records that are bytes, usually JSON. `lab prove` can change these and write them back."""
+    """This kind of dataset holds records of bytes, usually JSON.
+
+    `lab prove` can change these and write them back.
+    """
 
     # Whether `documents` yields a later record of a key after the earlier ones.
     ordered: ClassVar[bool] = False
@@ -157,7 +160,7 @@ class DocumentStore(Store[Spec]):
 
 @runtime_checkable
 class Rebuildable(Protocol):
-    """A store whose datasets a drill can drop, and create again with more columns."""
+    """A drill can drop such a store's datasets, and create them again with more columns."""
 
     @classmethod
     def rebuildable(cls, spec: Any) -> bool:

@@ -1,4 +1,4 @@
-"""A lab file, read and checked as a whole before anything starts."""
+"""A lab file is read and checked as a whole before anything starts."""
 
 import graphlib
 import os

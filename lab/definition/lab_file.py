@@ -1,4 +1,4 @@
-"""The parts of lab.yaml that no component owns. schema.py adds the components' keys."""
+"""These are the parts of lab.yaml that no component owns. schema.py adds the components' keys."""
 
 from collections.abc import Mapping
 from typing import Annotated, Literal
@@ -17,11 +17,14 @@ HttpUrl = Annotated[str, Meta(pattern=r"^(https?://\S+|\$\{env:.*)$")]
 
 
 class Model(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
-    """The base of every part of a lab file."""
+    """This is the base of every part of a lab file."""
 
 
 class Outside(Model, frozen=True):
-    """A server that the lab uses in place of its own. A component's subclass adds the credentials."""
+    """An outside server is one that the lab uses in place of its own.
+
+    A component's subclass adds the credentials.
+    """
 
     url: str
 

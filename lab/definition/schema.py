@@ -1,4 +1,4 @@
-"""The whole model of lab.yaml, put together from the components' engines, stores and outside servers."""
+"""The model of lab.yaml is put together from the components' engines, stores and outside servers."""
 
 import functools
 import operator

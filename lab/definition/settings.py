@@ -1,4 +1,4 @@
-"""The settings that come from environment variables."""
+"""These settings come from environment variables."""
 
 import os
 import sys

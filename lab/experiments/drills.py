@@ -35,12 +35,12 @@ def declared_drills(settings: Settings) -> dict[str, Drill]:
 
 
 def graph_before(settings: Settings) -> Path:
-    """The graph as it was when the last drill began, for `lab diff`."""
+    """Return the file that holds the graph from before the last drill, for `lab diff`."""
     return settings.home / "before-drill.json"
 
 
 def start_drill(settings: Settings, name: str, progress: Progress) -> Drill:
-    """Running the same drill again finishes one that was interrupted."""
+    """Start a drill, or finish it if it was interrupted."""
     drill = _named(settings, name)
     with _session(settings, progress, name) as session:
         if session.home.state.drill is None:

@@ -1,1 +1,1 @@
-"""A lab's state, and the steps that change or check it."""
+"""This package holds a lab's state, and the steps that change or check it."""

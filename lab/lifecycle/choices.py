@@ -24,7 +24,7 @@ _ENGINE_OWN_MIB = 400
 
 @dataclass(frozen=True)
 class StartOptions:
-    """What the flags of `lab up` and its like ask for."""
+    """This holds what the flags of `lab up` and its like ask for."""
 
     runtime: RuntimeName | Literal["auto"] = "auto"
     lineage: LineageMode | Literal["auto"] = "auto"

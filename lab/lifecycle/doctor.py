@@ -1,4 +1,4 @@
-"""`lab doctor`: say whether a lab can run on this machine, without starting anything."""
+"""`lab doctor` says whether a lab can run on this machine, without starting anything."""
 
 from lab.artifacts.inputs import needs_network
 from lab.artifacts.pins import pins

@@ -1,4 +1,4 @@
-"""A lab's home: what it remembers, and the lock that lets one command at a time change it."""
+"""A lab's home holds what it remembers, and the lock that lets one command at a time change it."""
 
 import re
 import shutil
@@ -66,7 +66,7 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
 
     @property
     def own_endpoints(self) -> Endpoints:
-        """The servers' addresses, which are enough to ask for jobs and to stop them."""
+        """Return the servers' addresses, which are enough to ask for jobs and to stop them."""
         found = {}
         for each in COMPONENTS:
             if each.servers and (url := self.urls.get(each.servers[0].name)):

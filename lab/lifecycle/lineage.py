@@ -1,4 +1,4 @@
-"""The lineage of the running lab."""
+"""This module reads the lineage of the running lab."""
 
 import contextlib
 from collections.abc import Iterator

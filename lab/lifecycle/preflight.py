@@ -1,4 +1,4 @@
-"""What the machine must have before anything starts."""
+"""This module checks what the machine must have before anything starts."""
 
 import os
 import shutil

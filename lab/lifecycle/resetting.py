@@ -1,4 +1,4 @@
-"""`lab reset`: empty the data and the lineage. Only the servers that hold lineage are restarted."""
+"""`lab reset` empties the data and the lineage. Only the servers that hold lineage are restarted."""
 
 from lab.core.progress import Progress
 from lab.core.steps import Step, run_steps

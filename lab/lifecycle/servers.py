@@ -23,7 +23,7 @@ _WARM_UPS_AT_ONCE = 2
 
 
 class Supervisor:
-    """Starts servers, and watches those that it has started or found running."""
+    """The supervisor starts servers, and watches those that it has started or found running."""
 
     def __init__(self, session: Session) -> None:
         self._session = session

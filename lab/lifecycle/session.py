@@ -1,4 +1,4 @@
-"""A lab put together from its home, its lab file and its runtime."""
+"""A session puts a lab together from its home, its lab file and its runtime."""
 
 import os
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""What a lab is doing, and where to look at it."""
+"""`lab status` and `lab logs` show what a lab is doing."""
 
 import contextlib
 from concurrent.futures import ThreadPoolExecutor

@@ -1,1 +1,1 @@
-"""The commands that get a machine or a project ready, and start nothing."""
+"""These commands get a machine or a project ready, and start nothing."""

@@ -1,4 +1,4 @@
-"""`lab fetch`: download what a lab needs, or carry it to a machine without a network."""
+"""`lab fetch` downloads what a lab needs, or carries it to a machine without a network."""
 
 from pathlib import Path
 

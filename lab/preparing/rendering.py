@@ -1,4 +1,4 @@
-"""`lab render`: the lab's servers as a compose project that runs without the orchestrator."""
+"""`lab render` writes the lab's servers as a compose project that runs without the orchestrator."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Writes an editable copy of a template lab, with the schemas that editors check its files against."""
+"""`lab init` writes a copy of a template lab, with the schemas that editors check its files against."""
 
 import json
 from pathlib import Path

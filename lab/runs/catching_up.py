@@ -89,7 +89,10 @@ def may_feed(writer: Pipeline, reader: Pipeline) -> bool:
 
 
 class Streams:
-    """The streaming jobs of a lab. With `read_only` it neither stores what it learns nor stops a job."""
+    """This class follows the streaming jobs of a lab.
+
+    With `read_only` it neither stores what it learns nor stops a job.
+    """
 
     def __init__(self, runner: Runner, context: Context, *, read_only: bool = False) -> None:
         self._runner, self._context, self._read_only = runner, context, read_only

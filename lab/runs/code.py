@@ -1,4 +1,4 @@
-"""A pipeline's code: its program, and every further file that it names and does not write."""
+"""A pipeline's code is its program, and every further file that it names and does not write."""
 
 import hashlib
 import os
@@ -45,7 +45,7 @@ class _Stamp(NamedTuple):
 
 
 class NamedFiles:
-    """The files that a pipeline names, as they are at one moment.
+    """This holds the files that a pipeline names, as they are at one moment.
 
     They are grouped by the name that leads to them. Of a folder, `FOLDER` has the source files and
     `FOLDER/*` the others.

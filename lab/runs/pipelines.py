@@ -15,7 +15,7 @@ from lab.runs.transitions import Goal, Observed, Transition, Wanted, code_change
 
 
 class Pipelines:
-    """Every pipeline but the producer."""
+    """This class runs every pipeline but the producer."""
 
     def __init__(self, runner: Runner, context: Context, *, read_only: bool = False) -> None:
         self.runner, self._context, self._lab = runner, context, context.lab

@@ -1,4 +1,7 @@
-"""What a home remembers of runs. Keys are only ever added, each with a default that fits older homes."""
+"""These records are what a home remembers of runs.
+
+Keys are only ever added, each with a default that fits older homes.
+"""
 
 from collections.abc import Callable
 
@@ -9,7 +12,7 @@ from lab.lineage.model.graph import RunState
 
 
 class RunRecord(msgspec.Struct, frozen=True):
-    """A pipeline's latest run. It is stored before the engine is asked to start it."""
+    """This records a pipeline's latest run. It is stored before the engine is asked to start it."""
 
     engine: str
     id: str
@@ -47,7 +50,7 @@ class RunRecord(msgspec.Struct, frozen=True):
 
 
 class Batch(msgspec.Struct, frozen=True):
-    """One call of the producer. The digest is of the files that its arguments name."""
+    """A batch is one call of the producer. The digest is of the files that its arguments name."""
 
     token: str
     arguments: tuple[str, ...]
@@ -56,7 +59,7 @@ class Batch(msgspec.Struct, frozen=True):
 
 
 class Remembered(msgspec.Struct, frozen=True):
-    """All that is remembered of one pipeline. Only the producer has more than `run`."""
+    """This holds all that is remembered of one pipeline. Only the producer has more than `run`."""
 
     run: RunRecord | None = None
     pending: Batch | None = None
@@ -66,7 +69,10 @@ class Remembered(msgspec.Struct, frozen=True):
 
 
 class Ledger(Remembered, frozen=True):
-    """The producer's file. It has a lock of its own, so that `lab up` can mend servers while records flow."""
+    """The ledger is the producer's file.
+
+    It has a lock of its own, so that `lab up` can mend servers while records flow.
+    """
 
     version: int = 1
     pipeline: str = ""

@@ -1,4 +1,4 @@
-"""The life of a run, as one pure function: what is remembered, observed and wanted gives the next step."""
+"""The life of a run is one pure function: what is remembered, observed and wanted gives the next step."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field

@@ -1,1 +1,1 @@
-"""Where servers run: local processes or containers, behind one interface."""
+"""A runtime runs servers, as local processes or as containers, behind one interface."""

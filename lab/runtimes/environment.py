@@ -1,4 +1,4 @@
-"""The part of the user's environment that the lab's processes inherit."""
+"""The lab's processes inherit only a part of the user's environment."""
 
 import os
 import sys

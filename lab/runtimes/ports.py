@@ -1,4 +1,4 @@
-"""Free ports on loopback."""
+"""This module finds free ports on loopback."""
 
 import random
 import socket

@@ -1,4 +1,4 @@
-"""Processes that outlive the command, recorded so that the lab stops its own and no others."""
+"""Processes outlive the command. They are recorded, so that the lab stops its own and no others."""
 
 import contextlib
 import os

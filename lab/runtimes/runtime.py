@@ -1,4 +1,4 @@
-"""The narrow interface behind which servers and clients run."""
+"""Servers and clients run behind this narrow interface."""
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
@@ -17,7 +17,7 @@ Conversion = Callable[[Site, str, str], Sequence[str]]
 
 @dataclass(frozen=True)
 class Instance:
-    """A server that was started and not stopped by the lab."""
+    """An instance is a server that was started and not stopped by the lab."""
 
     alive: bool
     # Differs after every start.
@@ -31,7 +31,7 @@ class Instance:
 class Runtime(Protocol):
     @property
     def cache(self) -> Cache:
-        """The cache, for the platform that the servers run on."""
+        """Return the cache for the platform that the servers run on."""
 
     def prepare(self, progress: Progress) -> None:
         """Do whatever lies between fetched artifacts and a start."""

@@ -1,4 +1,4 @@
-"""Which servers and artifacts a lab needs, and how they are reached."""
+"""A stack says which servers and artifacts a lab needs, and how they are reached."""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
@@ -13,7 +13,10 @@ from lab.definition.lab_file import Outside
 
 @dataclass(frozen=True)
 class Stack:
-    """The servers and artifacts of one lab. An empty stack is enough to look at servers and stop them."""
+    """A stack holds the servers and artifacts of one lab.
+
+    An empty stack is enough to look at servers and stop them.
+    """
 
     # Every component that there is, whether this lab uses it or not.
     components: tuple[Component, ...] = ()
@@ -45,7 +48,7 @@ class Stack:
 
     @cached_property
     def secret_variables(self) -> frozenset[str]:
-        """The variables that may hold the user's credentials."""
+        """Return the variables that may hold the user's credentials."""
         endpoints = self.endpoints(str, lambda name: 0, from_container=False).by_component.values()
         return frozenset().union(
             *(each.secrets for each in endpoints), *(each.secrets for each in self.services.values())

@@ -1,4 +1,4 @@
-"""Strict rendering of the templates in stacks/."""
+"""The templates in stacks/ are rendered strictly: an undefined variable is an error."""
 
 import functools
 import json

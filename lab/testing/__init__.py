@@ -1,4 +1,4 @@
-"""The pytest plugin and the public Python API.
+"""This package holds the pytest plugin and the public Python API.
 
 pytest imports this package in every run, so each name is loaded only when it is asked for.
 """

@@ -1,4 +1,4 @@
-"""The questions and assertions that a whole lab and the journal alone have in common."""
+"""A whole lab and the journal alone share these questions and assertions."""
 
 import contextlib
 import os
@@ -19,7 +19,7 @@ __tracebackhide__ = True
 
 
 class LineageAssertions(ABC):
-    """Assertions about a graph. Jobs, datasets and columns are named as for `lab trace`."""
+    """These are assertions about a graph. Jobs, datasets and columns are named as for `lab trace`."""
 
     # How long an assertion that fails is tried again, for events that are still on their way.
     _patience_s = 0.0

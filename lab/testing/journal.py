@@ -1,4 +1,4 @@
-"""The journal alone, as the `lineage` fixture hands it to a test."""
+"""The `lineage` fixture hands a test this journal, which runs without a lab."""
 
 import os
 import shlex
@@ -14,7 +14,7 @@ __tracebackhide__ = True
 
 
 class Journal(LineageAssertions):
-    """An event journal for one test. Every read first waits until events have stopped arriving."""
+    """This is an event journal for one test. Every read first waits until events have stopped arriving."""
 
     def __init__(self, capture: Capture) -> None:
         self._capture = capture
@@ -22,7 +22,7 @@ class Journal(LineageAssertions):
 
     @property
     def url(self) -> str:
-        """The value of OPENLINEAGE_URL during the test."""
+        """Return the value of OPENLINEAGE_URL during the test."""
         return self._capture.url
 
     def run(

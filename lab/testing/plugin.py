@@ -1,4 +1,7 @@
-"""The fixtures `lab` and `lineage`. Nothing of the orchestrator is imported until a test asks for one."""
+"""This plugin adds the fixtures `lab` and `lineage`.
+
+Nothing of the orchestrator is imported until a test asks for one.
+"""
 
 import os
 from collections.abc import Iterator
@@ -49,7 +52,7 @@ def _home(config: pytest.Config, temporary: pytest.TempPathFactory) -> Path:
 
 @pytest.fixture(scope="session")
 def lab(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory) -> "Iterator[Lab]":
-    """A whole lab, up and verified. Afterwards it runs, is stopped or is gone, as it was before."""
+    """Provide a whole lab, up and verified. Afterwards it runs, is stopped or is gone, as it was before."""
     from lab.lifecycle.home import Home
     from lab.testing import Lab
 
@@ -65,7 +68,7 @@ def lab(pytestconfig: pytest.Config, tmp_path_factory: pytest.TempPathFactory) -
 
 @pytest.fixture
 def lineage(monkeypatch: pytest.MonkeyPatch) -> "Iterator[Journal]":
-    """An empty journal, to which the OpenLineage clients of this process and its children post."""
+    """Provide an empty journal, to which the OpenLineage clients of this process and its children post."""
     from lab.testing import Journal
     from lab.web.capture import capturing
 

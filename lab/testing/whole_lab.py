@@ -1,4 +1,4 @@
-"""A whole lab, changed only through the `lab` command, as a user would."""
+"""A whole lab is changed only through the `lab` command, as a user would change it."""
 
 import json
 import os
@@ -32,7 +32,7 @@ StrPath = str | os.PathLike[str]
 
 
 class Lab(LineageAssertions):
-    """A lab that starts on `up`. A `with` block leaves it as it was found: running, stopped or absent."""
+    """A lab starts on `up`. A `with` block leaves it as it was found: running, stopped or absent."""
 
     _patience_s = 5.0
 
@@ -115,7 +115,7 @@ class Lab(LineageAssertions):
 
     @property
     def data(self) -> Data:
-        """The reader of the lab file's datasets, which its data checks use too."""
+        """Return the reader of the lab file's datasets, which its data checks use too."""
         if self._session is None:
             self._session = self._closing.enter_context(open_session(self._settings, Progress()))
         require_running(self._session.runtime, ())

@@ -1,1 +1,1 @@
-"""Any program on this machine, as a pipeline."""
+"""This component runs any program on this machine as a pipeline."""

@@ -1,4 +1,4 @@
-"""The `command` engine: a program on this machine, with the lab's endpoints in its environment."""
+"""The `command` engine runs a program on this machine, with the lab's endpoints in its environment."""
 
 import os
 import sys

@@ -1,4 +1,4 @@
-"""The keys of a `command` pipeline."""
+"""These are the keys of a `command` pipeline."""
 
 import os
 from collections.abc import Iterator

@@ -1,1 +1,1 @@
-"""Kafka Connect."""
+"""This component runs Kafka Connect's connectors as pipelines."""

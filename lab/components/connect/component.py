@@ -1,4 +1,4 @@
-"""Kafka Connect as a part of a lab."""
+"""This module declares Kafka Connect as a part of a lab."""
 
 import os
 

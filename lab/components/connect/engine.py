@@ -1,4 +1,4 @@
-"""The `connect` engine."""
+"""The `connect` engine starts, watches and stops connectors."""
 
 from typing import Any
 

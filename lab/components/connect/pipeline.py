@@ -1,4 +1,4 @@
-"""The keys of a `connect` pipeline."""
+"""These are the keys of a `connect` pipeline."""
 
 from collections.abc import Iterator
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Kafka Connect: one worker in distributed mode."""
+"""Kafka Connect runs as one worker in distributed mode."""
 
 import functools
 import re

@@ -1,1 +1,1 @@
-"""Apache Flink."""
+"""This component runs Apache Flink jobs as pipelines."""

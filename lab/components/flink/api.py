@@ -1,4 +1,4 @@
-"""Questions to Flink's REST API about one job."""
+"""These functions ask Flink's REST API about one job."""
 
 import re
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""How far a Flink job has got, judged by its consumer group and its checkpoints."""
+"""A Flink job's consumer group and checkpoints show how far it has got."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -14,7 +14,7 @@ _GROUP_AT_REST_S = 1.2
 
 
 class Checkpoints(Backlog):
-    """So many checkpoints that have not begun yet."""
+    """This backlog is done after a number of checkpoints that have not begun yet."""
 
     def __init__(self, job: FlinkJob, count: int) -> None:
         self._job, self._awaited = job, job.checkpoint_numbers()[0] + count
@@ -55,7 +55,7 @@ class TopicBacklog(GroupBacklog):
 
 
 class UnknownTopicsBacklog(Backlog):
-    """For a job that declares no topic: its first checkpoints show in its group which ones it reads."""
+    """If a job declares no topic, its consumer group shows which it reads after the first checkpoints."""
 
     def __init__(self, context: Context, run: RunRef, find_topics: Callable[[], Sequence[str]]) -> None:
         self._context, self._run, self._find_topics = context, run, find_topics

@@ -1,4 +1,4 @@
-"""Flink as a part of a lab."""
+"""This module declares Flink as a part of a lab."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""The `pyflink` and `flink-jar` engines."""
+"""This engine runs `pyflink` and `flink-jar` pipelines."""
 
 import functools
 import json

@@ -1,4 +1,4 @@
-"""The keys of `pyflink` and `flink-jar` pipelines."""
+"""These are the keys of `pyflink` and `flink-jar` pipelines."""
 
 from lab.core.engine import FilePipeline, Text
 

@@ -1,4 +1,4 @@
-"""A Flink session cluster, and the client that submits jobs to it."""
+"""Flink runs as a session cluster, to which a client submits each job."""
 
 import functools
 from collections.abc import Sequence

@@ -1,1 +1,1 @@
-"""Apache Iceberg tables, in a REST catalog."""
+"""This component keeps Apache Iceberg tables in a REST catalog."""

@@ -1,4 +1,4 @@
-"""Iceberg as a part of a lab: its own REST catalog, or an outside one."""
+"""A lab uses its own Iceberg REST catalog, or an outside one."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""The Iceberg REST catalog, kept in SQLite so that it remembers its tables."""
+"""The Iceberg REST catalog keeps its list of tables in SQLite, so that it survives a restart."""
 
 from lab.components.jvm.class_path import jars_of
 from lab.components.jvm.launching import java, simple_logging, trust_files

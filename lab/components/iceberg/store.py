@@ -1,4 +1,4 @@
-"""Iceberg tables as datasets."""
+"""This store makes Iceberg tables usable as datasets."""
 
 import re
 from collections.abc import Iterator, Mapping

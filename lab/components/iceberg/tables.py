@@ -1,4 +1,4 @@
-"""Iceberg tables, through pyiceberg."""
+"""Iceberg tables are created, read and dropped through pyiceberg."""
 
 import functools
 from collections.abc import Iterator, Mapping
@@ -26,7 +26,7 @@ _SMALL_FILE_BYTES = 2**20
 
 
 class _Catalog(RestCatalog):
-    """A catalog client with timeouts: pyiceberg would wait for ever for a server that says nothing."""
+    """This client adds timeouts, since pyiceberg would wait for ever for a server that says nothing."""
 
     def _create_session(self) -> Any:
         session: Any = super()._create_session()

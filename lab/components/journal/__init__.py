@@ -1,1 +1,1 @@
-"""The journal, which every lab runs to receive its OpenLineage events."""
+"""Every lab runs the journal, which receives its OpenLineage events."""

@@ -1,4 +1,4 @@
-"""The journal as a part of a lab."""
+"""This module declares the journal as a part of a lab."""
 
 from lab.components.journal.server import journal
 from lab.core.component import Component, Plan

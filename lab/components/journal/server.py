@@ -1,4 +1,4 @@
-"""The journal: the OpenLineage endpoint of every job, which also serves the live graph page."""
+"""The journal is the OpenLineage endpoint of every job, and also serves the live graph page."""
 
 import functools
 import sys

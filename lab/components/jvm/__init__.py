@@ -1,1 +1,1 @@
-"""What the components that run on a JVM share. It is no component itself."""
+"""The components that run on a JVM share this code. It is no component itself."""

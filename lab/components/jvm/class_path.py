@@ -1,4 +1,4 @@
-"""A JVM's class path, and its class-data-sharing archive, which nearly halves the CPU time of a start.
+"""A JVM's class path has a class-data-sharing archive, which nearly halves the CPU time of a start.
 
 Archives are made once for each cache, from the lists in stacks/classes/. A JVM ignores an archive
 that is missing or does not fit, so nothing but speed depends on them.
@@ -22,7 +22,10 @@ CLASS_LISTS = STACKS / "classes"
 
 @dataclass(frozen=True)
 class ClassPath:
-    """Folders of jars, each an artifact and a path in it. JVMs with the same one share an archive."""
+    """A class path lists folders of jars, each as an artifact and a path in it.
+
+    JVMs with the same one share an archive.
+    """
 
     name: str
     folders: tuple[tuple[str, str], ...]

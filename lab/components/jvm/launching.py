@@ -1,4 +1,4 @@
-"""How the lab starts a JVM: directly, since the vendors' scripts break on paths with spaces."""
+"""The lab starts each JVM directly, since the vendors' scripts break on paths with spaces."""
 
 import functools
 import os

@@ -1,4 +1,4 @@
-"""OpenLineage's listener for an engine, in the version that the lab file asks for."""
+"""An engine gets OpenLineage's listener in the version that the lab file asks for."""
 
 from lab.artifacts.pins import locked
 from lab.artifacts.recipes import Recipe, user_jars

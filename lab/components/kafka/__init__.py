@@ -1,1 +1,1 @@
-"""Apache Kafka."""
+"""This component runs Apache Kafka, and makes its topics usable as datasets."""

@@ -1,4 +1,4 @@
-"""Kafka as a part of a lab: its own broker, or an outside cluster."""
+"""A lab uses its own Kafka broker, or an outside cluster."""
 
 import json
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""The base of engines whose streaming jobs show how far they have read through a consumer group."""
+"""Engines build on this if their streaming jobs show their progress through a consumer group."""
 
 import contextlib
 import time
@@ -11,7 +11,7 @@ _PEEK_AFTER_S = 2
 
 
 class GroupBacklog(Backlog):
-    """The records that were in the topics at its creation, and that the group has not committed."""
+    """This backlog is the records that the topics held at its creation, until the group commits them."""
 
     def __init__(self, context: Context, run: RunRef, group: str, names: Sequence[str]) -> None:
         self._context, self._run, self._group = context, run, group

@@ -1,4 +1,4 @@
-"""The request that tells whether a broker is ready."""
+"""This probe asks whether a broker is ready."""
 
 import socket
 import struct

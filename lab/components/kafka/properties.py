@@ -1,4 +1,4 @@
-"""The Java client properties with which a lab file describes an outside cluster."""
+"""A lab file describes an outside cluster with Java client properties, which this module translates."""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""Kafka: one node in KRaft mode, broker and controller."""
+"""Kafka runs as one node in KRaft mode, which is both broker and controller."""
 
 from lab.components.jvm.class_path import jars_of
 from lab.components.jvm.launching import java, simple_logging

@@ -1,4 +1,4 @@
-"""Kafka topics as datasets."""
+"""This store makes Kafka topics usable as datasets."""
 
 import time
 from collections.abc import Iterator, Sequence

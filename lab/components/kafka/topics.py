@@ -1,4 +1,4 @@
-"""Kafka topics and consumer groups, through kafka-python."""
+"""Kafka topics and consumer groups are managed through kafka-python."""
 
 import logging
 import time

@@ -1,1 +1,1 @@
-"""PostgreSQL."""
+"""This component runs PostgreSQL."""

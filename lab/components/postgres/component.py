@@ -1,4 +1,4 @@
-"""PostgreSQL as a part of a lab."""
+"""This module declares PostgreSQL as a part of a lab."""
 
 from lab.components.postgres.server import POSTGRES
 from lab.core.component import Component

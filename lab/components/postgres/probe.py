@@ -1,4 +1,4 @@
-"""The request that tells whether PostgreSQL is ready."""
+"""This probe asks whether PostgreSQL is ready."""
 
 import socket
 import struct
@@ -15,7 +15,10 @@ class PostgresProbe:
 
     @property
     def _request(self) -> bytes:
-        """A start-up message, as pg_isready sends it. While it recovers, the server answers with an error."""
+        """Build a start-up message, as pg_isready sends it.
+
+        While it recovers, the server answers with an error.
+        """
         names = f"user\0{self.user}\0database\0postgres\0\0".encode()
         return struct.pack(">ii", len(names) + 8, 3 << 16) + names
 

@@ -1,4 +1,4 @@
-"""The PostgreSQL server in which Marquez keeps its graph."""
+"""Marquez keeps its graph in this PostgreSQL server."""
 
 from lab.components.postgres.probe import PostgresProbe
 from lab.core.endpoints import OWN_CREDENTIAL

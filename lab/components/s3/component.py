@@ -1,4 +1,4 @@
-"""S3 as a part of a lab: its own MinIO, or an outside store."""
+"""A lab uses its own MinIO, or an outside S3 store."""
 
 from lab.components.s3.server import MINIO, WAREHOUSE_BUCKET
 from lab.components.s3.store import FolderSpec, FolderStore

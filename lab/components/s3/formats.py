@@ -1,4 +1,4 @@
-"""The rows of the files that jobs leave in an object store."""
+"""This module reads the rows of the files that jobs leave in an object store."""
 
 import csv
 import gzip

@@ -1,4 +1,4 @@
-"""Buckets and objects, through boto3."""
+"""Buckets and objects are managed through boto3."""
 
 import itertools
 import shutil

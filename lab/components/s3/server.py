@@ -1,4 +1,4 @@
-"""MinIO, the object store."""
+"""MinIO is the lab's own object store."""
 
 from lab.core.endpoints import OWN_CREDENTIAL
 from lab.core.probes import HttpProbe

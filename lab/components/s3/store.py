@@ -1,4 +1,4 @@
-"""Folders in S3 buckets as datasets."""
+"""This store makes folders in S3 buckets usable as datasets."""
 
 import itertools
 from collections.abc import Iterator, Sequence
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class FolderSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """The objects of a bucket that are under a prefix."""
+    """A folder is the objects of a bucket that are under a prefix."""
 
     bucket: Annotated[str, msgspec.Meta(pattern=r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$")]
     prefix: str = ""

@@ -1,1 +1,1 @@
-"""Apache Spark."""
+"""This component runs Apache Spark batches as pipelines."""

@@ -1,4 +1,4 @@
-"""Spark as a part of a lab. It has no server of the lab's: a driver runs alone, or on an outside master."""
+"""Spark has no server in the lab. A driver runs alone, or on an outside master."""
 
 import socket
 from typing import Annotated

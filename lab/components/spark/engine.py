@@ -1,4 +1,4 @@
-"""The `pyspark` engine."""
+"""The `pyspark` engine runs a batch in a driver of its own."""
 
 from dataclasses import replace
 

@@ -1,4 +1,4 @@
-"""The keys of a `pyspark` pipeline."""
+"""These are the keys of a `pyspark` pipeline."""
 
 import re
 from collections.abc import Iterator

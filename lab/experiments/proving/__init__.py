@@ -1,1 +1,1 @@
-"""`lab prove`: test column lineage by running the pipelines on changed input."""
+"""`lab prove` tests column lineage by running the pipelines on changed input."""

@@ -1,4 +1,4 @@
-"""What the graph says that one input column can change."""
+"""This module finds what one input column can change, according to the graph."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ _COMBINING = ("AGGREGATION", "GROUP_BY", "WINDOW", "JOIN")
 
 @dataclass(frozen=True)
 class Claims:
-    """What the paths from the column reach in one dataset."""
+    """This holds what the paths from the column reach in one dataset."""
 
     direct: frozenset[str]
     indirect: frozenset[str]

@@ -1,4 +1,4 @@
-"""How one dataset differs between two runs, with its rows matched by key."""
+"""This module finds how one dataset differs between two runs, with its rows matched by key."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence

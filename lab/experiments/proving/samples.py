@@ -1,4 +1,4 @@
-"""The input of a trial, and what the pipelines made of it."""
+"""This module holds the input of a trial, and what the pipelines made of it."""
 
 import itertools
 import json
@@ -21,7 +21,7 @@ _LARGEST_SAMPLE_BYTES = 32 * MIB
 
 @dataclass(frozen=True)
 class Sample:
-    """The input's records, each with the place that it had in its store, if it came from one."""
+    """A sample holds the input's records, each with its place in its store if it came from one."""
 
     values: Sequence[bytes | None]
     places: Sequence[Any] = ()

@@ -1,4 +1,4 @@
-"""A second lab, in which the real pipelines run on one sample after another."""
+"""A scratch lab is a second lab, in which the real pipelines run on one sample after another."""
 
 import functools
 from collections.abc import Iterator
@@ -36,7 +36,7 @@ Outputs = dict[str, list[Row]]
 
 
 class _WarningsOnly(Progress):
-    """Hides the pipelines' steps, which over many runs would bury the experiment's own."""
+    """This hides the pipelines' steps, which over many runs would bury the experiment's own."""
 
     def __init__(self, shown: Progress) -> None:
         self._shown = shown

@@ -1,4 +1,4 @@
-"""The experiment: one trial for each changed column, between two baselines."""
+"""The experiment has one trial for each changed column, between two baselines."""
 
 import itertools
 from collections.abc import Iterator

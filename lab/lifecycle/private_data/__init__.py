@@ -1,1 +1,1 @@
-"""The check `data.private.*`, which looks for a private column's values in the other datasets."""
+"""The check `data.private.*` looks for a private column's values in the other datasets."""

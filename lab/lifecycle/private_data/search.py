@@ -1,4 +1,4 @@
-"""One rule's search: what to look for, where, and what came of it. It holds no private value."""
+"""A search has one rule's places and results. It holds no private value."""
 
 from collections import Counter
 from dataclasses import dataclass, field

@@ -1,4 +1,4 @@
-"""The texts inside a cell, which may be a struct, a list, JSON, or JSON that is cut short."""
+"""This module finds the texts in a cell, which may be a struct, a list, JSON, or JSON that is cut short."""
 
 import functools
 import json

@@ -1,4 +1,4 @@
-"""A set of values of any size, and the search for them inside texts, both in bounded memory.
+"""This module keeps any number of values and searches texts for them, in bounded memory.
 
 The values are sorted in a temporary SQLite file. A Bloom filter of their first eight bytes, which Arrow
 applies to every position of a text, leaves only a few positions to look up there.

@@ -1,1 +1,1 @@
-"""Servers as the containers of a compose project."""
+"""This runtime runs servers as the containers of a compose project."""

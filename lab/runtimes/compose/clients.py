@@ -1,4 +1,4 @@
-"""A pipeline's client in a container on the lab's network."""
+"""A pipeline's client runs in a container on the lab's network."""
 
 import contextlib
 import os

@@ -1,4 +1,4 @@
-"""The image that every server runs in: a Debian base with the artifacts copied onto it."""
+"""Every server runs in one image: a Debian base with the artifacts copied onto it."""
 
 import shutil
 import tempfile

@@ -1,4 +1,4 @@
-"""A stack as the files of a compose project."""
+"""This module writes a stack as the files of a compose project."""
 
 import shlex
 import shutil
@@ -53,7 +53,10 @@ class _Container:
 
 @dataclass(frozen=True)
 class Project:
-    """The files of a compose project. Without a `cache` it builds its own image and stands alone."""
+    """This class writes the files of a compose project.
+
+    Without a `cache` it builds its own image and stands alone.
+    """
 
     name: str
     folder: Path

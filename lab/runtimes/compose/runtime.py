@@ -1,4 +1,4 @@
-"""The runtime that drives a compose project."""
+"""This runtime drives a compose project."""
 
 import os
 import subprocess

@@ -1,1 +1,1 @@
-"""Servers as local processes on loopback."""
+"""This runtime runs servers as local processes on loopback."""

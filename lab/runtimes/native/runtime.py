@@ -1,4 +1,4 @@
-"""The runtime that starts each server as a process of this machine."""
+"""This runtime starts each server as a process of this machine."""
 
 import os
 import shutil
@@ -26,7 +26,10 @@ _SET_UP_MARK = ".set-up"
 
 
 class NativeRuntime:
-    """Runs servers as local processes. It needs `stack` to start them, but only the home to stop them."""
+    """This runtime runs servers as local processes.
+
+    It needs `stack` to start them, but only the home to stop them.
+    """
 
     def __init__(self, home: Path, cache_root: Path, stack: Stack, ports: Mapping[str, int]) -> None:
         self._home = home

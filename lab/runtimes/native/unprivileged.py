@@ -1,4 +1,4 @@
-"""A place for servers that refuse to run as root, when the lab does.
+"""When the lab runs as root, servers that refuse to do so get a place of their own.
 
 They run as `nobody`, who often cannot enter root's home or cache. So each gets a folder under /var/tmp
 for its programs, settings and data. The lab's home links to it, and a purge removes it.
