@@ -1,1 +1,1 @@
-"""The durable record of every event, its repairs, and the relay to the lineage backend."""
+"""The journal stores every event, repairs it, and relays it to the lineage backend."""

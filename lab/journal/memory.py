@@ -1,4 +1,4 @@
-"""What earlier events have said, as far as later ones need it. The values never change once made."""
+"""Remember what earlier events have said, as far as later ones need it. No value changes once made."""
 
 from datetime import datetime
 

@@ -1,4 +1,4 @@
-"""What the orchestrator reports itself. The official client is imported late, since it is slow to load."""
+"""Make the orchestrator's own events. The official client is imported late, since it is slow to load."""
 
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -15,7 +15,7 @@ OWN_FACET = "lineageLab_orchestrator"
 
 
 def run_started(job: Name, run_id: str, *, integration: str) -> Document:
-    """The start of a streaming job whose own emitter has nothing to say yet."""
+    """Report the start of a streaming job whose own emitter has nothing to say yet."""
     from openlineage.client.facet_v2 import job_type_job
 
     job_type = job_type_job.JobTypeJobFacet(
@@ -25,7 +25,7 @@ def run_started(job: Name, run_id: str, *, integration: str) -> Document:
 
 
 def run_closed(job: Name, run_id: str, state: RunState, *, reason: str, error: str | None = None) -> Document:
-    """The end of a run that did not report its own. The journal adds the run's datasets and job type."""
+    """Report the end of a run that did not do so. The journal adds the run's datasets and job type."""
     from openlineage.client.facet_v2 import error_message_run
 
     event_types = {state: event_type for event_type, state in FINAL_STATES.items()}
@@ -41,7 +41,7 @@ def run_closed(job: Name, run_id: str, state: RunState, *, reason: str, error: s
 
 
 def quality_report(dataset: Dataset, results: Sequence[Check], row_count: int | None) -> Document:
-    """A dataset event, so that it adds no job and no edge. It must go through the journal.
+    """Report checks in a dataset event, which adds no job and no edge. It must go through the journal.
 
     Marquez replaces a dataset's fields and column lineage with a dataset event's, and the journal
     puts the known ones back in.

@@ -45,7 +45,7 @@ class Outcome(msgspec.Struct, frozen=True):
 
 
 def repair(received: Received, memory: Memory, backend: Backend) -> Outcome:
-    """Change nothing: the caller adds `learned` to its memory, unless the backend refuses the event."""
+    """Repair one event. The caller adds `learned` to its memory, unless the backend refuses the event."""
     event = received.event()
     repairs = _respell(event, received)
     if reason := received.refusal or backend.damage(event):
@@ -193,7 +193,7 @@ def _is_late_heartbeat(event: Document, run: SeenRun) -> bool:
 
 
 def _precedence(event: Document) -> tuple[bool, bool, datetime]:
-    """As in the fold: the first final event settles a run, but Spark can complete a run that failed."""
+    """As in the fold, the first final event settles a run, but Spark can complete a run that failed."""
     return type_of(event) not in FINAL_STATES, type_of(event) != "FAIL", time_of(event)
 
 

@@ -23,7 +23,7 @@ def portable_events(store: Store) -> Iterator[Document]:
 
 
 class Replay:
-    """A reader's place in the store. Each `advance` goes on where the last one ended."""
+    """Keeps a reader's place in the store. Each `advance` goes on where the last one ended."""
 
     def __init__(self, store: Store, backend: Backend) -> None:
         self._backend = backend
@@ -46,7 +46,7 @@ class Replay:
 
 
 class Summary:
-    """Works only when asked, so that it costs the writers nothing. Safe to share between threads."""
+    """Sums up the store only when asked, which costs the writers nothing. Threads may share it."""
 
     def __init__(self, store: Store, backend: Backend) -> None:
         self._backend = backend

@@ -1,4 +1,4 @@
-"""What the journal tells about itself."""
+"""These are the answers that the journal gives about itself."""
 
 import msgspec
 

@@ -1,4 +1,4 @@
-"""The events as they were received, in SQLite, and how far they have been relayed."""
+"""Keep the events in SQLite as they were received, and how far they have been relayed."""
 
 import codecs
 import sqlite3
@@ -48,7 +48,7 @@ class Received(NamedTuple):
 
 
 class Store:
-    """Safe to share between threads. Sequences count from 1 and have no gaps."""
+    """Threads may share a store. Its sequence numbers count from 1 and have no gaps."""
 
     def __init__(self, path: Path, addresses: Mapping[str, str] | None = None) -> None:
         self._path = path
@@ -92,7 +92,7 @@ class Store:
             self.relayed_sequence = sequence
 
     def read(self, after: int = 0) -> Iterator[Received]:
-        """The events that are stored now, a page at a time so that writers need not wait."""
+        """Yield the events that are stored now, a page at a time so that writers need not wait."""
         last = self.last_sequence
         while after < last:
             page = self._page(after, last)

@@ -1,4 +1,4 @@
-"""Group commit: the events that arrive during one write to disk share the next."""
+"""Store events by group commit: those that arrive during one write to disk share the next."""
 
 import asyncio
 from collections.abc import Callable

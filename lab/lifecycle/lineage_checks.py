@@ -1,4 +1,4 @@
-"""The checks of a running lab's lineage: the contract, the journal, and the backend's own views."""
+"""Check a running lab's lineage: the contract, the journal, and the backend's own views."""
 
 from collections.abc import Collection
 

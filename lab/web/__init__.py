@@ -1,1 +1,1 @@
-"""The HTTP server: the event endpoint and the live page."""
+"""The journal's HTTP server takes events and serves the live page."""

@@ -1,4 +1,4 @@
-"""The journal as one of a lab's servers. It may import only the few packages that its container has."""
+"""Run the journal as one of a lab's servers. It may import only the few packages that its container has."""
 
 import argparse
 import logging

@@ -1,4 +1,4 @@
-"""The journal's routes. Only those under /api/v1 and /health are public."""
+"""Define the journal's routes. Only those under /api/v1 and /health are public."""
 
 import asyncio
 import logging
@@ -35,7 +35,7 @@ _log = logging.getLogger(__name__)
 
 
 class Journal:
-    """A store with its writer and its relay, as HTTP endpoints."""
+    """Serves a store, with its writer and its relay, over HTTP."""
 
     def __init__(self, store: Store, relay: Relay | None) -> None:
         self.store = store

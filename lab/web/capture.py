@@ -40,7 +40,7 @@ class Capture:
         return self.client.url
 
     def environment(self, base: Mapping[str, str]) -> dict[str, str]:
-        """`base`, changed so that the official Python and Java clients post here."""
+        """Return `base`, changed so that the official Python and Java clients post here."""
         kept = {
             name: value
             for name, value in base.items()

@@ -1,4 +1,4 @@
-"""The page's model of the journal as it is now. Each event is folded once, and only when someone looks."""
+"""Keep the page's model of the journal current. Each event is folded once, and only when someone looks."""
 
 import threading
 import time
@@ -21,7 +21,7 @@ _HELD_BACK_SHOWN = 5
 
 
 class LiveModel:
-    """Safe to share between threads."""
+    """Threads may share one model."""
 
     def __init__(self, store: Store, contract_path: Path | None, proof_path: Path | None = None) -> None:
         self._store, self._contract_path, self._proof_path = store, contract_path, proof_path
@@ -52,7 +52,7 @@ class LiveModel:
         self._recheck_at_s = time.monotonic()
 
     def _reload_contract(self) -> bool:
-        """Whether the file has changed: people edit a contract while they watch the page."""
+        """Tell whether the file has changed. People edit a contract while they watch the page."""
         if self._contract_path is None:
             return False
         try:

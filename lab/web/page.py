@@ -1,4 +1,4 @@
-"""The live page's routes. What draws it is imported at the first request, so the journal starts quickly."""
+"""Serve the live page. What draws it is imported at the first request, so the journal starts quickly."""
 
 import hashlib
 from functools import cache

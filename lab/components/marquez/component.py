@@ -1,4 +1,4 @@
-"""Marquez as a part of a lab: its own server, or an outside one."""
+"""Make Marquez a part of a lab, as its own server or an outside one."""
 
 from typing import TYPE_CHECKING, Any
 

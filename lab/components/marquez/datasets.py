@@ -1,4 +1,4 @@
-"""What is known of each dataset. Marquez forgets whatever an event does not repeat."""
+"""Keep what is known of each dataset, since Marquez forgets whatever an event does not repeat."""
 
 from msgspec.structs import replace
 
@@ -24,7 +24,7 @@ _OF_ONE_WRITE = ("lifecycleStateChange", "version")
 
 
 class KnownDatasets:
-    """It reads `memory` and writes only to `learned`."""
+    """Holds the datasets' facets. It reads `memory` and writes only to `learned`."""
 
     def __init__(self, memory: Memory, learned: Memory) -> None:
         self._memory = memory

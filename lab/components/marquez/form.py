@@ -26,7 +26,7 @@ _READABLE_TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(\.\d{1,9})?(Z|[+-]\
 
 
 def _node(node: Document, producer: str) -> Document:
-    """Without these keys, most of which the specification leaves optional, the answer is 422 or 500."""
+    """Add the keys without which the answer is 422 or 500. The specification leaves most of them optional."""
     namespace = node.get("namespace")
     by_facet: dict[str, Document] = {
         "jobType": {"jobType": "JOB"},
@@ -63,7 +63,7 @@ def _dataset(dataset: Document, producer: str) -> Document:
 
 
 def _without_facets_of_a_run(dataset: Document) -> Document:
-    """With no run they make the answer 500, also when they are empty, as the Python client sends them."""
+    """Drop what Marquez answers with 500 where there is no run. The Python client sends both, empty."""
     return {key: value for key, value in dataset.items() if key not in ("inputFacets", "outputFacets")}
 
 

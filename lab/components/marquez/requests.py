@@ -1,4 +1,4 @@
-"""The requests after which Marquez 0.50 shows what a repaired event means. docs/marquez.md has the causes."""
+"""Make the requests after which Marquez 0.50 shows what an event means. docs/marquez.md has the causes."""
 
 import hashlib
 

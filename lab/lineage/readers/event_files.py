@@ -1,4 +1,4 @@
-"""Events and saved graphs out of files, folders and streams, recognised by their content."""
+"""Read events and saved graphs from files, folders and streams, and recognise them by their content."""
 
 import gzip
 import io
@@ -36,7 +36,7 @@ _MESSAGE_KEYS = ("message", "msg", "log", "textPayload", "event")
 
 
 def read_path(path: Path) -> Iterator[Event | Graph]:
-    """Everything in a file, or the events in a folder and the folders under it."""
+    """Yield everything in a file, or the events in a folder and the folders under it."""
     if not path.is_dir():
         yield from _read_file(path, in_folder=False)
         return
@@ -108,7 +108,7 @@ class _Rewound(io.RawIOBase):
 
 
 def _documents(scanner: Scanner, limit_bytes: int, *, among_others: bool = False) -> Iterator[Event | Graph]:
-    """One JSON document, several in a row, or arrays of them."""
+    """Read one JSON document, several in a row, or arrays of them."""
     for value in scanner.values(limit_bytes):
         if not isinstance(value, dict):
             raise scanner.value_error("not an OpenLineage event: it is not a JSON object.", "Remove it.")
@@ -131,7 +131,7 @@ def _documents(scanner: Scanner, limit_bytes: int, *, among_others: bool = False
 
 
 def _logged_events(scanner: Scanner) -> Iterator[Event]:
-    """The events among an engine's other output, which may hold JSON of its own, whole or not."""
+    """Find the events among an engine's other output, which may hold JSON of its own, whole or not."""
     while scanner.seek(_OBJECT_START, overlap=256):
         try:
             value = scanner.value()

@@ -1,4 +1,4 @@
-"""The notes that the journal adds to its requests, so that its events can be read back from Marquez.
+"""The journal adds these notes to its requests, so that its events can be read back from Marquez.
 
 Marquez lists no job or dataset event, and it lists run events as the journal changed them for it.
 """

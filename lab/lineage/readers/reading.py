@@ -1,4 +1,4 @@
-"""`--from`: files, folders, standard input and Marquez servers, merged into one lineage."""
+"""Read what `--from` names (files, folders, standard input and Marquez servers) into one lineage."""
 
 import os
 import re

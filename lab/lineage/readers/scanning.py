@@ -92,11 +92,11 @@ class Scanner:
             self.advance(1)
 
     def error(self, cause: str, remedy: str) -> InputError:
-        """An error at the present position."""
+        """Make an error at the present position."""
         return InputError(f"{self.label}, line {self._line(self._position)}: {cause}", remedy)
 
     def value_error(self, cause: str, remedy: str) -> InputError:
-        """An error at the start of the value that was just read."""
+        """Make an error at the start of the value that was just read."""
         return InputError(f"{self.label}, line {self._line(self._value_start)}: {cause}", remedy)
 
     def _whole_line(self) -> tuple[Any, int] | None:

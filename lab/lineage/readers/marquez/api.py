@@ -1,4 +1,4 @@
-"""Typed requests to Marquez's API."""
+"""Send requests to Marquez's API, and decode its answers into typed values."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager

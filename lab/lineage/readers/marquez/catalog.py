@@ -1,4 +1,4 @@
-"""The jobs, datasets and versions in Marquez's own model."""
+"""Look up the jobs, datasets and versions in Marquez's own model."""
 
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor

@@ -1,4 +1,4 @@
-"""How a Marquez is reached, for reading and for relaying alike."""
+"""Connect to a Marquez, for reading and for relaying alike."""
 
 import httpx
 
@@ -7,12 +7,12 @@ from lab.core.errors import InputError
 
 
 def shown(url: str) -> str:
-    """The URL without a password, for messages."""
+    """Return the URL without a password, for messages."""
     return str(httpx.URL(url).copy_with(userinfo=b"")).rstrip("/")
 
 
 def connect(url: str, api_key: str | None) -> httpx.Client:
-    """A client whose paths are relative to /api/v1. It follows no redirect, so the key goes nowhere else."""
+    """Make a client for the paths under /api/v1. It follows no redirect, so the key goes nowhere else."""
     try:
         parsed = httpx.URL(url)
     except httpx.InvalidURL:

@@ -1,4 +1,4 @@
-"""The graph that Marquez shows. Its jobs are restated as events, so that the fold reads their facets."""
+"""Read the graph that Marquez shows. Its jobs are restated as events, so that the fold reads their facets."""
 
 from collections import defaultdict
 from collections.abc import Iterator

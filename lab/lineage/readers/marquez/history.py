@@ -1,4 +1,4 @@
-"""The events that a Marquez was sent, as far as it can tell. Unlike its graph, they have lost no edge."""
+"""Read back the events that a Marquez was sent. Unlike its graph, they have lost no edge."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -36,7 +36,7 @@ def read_history(url: str, *, api_key: str | None = None) -> Iterator[Event]:
 
 
 class _Said:
-    """What the known events have said. Whatever else Marquez holds came from a job or dataset event."""
+    """Holds what the known events have said. Whatever else Marquez has came from a job or dataset event."""
 
     def __init__(self) -> None:
         self.edges: dict[Name, set[tuple[str, Name]]] = defaultdict(set)

@@ -1,4 +1,4 @@
-"""The parts of Marquez's responses that are read."""
+"""These models hold the parts of Marquez's responses that are read."""
 
 from datetime import datetime
 from typing import Any, Generic, TypeVar
@@ -145,7 +145,7 @@ class Dataset(_Response):
 
     @property
     def identity(self) -> object:
-        """What a dataset's entry in a list has in common with those of its aliases."""
+        """Return what a dataset's entry in a list has in common with those of its aliases."""
         return self.physical_name, self.created_at, self.current_version
 
 

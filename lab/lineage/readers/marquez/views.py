@@ -1,4 +1,4 @@
-"""What Marquez's list of events and its column view show."""
+"""Read Marquez's list of events and its column view."""
 
 import re
 from collections.abc import Iterator
