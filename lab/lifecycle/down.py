@@ -2,9 +2,7 @@
 
 import contextlib
 
-from lab.components import COMPONENTS
 from lab.components.command.engine import commands_of
-from lab.core.component import engines_of
 from lab.core.errors import ServiceError
 from lab.core.progress import Progress
 from lab.definition.settings import Settings
@@ -30,12 +28,8 @@ def down(settings: Settings, progress: Progress, *, purge: bool) -> bool:
         runtime = runtime_of(settings, state)
         end_clients(home, runtime)
         instances = runtime.instances()
-        alive = {name for name, instance in instances.items() if instance.alive}
-        # A stopped server's port may be someone else's by now, so only live ones are spoken to.
-        if "journal" in alive:
-            usable = {name for name, each in engines_of(COMPONENTS).items() if each.server in (None, *alive)}
-            reachable = [name for name, run in state.runs.items() if run.engine in usable]
-            stop_jobs_if_possible(home, reachable, progress)
+        stop_jobs_if_possible(home, state.runs, runtime, progress)
+        if "journal" in instances and instances["journal"].alive:
             with contextlib.suppress(ServiceError):
                 await_relay(
                     state.own_endpoints.journal, 0 if purge and not state.backend_url else _RELAY_PATIENCE_S

@@ -6,21 +6,25 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 
 from lab.artifacts.fetching import fetch
+from lab.components import COMPONENTS
 from lab.components.command.engine import commands_of
 from lab.components.command.pipeline import CommandPipeline
+from lab.core.component import engines_of
 from lab.core.errors import InputError, ServiceError
 from lab.core.progress import Progress
 from lab.core.steps import Step, run_steps
+from lab.definition.lab import Lab
 from lab.definition.settings import Settings
 from lab.lifecycle import producing
 from lab.lifecycle.home import Home
 from lab.lifecycle.lineage import await_relay
 from lab.lifecycle.run_records import runner_of, runner_without_lab_file
 from lab.lifecycle.servers import Supervisor, require_running
-from lab.lifecycle.session import Session, open_session
+from lab.lifecycle.session import Session, open_session, runtime_of
 from lab.runs.catching_up import may_feed
 from lab.runs.pipelines import Pipelines
 from lab.runs.transitions import Wanted
+from lab.runtimes.runtime import Runtime
 
 
 def pipelines_of(session: Session, *, read_only: bool = False) -> Pipelines:
@@ -125,6 +129,7 @@ def run_pipelines(settings: Settings, names: Sequence[str], progress: Progress) 
         # A pipeline's jars may have changed since `lab up`, and a server that loads them is then restarted.
         fetch(session.runtime.cache, session.stack.artifacts, progress)
         session.runtime.prepare(progress)
+        stop_stranded_jobs(settings, session.lab, progress)
         with ending_clients(session):
             supervisor = Supervisor(session)
             run_steps(supervisor.steps(), supervisor.watch)
@@ -173,8 +178,12 @@ def running_session(settings: Settings, progress: Progress) -> Iterator[Session]
         yield session
 
 
-def stop_jobs_if_possible(home: Home, names: Collection[str], progress: Progress) -> None:
-    """A job whose server or journal is dead must not keep the others, or the servers, from being stopped."""
+def stop_jobs_if_possible(home: Home, names: Collection[str], runtime: Runtime, progress: Progress) -> None:
+    """Stop the jobs that can be reached. A dead server must not keep the others from being stopped."""
+    alive = {name for name, instance in runtime.instances().items() if instance.alive}
+    # A stopped server's port may be someone else's by now, so only live ones are spoken to.
+    usable = {name for name, each in engines_of(COMPONENTS).items() if each.server in (None, *alive)}
+    reachable = [name for name in names if "journal" in alive and home.state.runs[name].engine in usable]
 
     def stop(name: str) -> None:
         try:
@@ -182,4 +191,15 @@ def stop_jobs_if_possible(home: Home, names: Collection[str], progress: Progress
         except ServiceError as error:
             progress.warn(f"Could not stop {name} in good order: {error.cause}")
 
-    run_steps({name: Step(functools.partial(stop, name)) for name in names})
+    run_steps({name: Step(functools.partial(stop, name)) for name in reachable})
+
+
+def stop_stranded_jobs(settings: Settings, lab: Lab, progress: Progress) -> None:
+    """Stop the jobs of engines that the lab file no longer uses, while the home still knows their servers.
+
+    A server may resume a job that it was never told to stop, should a later lab file need that server again.
+    """
+    home, used = Home(settings.home), {lab.engine_of(name).name for name in lab.file.pipelines}
+    state = home.read()
+    if state and (names := [name for name, run in state.runs.items() if run.host and run.engine not in used]):
+        stop_jobs_if_possible(home, names, runtime_of(settings, state), progress)

@@ -22,7 +22,7 @@ from lab.lifecycle.down import end_replay
 from lab.lifecycle.home import Home
 from lab.lifecycle.lineage import await_relay, lineage_in
 from lab.lifecycle.outside import check_outside_servers
-from lab.lifecycle.pipelines import ending_clients, pipeline_steps
+from lab.lifecycle.pipelines import ending_clients, pipeline_steps, stop_stranded_jobs
 from lab.lifecycle.proofs import show_proof
 from lab.lifecycle.resetting import finish_reset
 from lab.lifecycle.retiring import removed_pipelines, retire_pipelines, retire_servers
@@ -80,6 +80,7 @@ def _up(
 
     with home.locked(progress):
         end_replay(settings, progress)
+        stop_stranded_jobs(settings, lab, progress)
         _prepare(settings, home, options, lab, progress)
         with open_session(settings, progress, lab) as session, ending_clients(session):
             session.runtime.prepare(progress)

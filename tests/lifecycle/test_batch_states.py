@@ -6,6 +6,7 @@ import sys
 
 import pytest
 
+from lab.lifecycle.home import Home
 from lab.resources import EMITTERS
 from tests.stack.looking import status
 
@@ -77,3 +78,13 @@ def test_a_renamed_pipeline_leaves_no_job_that_fails_an_exact_contract(small_lab
         [sys.executable, "-"], input=JOB.encode(), env=os.environ | small_lab.env(), cwd=EMITTERS, check=True
     )
     assert "extra job" in small_lab.cli("verify", exit_code=1).stdout
+
+
+def test_the_producer_gets_its_options_and_force_runs_only_the_other_batches(small_lab, tmp_path):
+    note = "{engine: command, run: [sh, -c, 'echo $0 $@ >> ran', %s], after: [%s]}"
+    pipelines = f"pipelines:\n  make: {note % ('make', '')}\n  total: {note % ('total', 'make')}\n"
+    (tmp_path / "lab.yaml").write_text(f"version: 1\nproducer: make\n{pipelines}")
+    small_lab.up(orders=1_000_000)
+    small_lab.cli("up", "--force")
+    assert (tmp_path / "ran").read_text().splitlines() == ["make --orders 1000000", "total", "total"]
+    assert Home(small_lab.home).state.long_run

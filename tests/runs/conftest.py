@@ -1,7 +1,7 @@
 import pytest
 
 from lab.core import waiting
-from lab.lifecycle import run_records, status
+from lab.lifecycle import pipelines, run_records, status
 from tests.runs.fakes import FakeLab
 
 
@@ -9,7 +9,7 @@ from tests.runs.fakes import FakeLab
 def fake(tmp_path, monkeypatch):
     lab = FakeLab(tmp_path)
     monkeypatch.setattr(run_records, "JournalClient", lambda url: lab.journal)
-    for module in (run_records, status):
+    for module in (pipelines, run_records, status):
         monkeypatch.setattr(module, "COMPONENTS", lab.components)
     sleep = waiting.time.sleep
     monkeypatch.setattr(waiting.time, "sleep", lambda seconds: sleep(seconds / 100))

@@ -1,12 +1,13 @@
 """Pipelines from one `lab up` to the next, on a fake engine, runtime and journal."""
 
 import uuid
+from types import SimpleNamespace
 
 import pytest
 
 from lab.core.engine import JobFailedError, JobStatus
 from lab.core.errors import InputError, ServiceError
-from lab.lifecycle import producing, status
+from lab.lifecycle import pipelines, producing, status
 from lab.lifecycle.pipelines import stop_jobs
 from lab.lifecycle.retiring import retired_jobs
 from lab.lifecycle.run_records import runner_of
@@ -100,6 +101,16 @@ def test_a_running_pipeline_can_change_its_engine(fake, now, server_stays, calls
         del fake.incarnations["cluster"]
     assert fake.up() == calls
     assert (fake.journal.states("copy")[0], fake.problem("copy"), fake.up()) == ("ABORTED", None, [])
+
+
+def test_a_job_is_stopped_before_the_lab_drops_its_server(fake, monkeypatch):
+    fake.declare(copy=STREAM)
+    fake.up()
+    monkeypatch.setattr(pipelines, "runtime_of", lambda settings, state: fake.session.runtime)
+    for declared, state in ((STREAM, "RUNNING"), (BATCH, "ABORTED")):
+        fake.declare(copy=declared)
+        pipelines.stop_stranded_jobs(SimpleNamespace(home=fake.home.path), fake.session.lab, fake.progress)
+        assert fake.jobs[fake.ids["copy"]].state == fake.state("copy") == state
 
 
 def test_a_stream_that_is_declared_as_a_batch_is_cancelled_with_the_remedy(fake, monkeypatch):
