@@ -75,13 +75,15 @@ def joined_names(
     for edge in edges:
         listing[aliases.main(edge.dataset)].add(edge.job)
     for job, source in sources:
-        drawing[source].add(job)
+        drawing[aliases.main(source)].add(job)
     written = {edge.dataset for edge in edges if edge.direction == "output"}
 
     def is_same(one: Name, other: Name) -> bool:
         jobs, others = listing[aliases.main(one)], listing[aliases.main(other)]
         # A job that lists both means two tables. One whose column lineage respells its input means that.
-        return not jobs & others and (is_same_table(one, other) or bool(not others and jobs & drawing[other]))
+        return not jobs & others and (
+            is_same_table(one, other) or bool(not others and jobs & drawing[aliases.main(other)])
+        )
 
     def preference(name: Name) -> tuple[bool, bool, bool, bool, Name]:
         return (

@@ -4,8 +4,11 @@ from collections.abc import Iterator
 
 from lab.lineage.model.graph import Name
 from lab.lineage.model.records import JobRun, run_order
-from lab.lineage.model.runs import Execution, unfinished
+from lab.lineage.model.runs import unfinished
 from lab.lineage.model.timeline import AssertionResult, Timeline
+
+# A run's inputs and its outputs.
+_Sides = tuple[frozenset[Name], frozenset[Name]]
 
 
 def standing_failures(
@@ -13,10 +16,15 @@ def standing_failures(
 ) -> Iterator[JobRun]:
     """Yield the last run that failed each wanted target, unless that has been written well since."""
     pending = set(wanted)
+    # Of the runs that completed with the same datasets, one is enough to show what belongs together.
+    runs = timeline.relations.by_job.get(job, ())
+    alike = {(run.inputs, run.outputs): run for run in runs if run.state == "COMPLETED" and run.outputs}
+    completed = sorted(alike.items(), key=lambda item: run_order(item[1]), reverse=True)
     for execution in reversed(timeline.relations.current(job)):
         ended_badly = [run for run in unfinished(execution, until_completed=True) if run.final]
+        unclaimed = targets.difference(*map(timeline.outputs, execution))
         for run in reversed(ended_badly):
-            failed = pending & _answers_for(timeline, job, run, execution, targets)
+            failed = pending & (_answers_for(timeline, run, completed, unclaimed) or targets)
             pending -= failed
             if not all(written_well_after(timeline, dataset, run) for dataset in failed):
                 yield run
@@ -27,16 +35,15 @@ def standing_failures(
 
 
 def _answers_for(
-    timeline: Timeline, job: Name, run: JobRun, execution: Execution, targets: set[Name]
+    timeline: Timeline, run: JobRun, completed: list[tuple[_Sides, JobRun]], unclaimed: set[Name]
 ) -> set[Name]:
     """Return the outputs that the run named, and those that it would have gone on to name."""
-    own = timeline.outputs(run)
-    for good in (each for each in reversed(timeline.relations.by_job[job]) if each.state == "COMPLETED"):
-        is_alike = run.outputs & good.outputs if own else run.inputs and run.inputs == good.inputs
-        if is_alike and good.outputs:
-            return own | timeline.outputs(good)
-    theirs = {name for other in execution if other is not run for name in timeline.outputs(other)}
-    return (own | (targets - theirs)) or targets
+    read, written = run.inputs, run.outputs
+    for (inputs, outputs), good in completed:
+        is_alike = written & outputs if written else read and read == inputs
+        if is_alike:
+            return timeline.outputs(run) | timeline.outputs(good)
+    return timeline.outputs(run) | unclaimed
 
 
 def written_well_after(timeline: Timeline, dataset: Name, failure: JobRun) -> bool:
