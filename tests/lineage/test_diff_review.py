@@ -1,6 +1,11 @@
 """What a reviewer needs from a diff: changed SQL, failed runs, partial runs, and older saved graphs."""
 
 import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -145,3 +150,14 @@ def test_no_difference_comes_with_a_warning_where_one_could_not_show(save, cli):
     ran = cli("diff", events, events, "--json")
     assert ran.json["ok"]
     assert ran.json["warnings"] == ["column lineage is unknown in script, so a change there may not show."]
+
+
+def test_the_workflow_of_the_docs_comments_on_changed_sql(save, tmp_path):
+    page = (Path(__file__).parents[2] / "docs" / "ci.md").read_text()
+    (save_graph,) = re.findall(r"^lab graph .*", page, re.MULTILINE)
+    (compare,) = re.findall(r"run: (lab diff .*)", page)
+    environment = os.environ | {"PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"}
+    for script, sql in ((save_graph, "select md5(a) a"), (compare, "select a")):
+        save(chain(sql))
+        subprocess.run(["bash", "-e", "-c", script], cwd=tmp_path, env=environment, check=True)
+    assert "```diff\n- select md5(a) a\n+ select a\n```" in (tmp_path / "diff.md").read_text()
