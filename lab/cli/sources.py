@@ -22,6 +22,7 @@ from lab.report.lines import printable
 
 if TYPE_CHECKING:
     from lab.lineage.contracts.contract import Contract
+from lab.report.warnings import facet_warnings
 
 NODE_HELP = (
     "NODE is a job, a dataset or a column: shop.orders, shop.orders.price or NAMESPACE::NAME[::COLUMN]."
@@ -51,7 +52,8 @@ class Source(NamedTuple):
             )
         else:
             lineage = self._read_running_lab(renames, watch)
-        warn_of_unread_facets(lineage)
+        for warning in facet_warnings(lineage.graph):
+            warn(warning)
         return lineage
 
     def _read_running_lab(self, renames: Sequence[Rename], watch: Watcher | None) -> Lineage:
@@ -126,15 +128,6 @@ def source_options(command: Command) -> Command:
         help="A Marquez URL, a file or folder of events, a saved graph, or - for standard input. "
         "Repeatable. Default: the running lab.",
     )(reading_options(command))
-
-
-def warn_of_unread_facets(lineage: Lineage) -> None:
-    for warning in lineage.warnings[:_WARNINGS_SHOWN]:
-        warn(printable(f"{warning}."))
-    if (more := len(lineage.warnings) - _WARNINGS_SHOWN) > 0:
-        warn(
-            f"{more:,} more facets are not understood. `lab graph --format json` lists them under `warnings`."
-        )
 
 
 def warn_of_lookalikes(

@@ -24,6 +24,7 @@ from lab.lifecycle.session import Session, open_session
 from lab.lineage.contracts.contract import Contract, load_contract
 from lab.lineage.model.graph import Graph
 from lab.lineage.model.sources import lineage_of
+from lab.report.warnings import facet_warnings
 
 # The jobs have caught up by then, so this covers only events and commits that are on their way.
 _PATIENCE_S = 5
@@ -107,6 +108,8 @@ def verify(
         steps |= flushes | {"private": Step(private, ["lineage", *flushes])}
     run_steps(steps)
     warn_of_silent_pipelines(session, findings.graph)
+    for warning in facet_warnings(findings.graph):
+        session.context.progress.warn(warning)
     return findings
 
 

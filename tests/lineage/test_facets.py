@@ -395,3 +395,9 @@ def test_what_an_older_saved_graph_could_not_record_stays_null(save, cli):
     assert [older[part][0].pop(key) for part in added for key in added[part]] == [[], [], [], [], False]
     again = cli("graph", "--from", save(json.dumps(older), "graph.json"), "--format", "json").json
     assert {again[part][0][key] for part in added for key in added[part]} == {None}
+
+
+def test_many_warnings_are_cut_short_and_control_characters_are_shown(save, cli):
+    made = writing(**{f"lineage\x1b[{n}m": {} for n in range(13)})
+    lines = cli("history", "j", "--from", save([made])).err.splitlines()
+    assert (len(lines), "\x1b" in lines[0], "3 more" in lines[-1]) == (11, False, True)

@@ -38,6 +38,7 @@ class Runs:
                 by_job[job_name(run.job)].append(run if run.final else self._with_ancestors_end(run))
         self.by_job = {job: sorted(runs, key=run_order) for job, runs in by_job.items()}
         self._executions: dict[Name, list[Execution]] = {}
+        self._latest: dict[Name, JobRun] = {}
 
     def parent(self, run: JobRun) -> JobRun | None:
         return self._find(run.parent, run)
@@ -80,9 +81,11 @@ class Runs:
         runs = self._newest_execution(job)
         if len(runs) < 2:
             return runs[0] if runs else None
-        open_or_bad = [run for run in unfinished(runs) if run.state in _WORST_FIRST]
-        worst = min(reversed(open_or_bad), key=lambda run: _WORST_FIRST.index(run.state), default=None)
-        return worst or runs[-1]
+        if job not in self._latest:
+            open_or_bad = [run for run in unfinished(runs) if run.state in _WORST_FIRST]
+            worst = min(reversed(open_or_bad), key=lambda run: _WORST_FIRST.index(run.state), default=None)
+            self._latest[job] = worst or runs[-1]
+        return self._latest[job]
 
     def state(self, job: Name) -> RunState:
         latest = self.latest(job)
