@@ -197,6 +197,12 @@ def test_a_lineage_facet_pairs_datasets_and_leaves_the_edges_alone():
     assert (set(reached([made], "a")), reached([made], "b")) == ({"x"}, {})
 
 
+@pytest.mark.parametrize(("kind", "tables"), [("FAIL", {"x"}), ("COMPLETE", set())])
+def test_a_lineage_facet_takes_an_earlier_runs_path_away_only_by_completing(kind, tables):
+    later = explicit(table("x", inputs=[table("a")]), outputs="x", kind=kind, time=9)
+    assert set(reached([event("j", inputs="ab", outputs="x"), later], "b")) == tables
+
+
 def test_what_comes_through_a_job_may_come_from_anything_that_it_reads():
     made = explicit(
         table("x", inputs=[{"type": "JOB"}]), {"type": "JOB", "inputs": [table("c")]}, outputs="x"

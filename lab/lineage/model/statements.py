@@ -38,11 +38,19 @@ def all_uses(runs: Iterable[JobRun]) -> Uses:
 
 def stated_uses(executions: Iterable[Execution], *, all_runs: bool = False) -> Uses:
     uses: Uses = {}
-    for run in (run for execution in executions for run in execution):
+    runs = [run for execution in executions for run in execution]
+    for run in runs:
         since_s = {} if all_runs else run.snapshots_s or {}
         own = {use: last_s for use, (_, last_s) in run.uses.items() if last_s >= since_s.get(use.role, 0)}
         for use, last_s in _with_explicit_first(own):
             keep_latest(uses, use, last_s)
+    # One run's `lineage` facet says nothing of what another run put into the same dataset.
+    if paired := {use.dataset for use in uses if use.role == "explicit"}:
+        for run in runs:
+            for target in (run.outputs & paired) - {
+                use.dataset for use in run.uses if use.role == "explicit"
+            }:
+                uses[Use(target, "explicit", sources=tuple(run.inputs))] = run.last_s
     return uses
 
 
