@@ -75,7 +75,7 @@ class Execution(msgspec.Struct, frozen=True):
 
 
 class CurrentEdges(msgspec.Struct, frozen=True):
-    """A job as the backend names it, and the executions that give it its edges, oldest first."""
+    """This holds a job as the backend names it, and the executions that give it its edges, oldest first."""
 
     job: Document
     executions: tuple[Execution, ...] = ()
@@ -88,7 +88,7 @@ class CurrentEdges(msgspec.Struct, frozen=True):
 
 
 class Described(msgspec.Struct, frozen=True):
-    """A dataset's facets, the run that last wrote it, and the runs whose column edges await its fields."""
+    """This holds a dataset's facets, its last writer, and the runs whose column edges await its fields."""
 
     facets: Document = {}
     schema_is_written: bool = False

@@ -6,7 +6,7 @@ from lab.lineage.model.graph import Name, RunState
 
 
 class HeldBack(msgspec.Struct, frozen=True):
-    """An event that is stored but not relayed. `job` is the dataset's name for a dataset event."""
+    """A held-back event is stored but not relayed. `job` is the dataset's name for a dataset event."""
 
     sequence: int
     job: str

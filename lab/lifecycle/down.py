@@ -1,4 +1,4 @@
-"""`lab down`."""
+"""`lab down` stops a lab's jobs and servers, and can delete its home."""
 
 import contextlib
 

@@ -1,4 +1,4 @@
-"""`lab up`: bring a lab to its verified state, from whatever state it is in."""
+"""`lab up` brings a lab to its verified state, from whatever state it is in."""
 
 import os
 from collections.abc import Sequence

@@ -30,7 +30,7 @@ _LONGEST_WAIT_S = 30.0
 
 @dataclass(frozen=True)
 class Capture:
-    """A running journal with a store of its own."""
+    """A capture is a running journal with a store of its own."""
 
     client: JournalClient
     _store: Store

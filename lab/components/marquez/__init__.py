@@ -1,1 +1,1 @@
-"""Marquez, the lineage server."""
+"""This component runs Marquez, the lineage server."""

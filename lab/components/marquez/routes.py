@@ -1,4 +1,4 @@
-"""Links into Marquez's web UI."""
+"""This module builds links into Marquez's web UI."""
 
 from collections.abc import Mapping
 from urllib.parse import quote, urlencode

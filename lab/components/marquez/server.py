@@ -1,4 +1,4 @@
-"""Marquez's API server and its web UI."""
+"""This module declares Marquez's API server and its web UI."""
 
 from lab.artifacts.pins import pins
 from lab.components.jvm.class_path import jars_of

@@ -92,7 +92,7 @@ def _chunks(stream: BinaryIO, label: str) -> Iterator[bytes]:
 
 
 class _Rewound(io.RawIOBase):
-    """A stream with its first bytes put back, since a pipe cannot seek."""
+    """This is a stream with its first bytes put back, since a pipe cannot seek."""
 
     def __init__(self, head: bytes, rest: BinaryIO) -> None:
         self._head = io.BytesIO(head)
