@@ -195,11 +195,13 @@ def stop_jobs_if_possible(home: Home, names: Collection[str], runtime: Runtime, 
 
 
 def stop_stranded_jobs(settings: Settings, lab: Lab, progress: Progress) -> None:
-    """Stop the jobs of engines that the lab file no longer uses, while the home still knows their servers.
+    """Stop the jobs whose pipeline has left the lab file or their engine, before any server changes.
 
-    A server may resume a job that it was never told to stop, should a later lab file need that server again.
+    Their server may be dropped, or restarted without their plugins, and could then not stop them.
     """
-    home, used = Home(settings.home), {lab.engine_of(name).name for name in lab.file.pipelines}
+    home, engines = Home(settings.home), {name: lab.engine_of(name).name for name in lab.file.pipelines}
     state = home.read()
-    if state and (names := [name for name, run in state.runs.items() if run.host and run.engine not in used]):
+    if state and (
+        names := [name for name, run in state.runs.items() if run.host and run.engine != engines.get(name)]
+    ):
         stop_jobs_if_possible(home, names, runtime_of(settings, state), progress)

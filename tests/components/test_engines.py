@@ -5,6 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from lab.components.connect import engine as connect
 from lab.components.flink import api
 from lab.core.endpoints import Endpoints
 from lab.core.engine import Context, RunRef
@@ -58,3 +59,20 @@ def test_a_flink_job_is_restarting_until_a_checkpoint_follows_its_failure(
     }
     monkeypatch.setattr(api, "request", lambda server, method, url: answers[url.rpartition("/")[2]])
     assert api.FlinkJob(Endpoints("lab", {}), "1").status().restarting == restarting
+
+
+@pytest.mark.parametrize(
+    ("after_stop", "changes"), [([], ["PUT"]), ([{"state": "FAILED"}], ["PUT", "DELETE"])]
+)
+def test_a_connector_that_never_stops_is_deleted(monkeypatch, after_stop, changes):
+    made = []
+
+    def request(server, method, url, body):
+        made.extend({method} - {"GET"})
+        state, tasks = ("STOPPED", after_stop) if made else ("RUNNING", [{"state": "RUNNING"}])
+        return {"connector": {"state": state}, "tasks": tasks}
+
+    monkeypatch.setattr(connect, "request", request)
+    monkeypatch.setattr(connect, "_STOP_PATIENCE_S", 0)
+    connect.ENGINE.stop(Endpoints("lab", {}), RunRef("sink", "1"))
+    assert made == changes

@@ -135,6 +135,7 @@ def test_a_server_that_the_lab_restarts_aborts_its_jobs_and_they_run_again(own, 
     assert states(own)["write-file"] == "RUNNING"
 
 
+@pytest.mark.extended
 def test_a_stream_that_lacks_its_key_is_cancelled_with_the_remedy(own, folder):
     with edited(folder / "lab.yaml", "    streaming: true\n", ""):
         assert "`streaming: true`" in failure(own, "run", "strip-tags")

@@ -9,11 +9,12 @@ from lab.core.component import job_variables
 from lab.core.endpoints import Endpoints
 from lab.core.engine import Context, JobFailedError, JobStatus, RunRef, as_text
 from lab.core.http import RefusedError, request
-from lab.core.waiting import NotYet, wait_for
+from lab.core.waiting import DeadlineError, NotYet, wait_for
 from lab.definition.lab import ENVIRONMENT_REFERENCE, Lab
 
 _LINEAGE_TRANSFORM = "io.lineagelab.connect.lineage.LineageTransform"
 _TIMEOUT_S = 90
+_STOP_PATIENCE_S = 10
 
 
 class ConnectEngine(ConsumerEngine[ConnectPipeline]):
@@ -70,17 +71,28 @@ class ConnectEngine(ConsumerEngine[ConnectPipeline]):
         return JobStatus("ABORTED" if status["connector"]["state"] in ("STOPPED", "PAUSED") else "RUNNING")
 
     def stop(self, endpoints: Endpoints, run: RunRef) -> None:
-        def is_stopped() -> bool:
-            status = _ask(endpoints, "GET", run.name, "/status")
-            return not status or (status["connector"]["state"] == "STOPPED" and not status["tasks"])
+        def status() -> Any:
+            """Return the connector's status, or None if it has stopped or is not there."""
+            found = _ask(endpoints, "GET", run.name, "/status")
+            return found if found and (found["connector"]["state"] != "STOPPED" or found["tasks"]) else None
+
+        def idle() -> None:
+            if (found := status()) and any(task["state"] == "RUNNING" for task in found["tasks"]):
+                raise NotYet
 
         def stopped() -> None:
-            if not is_stopped():
-                raise NotYet("its tasks are still stopping")
+            if status():
+                raise NotYet
 
-        if not is_stopped():
-            _ask(endpoints, "PUT", run.name, "/stop")
-            wait_for(f"Connect to stop {run.name}", stopped, timeout_s=_TIMEOUT_S, interval_s=0.05)
+        if not status():
+            return
+        _ask(endpoints, "PUT", run.name, "/stop")
+        try:
+            wait_for("its tasks to end", idle, timeout_s=_TIMEOUT_S, interval_s=0.05)
+            wait_for("it to stop", stopped, timeout_s=_STOP_PATIENCE_S, interval_s=0.05)
+        except DeadlineError:
+            # A worker that has lost the connector's plugin never calls it stopped. Its offsets are kept.
+            _ask(endpoints, "DELETE", run.name, "")
 
     def unload(self, endpoints: Endpoints, run: RunRef) -> None:
         self.stop(endpoints, run)
