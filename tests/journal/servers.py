@@ -53,7 +53,7 @@ def http_server(answer):
             status, document = answer(self.command, self.path, self.headers, body)
             if status is None:
                 return
-            content = json.dumps(document).encode()
+            content = b"" if document is None else json.dumps(document).encode()
             self.send_response(status)
             self.send_header("Content-Length", str(len(content)))
             self.end_headers()

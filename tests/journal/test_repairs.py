@@ -211,6 +211,16 @@ def test_the_backend_is_given_the_edges_that_the_fold_gives(runs, streaming):
     }
 
 
+def test_runs_of_a_job_that_is_its_own_parent_are_read_back_together():
+    events = [
+        event("COMPLETE", "app", name, second, [dataset(name)], parent=("app", "0"))
+        for second, name in enumerate("ab")
+    ]
+    requests = [request for outcome in outcomes(events) for request in outcome.requests if "run" in request]
+    assert [request["run"]["facets"] for request in requests] == [{}, {}]
+    assert fold(each for request in requests for each in events_behind(request)) == fold(events)
+
+
 def test_a_deleted_facet_is_not_brought_back_and_its_deletion_is_not_repeated():
     alias = {"identifiers": [{"namespace": KAFKA, "name": "other"}]}
     _, deleting, later = outcomes(

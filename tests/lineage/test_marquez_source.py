@@ -33,4 +33,4 @@ private:
     assert [edge for edge in edges if edge["job"]["name"] == "a"] == []
     (check,) = (each for each in verdict["checks"] if each["name"] == "lineage.private.source.id")
     assert check["status"] == "failed"
-    assert "a_out.id" in check["detail"]
+    assert "a_out::id" in check["detail"]

@@ -49,7 +49,7 @@ def test_both_stores_give_the_same_graph(name):
 def test_private_misses_nothing_in_a_marquez_that_was_fed_directly():
     with replaying("direct") as url:
         shown, stated = reach(read_graph(url)), reach(stated_graph(url))
-    assert stated >= reach(fold(received("direct")))
+    assert stated == reach(fold(received("direct")))
     erased = (Column(KAFKA, "a_in", "id"), Name(KAFKA, "a_out"))
     assert erased in stated - shown
 

@@ -2,11 +2,15 @@
 
 from collections.abc import Iterable
 
+from msgspec.structs import replace
+
 from lab.core.checks import Check
 from lab.lineage.model.graph import Column, ColumnEdge, Graph, Name
 from lab.lineage.model.index import Index
 from lab.lineage.model.spelling import column_key
 from lab.lineage.readers.marquez import column_view
+from lab.lineage.readers.marquez.catalog import catalog_of
+from lab.lineage.readers.marquez_notes import events_in
 
 _NAME = "lineage.column_view"
 
@@ -15,7 +19,17 @@ ColumnPair = tuple[Column, Column]
 
 def check_views(url: str, api_key: str | None, graph: Graph, namespace: str) -> Check:
     """Check the outputs of the jobs in `namespace`. `graph` has Marquez's own names, with no rename."""
-    ours = {edge.target.dataset for edge in _storable(graph) if edge.job.namespace == namespace}
+    with catalog_of(url, api_key) as catalog:
+        # Marquez stores no column edge of a job event.
+        jobs = {
+            name
+            for name, job in catalog.jobs.items()
+            if name.namespace == namespace
+            and any(run.outputs for run in job.latest_runs or ())
+            and not events_in(catalog.job_facets(name))
+        }
+    graph = replace(graph, column_edges=tuple(edge for edge in graph.column_edges if edge.job in jobs))
+    ours = {edge.target.dataset for edge in _storable(graph)}
     # The view's address cannot express other kinds of name.
     shown = sorted(each for each in ours if "://" in each.namespace and each.name[0].isalpha())
     return check_column_views(graph, {each: column_view(url, each, api_key=api_key) for each in shown})

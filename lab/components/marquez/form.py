@@ -67,11 +67,15 @@ def _without_facets_of_a_run(dataset: Document) -> Document:
     return {key: value for key, value in dataset.items() if key not in ("inputFacets", "outputFacets")}
 
 
+def is_own_parent(event: Document) -> bool:
+    """Older Spark listeners name a job as its own parent, which Marquez would rename to `job.job`."""
+    name = text_at(event, "run", "facets", "parent", "job", "name")
+    return name == event["job"]["name"] and "." not in event["job"]["name"]
+
+
 def _run(event: Document, producer: str) -> Document:
     run = _node(event["run"], producer)
-    # Older Spark listeners name a job as its own parent, which Marquez would rename to `job.job`.
-    name = text_at(run, "facets", "parent", "job", "name")
-    if name == event["job"]["name"] and "." not in event["job"]["name"]:
+    if is_own_parent(event):
         del run["facets"]["parent"]
     return run
 

@@ -6,7 +6,7 @@ import msgspec
 
 from lab.components.marquez.datasets import LINEAGE, QUALITY, KnownDatasets
 from lab.components.marquez.edges import after_job_event, after_run_event
-from lab.components.marquez.form import PRODUCER, marquez_form
+from lab.components.marquez.form import PRODUCER, is_own_parent, marquez_form
 from lab.journal.documents import (
     SIDES,
     Document,
@@ -114,7 +114,7 @@ class Requests:
         else:
             event = event | {"inputs": list(map(_as_read, objects_at(event, "inputs")))}
             if not run_id_of(event):
-                event["outputs"] = list(map(_marked, objects_at(event, "outputs")))
+                event |= {side: list(map(_marked, objects_at(event, side))) for side in SIDES}
         self.bodies.append(marquez_form(event))
 
     def _with_known_facets(self, event: Document) -> Document:
@@ -212,6 +212,8 @@ def _standing_for(request: Document, received: Document) -> Document:
         for side in SIDES
         if objects_at(received, side) != objects_at(sent, side)
     }
+    if is_own_parent(request):
+        change["run"] = received["run"]
     return request | {notes.STANDS_FOR: [change]} if change else request
 
 

@@ -47,8 +47,8 @@ class Api:
                 "Check that this is the URL of Marquez's API, and see its log.",
             )
         try:
-            # That is the answer about a run that has no facets.
-            return msgspec.json.decode(b"{}" if response.content == b"null" else response.content, type=shape)
+            # The answer about a run that has no facets is empty.
+            return msgspec.json.decode(response.content or b"{}", type=shape)
         except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
             raise InputError(
                 f"{self._url} does not answer /api/v1/{path} as Marquez does: {error}",

@@ -2,9 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from datetime import UTC, datetime
 from itertools import chain
 
-from lab.lineage.model.events import Event, entries, mapping
+from lab.lineage.model.events import UNKNOWN_TIME, Event, entries, mapping, parse_time
 from lab.lineage.model.fold import fold
 from lab.lineage.model.graph import Graph, Name
 from lab.lineage.readers import marquez_notes as notes
@@ -67,8 +68,10 @@ class _Restatement:
         job, ends = self._catalog.jobs[name], self._ends[name]
         runs = _telling_runs(job)
         events = [self._run_event(name, run) for run in runs]
-        if all(job.updated_at > run.updated_at for run in job.latest_runs or ()):
-            events.append(self._job_event(job))
+        noted = notes.events_in(self._catalog.job_facets(name))
+        declared_at = _time_of(noted[-1]) if noted else job.created_at
+        if not runs or (noted and declared_at > runs[-1].created_at):
+            events.append(self._job_event(job, declared_at))
         # These are the edges of a job event, or of a run that is not among the latest.
         stated = {
             (side, declarations.name_of(each))
@@ -83,7 +86,8 @@ class _Restatement:
         ]
         for event in events:
             for _, dataset in declarations.datasets_in(event):
-                dataset["facets"] |= self._described[declarations.name_of(dataset)]
+                described = self._described[declarations.name_of(dataset)]
+                dataset["facets"] |= {key: facet for key, facet in described.items() if facet}
         starts = [
             {
                 "eventType": "START",
@@ -110,10 +114,10 @@ class _Restatement:
             ],
         }
 
-    def _job_event(self, job: responses.Job) -> Event:
+    def _job_event(self, job: responses.Job, time: datetime) -> Event:
         ends, subject = self._ends[job.id], node(job.id, self._catalog.job_facets(job.id))
         outputs = {name: self._declared_by(job.id, name) for name in ends.outputs}
-        return declarations.job_event(subject, job.updated_at, ends.inputs, outputs)
+        return declarations.job_event(subject, time, ends.inputs, outputs)
 
     def _declared_by(self, job: Name, dataset: Name) -> Facets:
         for event in reversed(notes.events_in(self._catalog.job_facets(job))):
@@ -143,6 +147,10 @@ class _Restatement:
         if any(not foreign.isdisjoint(ends.inputs) for ends in merges):
             return {key: facet for key, facet in facets.items() if key not in LINEAGE_FACETS}
         return facets
+
+
+def _time_of(event: Event) -> datetime:
+    return datetime.fromtimestamp(parse_time(event.get("eventTime")) or UNKNOWN_TIME, UTC)
 
 
 def _telling_runs(job: responses.Job) -> list[responses.Run]:

@@ -16,7 +16,7 @@ from lab.lineage.readers.marquez.catalog import Catalog, Ends, catalog_of
 from lab.lineage.readers.marquez.declarations import GRAPH_FACETS, name_of, node
 from lab.lineage.readers.marquez.views import event_count, listed_events
 
-# Marquez rounds times to microseconds.
+# A job event of unknown time is put this long after the last known event of its job.
 _INSTANT_S = 0.001
 
 
@@ -63,17 +63,20 @@ class _Said:
         known = {(side, self.identities.get(name, name)) for side, name in self.edges[job]}
         return any((side, self.identities.get(name, name)) not in known for side, name in edges)
 
-    def is_behind(self, job: responses.Job, shown: Ends) -> bool:
-        """Tell whether the edges that Marquez shows are those of a job event that is not yet known."""
-        is_newer = job.updated_at.timestamp() > self.latest_s[job.id] + _INSTANT_S
-        return self.lacks(job.id, shown) or (is_newer and bool(shown.inputs or shown.outputs))
-
     def is_news(self, dataset: Name, key: str, facet: object) -> bool:
         return _key(dataset, key, facet) not in self._facets
 
 
 def _key(dataset: Name, key: str, facet: object) -> tuple[Name, str, int]:
-    return dataset, key, hash(msgspec.json.encode(facet, order="sorted"))
+    return dataset, key, hash(msgspec.json.encode(_content(facet), order="sorted"))
+
+
+def _content(value: object) -> object:
+    """Leave out who made a facet, and the nulls that Marquez adds to it in the list of events."""
+    if isinstance(value, dict):
+        kept = (key for key in value if value[key] is not None and key not in ("_producer", "_schemaURL"))
+        return {key: _content(value[key]) for key in kept}
+    return list(map(_content, value)) if isinstance(value, list) else value
 
 
 def _unlisted_events(catalog: Catalog, said: _Said) -> Iterator[Event]:
@@ -92,15 +95,16 @@ def _unlisted_events(catalog: Catalog, said: _Said) -> Iterator[Event]:
 
     shown, declared = catalog.nodes()[0], catalog.each(runless, catalog.jobs)
     versions = catalog.each(telling, said.identities)
-    last = {name for name, job in catalog.jobs.items() if said.is_behind(job, shown[name])}
+    # These jobs' edges are those of a job event.
+    last = {name for name in catalog.jobs if said.lacks(name, shown[name])}
     writers = [(name, ends) for name, each in declared.items() for ends in each]
     writers += [(name, shown[name]) for name in last]
 
     for name, job in catalog.jobs.items():
-        time = max(job.updated_at, datetime.fromtimestamp(said.latest_s[name] + _INSTANT_S, UTC))
+        time = max(job.created_at, datetime.fromtimestamp(said.latest_s[name] + _INSTANT_S, UTC))
         subject = node(name, facets[name] if name in last else None)
-        if name not in last and said.edges[name]:
-            if _has_replaced_its_edges(job, shown[name]):
+        if said.edges[name] and not (name in last and job.may_end_in_job_event):
+            if name not in last and _has_replaced_its_edges(job, shown[name]):
                 continue
             # Nothing tells whether the runs' datasets came before these or after them, so both count.
             subject["name"] += " (declared)"

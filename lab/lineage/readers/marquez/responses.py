@@ -70,10 +70,16 @@ class Run(_Response):
 class Job(_Response):
     id: Name
     type: str
+    created_at: datetime
     updated_at: datetime
     latest_runs: list[Run] | None = None
     inputs: list[Name] = []
     outputs: list[Name] = []
+
+    @property
+    def may_end_in_job_event(self) -> bool:
+        """A job event puts `updated_at` back to the time of creation, and a run event moves it on."""
+        return self.updated_at == self.created_at
 
     def replaces_edges(self, run: Run) -> bool:
         return run.state == "COMPLETED" or self.type == "STREAM"
@@ -177,8 +183,15 @@ class ViewedColumn(_Response):
     input_fields: list[InputField] = []
 
 
+class ColumnLink(_Response):
+    destination: str
+
+
 class ColumnNode(_Response):
+    id: str
     data: ViewedColumn | None = None
+    # Each of these points at a source.
+    in_edges: list[ColumnLink] = []
 
 
 class ColumnLineage(_Response):

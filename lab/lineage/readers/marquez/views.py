@@ -53,12 +53,13 @@ def column_view(url: str, dataset: Name, *, api_key: str | None = None) -> set[t
         view = api.get(
             responses.ColumnLineage, "column-lineage", nodeId=node_id, depth=2, withDownstream="true"
         )
-    return {
-        (
-            Column(source.namespace, source.dataset, source.field),
-            Column(data.namespace, data.dataset, data.field),
-        )
-        for node in view.graph
-        if (data := node.data)
-        for source in data.input_fields
-    }
+    nodes = [(node, node.data) for node in view.graph if node.data]
+    # An id cannot be split into its parts, since names may hold its separator.
+    by_id = {node.id: Column(data.namespace, data.dataset, data.field) for node, data in nodes}
+    pairs = set()
+    for node, data in nodes:
+        sources = [Column(each.namespace, each.dataset, each.field) for each in data.input_fields]
+        # With several writers, `inputFields` has only one's.
+        sources += [by_id[edge.destination] for edge in node.in_edges if edge.destination in by_id]
+        pairs.update((source, by_id[node.id]) for source in sources)
+    return pairs
