@@ -46,6 +46,11 @@ def test_both_stores_give_the_same_graph(name):
     assert graph == stated == fold(repaired(received(name), addresses(name)))
 
 
+def test_the_graph_has_the_edges_that_marquez_shows_even_where_they_are_outdated():
+    with replaying("direct") as url:
+        assert "b_extra > b" in outline(read_graph(url), {"b"})[1]
+
+
 def test_private_misses_nothing_in_a_marquez_that_was_fed_directly():
     with replaying("direct") as url:
         shown, stated = reach(read_graph(url)), reach(stated_graph(url))

@@ -72,22 +72,6 @@ class _Restatement:
         declared_at = _time_of(noted[-1]) if noted else job.created_at
         if not runs or (noted and declared_at > runs[-1].created_at):
             events.append(self._job_event(job, declared_at))
-        # These are the edges of a job event, or of a run that is not among the latest.
-        stated = {
-            (side, declarations.name_of(each))
-            for event in events
-            for side, each in declarations.datasets_in(event)
-        }
-        events[-1]["inputs"] += [node(each) for each in ends.inputs if ("inputs", each) not in stated]
-        events[-1]["outputs"] += [
-            node(each, self._last_said_by(name, each))
-            for each in ends.outputs
-            if ("outputs", each) not in stated
-        ]
-        for event in events:
-            for _, dataset in declarations.datasets_in(event):
-                described = self._described[declarations.name_of(dataset)]
-                dataset["facets"] |= {key: facet for key, facet in described.items() if facet}
         starts = [
             {
                 "eventType": "START",
@@ -97,6 +81,18 @@ class _Restatement:
             }
             for run in runs
         ]
+        # Marquez may also show the edges of a job event, or of a run that is old or has been superseded.
+        stated = {(edge.direction, edge.dataset) for edge in fold(starts + events).edges}
+        events[-1]["inputs"] += [node(each) for each in ends.inputs if ("input", each) not in stated]
+        events[-1]["outputs"] += [
+            node(each, self._last_said_by(name, each))
+            for each in ends.outputs
+            if ("output", each) not in stated
+        ]
+        for event in events:
+            for _, dataset in declarations.datasets_in(event):
+                described = self._described[declarations.name_of(dataset)]
+                dataset["facets"] |= {key: facet for key, facet in described.items() if facet}
         return starts + events
 
     def _run_event(self, job: Name, run: responses.Run) -> Event:

@@ -56,7 +56,7 @@ def column_view(url: str, dataset: Name, *, api_key: str | None = None) -> set[t
     nodes = [(node, node.data) for node in view.graph if node.data]
     # An id cannot be split into its parts, since names may hold its separator.
     by_id = {node.id: Column(data.namespace, data.dataset, data.field) for node, data in nodes}
-    pairs = set()
+    pairs: set[tuple[Column, Column]] = set()
     for node, data in nodes:
         sources = [Column(each.namespace, each.dataset, each.field) for each in data.input_fields]
         # With several writers, `inputFields` has only one's.
