@@ -68,7 +68,10 @@ def pipeline_steps(
 
     def prepared(name: str) -> list[str]:
         component = next(each for each in lab.components if lab.engine_of(name) in each.engines)
-        servers = ("journal", *session.stack.servers_of(component.name))
+        servers = ["journal", *session.stack.servers_of(component.name)]
+        # A run on another engine has to be ended there first.
+        if last := pipelines.runner.records.read(name).run:
+            servers.append(pipelines.runner.engine_of(name, last).server or "")
         return [step for step in preparing if step in servers or step.startswith("create:")]
 
     steps = {}

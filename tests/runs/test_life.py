@@ -103,6 +103,14 @@ def test_a_running_pipeline_can_change_its_engine(fake, now, server_stays, calls
     assert (fake.journal.states("copy")[0], fake.problem("copy"), fake.up()) == ("ABORTED", None, [])
 
 
+def test_a_pipeline_waits_for_the_server_of_its_former_engine(fake):
+    fake.declare(copy=STREAM)
+    fake.up()
+    fake.declare(copy=BATCH)
+    steps = pipelines.pipeline_steps(fake.session, ["copy"], converge=True, preparing=["cluster", "other"])
+    assert steps["run:copy"].needs == ["cluster"]
+
+
 def test_a_job_is_stopped_before_the_lab_drops_its_server(fake, monkeypatch):
     fake.declare(copy=STREAM)
     fake.up()
