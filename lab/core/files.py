@@ -1,12 +1,19 @@
 """Files are written so that they are either whole or absent, even if the writer is killed."""
 
 import os
+import re
 import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
+
+_SOURCE_FILE = re.compile(
+    r"\.(py|ipynb|sql|sh|bash|r|rb|pl|js|ts|scala|java|jar|jinja|j2"
+    r"|ya?ml|toml|ini|cfg|conf|properties|avsc|proto|mk)$|(^|/)makefile$",
+    re.IGNORECASE,
+)
 
 
 @contextmanager
@@ -42,3 +49,8 @@ def open_to_all(folder: Path) -> None:
         if not path.is_symlink():
             mode = path.stat().st_mode
             path.chmod(mode | (0o555 if mode & 0o100 else 0o444))
+
+
+def is_source(name: str) -> bool:
+    """Tell source code and settings from data, by the file's name."""
+    return bool(_SOURCE_FILE.search(name))

@@ -1,9 +1,10 @@
 """A pipeline's code is its program, and every further file that it names and does not write."""
 
+import glob
 import hashlib
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,20 +13,19 @@ import msgspec
 from lab.artifacts.pins import digest_of
 from lab.artifacts.recipes import content_digest
 from lab.core.engine import Pipeline
+from lab.core.files import is_source
 from lab.core.python_imports import local_imports
 from lab.definition.lab import Lab
 from lab.runs.record import RunRecord
 
-_SOURCE_FILE = re.compile(
-    r"\.(py|ipynb|sql|sh|bash|r|rb|pl|js|ts|scala|java|jar|jinja|j2"
-    r"|ya?ml|toml|ini|cfg|conf|properties|avsc|proto)$",
-    re.IGNORECASE,
-)
-# What tools generate inside a project.
-_GENERATED_FOLDERS = frozenset(("__pycache__", "node_modules", "target", "logs", "venv"))
+_GENERATED_FOLDERS = frozenset(("__pycache__", "node_modules"))
+# Tools write these beside a project's file. Elsewhere, as in `models/logs`, they may hold the user's code.
+_BUILD_FOLDERS = frozenset(("target", "logs"))
+_PROJECT_FILES = frozenset(("dbt_project.yml", "pom.xml", "build.sbt", "Cargo.toml"))
 # A larger file is known by its size and time, and is not read by every command.
 _LARGEST_READ_BYTES = 16 << 20
-_SEPARATORS = re.compile(r"""[\s=,;&|<>()@"']+|file:(?://)?""")
+_SEPARATORS = re.compile(r"""[\s=,:;&|<>()@"'`]+|file:(?://)?|(?<!\S)-\w(?=[\w./])""")
+_QUOTED = re.compile(r"""(["'])(.+?)\1""")
 
 
 def definition_digest(lab: Lab, pipeline: Pipeline, *surroundings: object) -> str:
@@ -52,11 +52,12 @@ class NamedFiles:
     """
 
     def __init__(self, lab: Lab, home: Path, pipeline: Pipeline) -> None:
-        self._lab, self._home, self._watch = lab, home, pipeline.watch
+        self._lab, self._own, self._watch = lab, (home, lab.path, lab.contract), pipeline.watch
         self._groups: dict[str, dict[str, _Stamp]] = {}
         self.absent: set[str] = set()
         for word in pipeline.words(lab.folder):
-            for name in filter(None, {word, *_SEPARATORS.split(word)}):
+            quoted = (text for _, text in _QUOTED.findall(word))
+            for name in filter(None, {word, *quoted, *_SEPARATORS.split(word)}):
                 self._add_named(name, streaming=pipeline.is_streaming)
         for pattern in pipeline.watch:
             anchor = Path(pattern).anchor
@@ -88,7 +89,7 @@ class NamedFiles:
         return {
             group
             for group, files in self._groups.items()
-            if group not in self._watch and not any(map(_is_source, files))
+            if group not in self._watch and not any(map(is_source, files))
         }
 
     def after_run(
@@ -99,9 +100,13 @@ class NamedFiles:
         for group in self._groups.keys() | before._groups.keys():
             old, new = before._groups.get(group, {}), self._groups.get(group, {})
             for name in (name for name in old.keys() | new.keys() if old.get(name) != new.get(name)):
-                was_code = last and (last.files or {}).get(group) and name not in last.written
+                seen = (last.files if last else None) or {}
+                # With no earlier run to go by, a script that was there already is taken to be the user's.
+                was_code = seen.get(group, name.endswith((".py", ".sh"))) and not (
+                    last and name in last.written
+                )
                 # A source file that the last run left alone has been saved by the user meanwhile.
-                if was_code and name in old and _is_source(name):
+                if was_code and name in old and is_source(name):
                     edited.add(group)
                 else:
                     written.add(group if group.endswith("/*") and group not in self._watch else name)
@@ -123,26 +128,40 @@ class NamedFiles:
         name = self._name(path)
         if os.path.isfile(path):  # noqa: PTH113
             self._add(name, path)
+        # A bare `*` is more often SQL's than the shell's.
+        elif "*" in word and re.search(r"\w", word) and path.is_relative_to(folder) and word.isprintable():
+            matches = [folder / each for each in glob.glob(name, root_dir=folder)]  # noqa: PTH207
+            self._add_all(name, (each for each in matches if each not in self._own), with_data=not streaming)
         elif not os.path.isdir(path):  # noqa: PTH112
             self.absent.add(name)
         # A folder such as /tmp is a place to work in, and no project.
         elif path.is_relative_to(folder) or not (Path(word).is_absolute() or folder.is_relative_to(path)):
-            for each in self._walk(path):
-                if _is_source(each.name):
-                    self._add(name, each)
-                elif path != folder and not streaming:
-                    self._add(f"{name}/*", each)
+            self._add_all(name, self._walk(path), with_data=path != folder and not streaming)
+
+    def _add_all(self, name: str, paths: Iterable[Path], *, with_data: bool) -> None:
+        for path in paths:
+            if is_source(path.name):
+                self._add(name, path)
+            elif with_data:
+                self._add(f"{name}/*", path)
 
     def _walk(self, root: Path) -> Iterator[Path]:
-        own = (self._home, self._lab.path, self._lab.contract)
-        for parent, folders, files in os.walk(root):
-            folders[:] = [
-                name
-                for name in folders
-                if not (name.startswith(".") or name in _GENERATED_FOLDERS or Path(parent, name) in own)
-            ]
-            paths = (Path(parent, name) for name in files if not name.startswith("."))
-            yield from (path for path in paths if path not in own)
+        visited = set()
+        for parent, folders, files in os.walk(root, followlinks=True):
+            here = Path(parent)
+            # A link may lead back to a folder above, and a virtual environment may have any name.
+            if here.resolve() in visited or "pyvenv.cfg" in files:
+                folders.clear()
+                continue
+            visited.add(here.resolve())
+            skipped = _GENERATED_FOLDERS | (_BUILD_FOLDERS if _PROJECT_FILES.intersection(files) else set())
+            folders[:] = sorted(name for name in folders if name not in skipped and self._counts(here / name))
+            is_built = _BUILD_FOLDERS.intersection(here.relative_to(root).parts)
+            names = filter(is_source, files) if is_built else files
+            yield from filter(self._counts, (here / name for name in names))
+
+    def _counts(self, path: Path) -> bool:
+        return not path.name.startswith(".") and path not in self._own
 
     def _add(self, group: str, path: Path) -> None:
         if path.is_file() and os.access(path, os.R_OK):
@@ -159,7 +178,3 @@ class NamedFiles:
             return hashlib.sha256((self._lab.folder / name).read_bytes()).hexdigest()
         except FileNotFoundError:
             return None
-
-
-def _is_source(name: str) -> bool:
-    return bool(_SOURCE_FILE.search(name))

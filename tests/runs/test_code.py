@@ -15,7 +15,7 @@ def write(fake, name, text="changed"):
 
 @pytest.fixture(autouse=True)
 def files(fake):
-    for name in FILES:
+    for name in (*FILES, "marts/dbt_project.yml", "marts/env/pyvenv.cfg"):
         write(fake, name, "import helpers.text")
 
 
@@ -36,8 +36,17 @@ def files(fake):
         ({"watch": ["marts"]}, "marts/seeds/a.csv", True),
         ({"watch": ["marts/**/*.sql"]}, "marts/seeds/a.csv", False),
         ({"args": ["marts"]}, "marts/target/a.sql", False),
+        ({"args": ["marts"]}, "marts/env/a.py", False),
+        ({"args": ["marts"]}, "marts/models/logs/a.sql", True),
+        ({"args": ["marts"]}, "marts/models/logs/a.log", False),
+        ({"args": ["cat marts/*/*.sql"]}, "marts/models/a.sql", True),
+        ({"args": ["marts/seeds/*.csv"]}, "marts/seeds/new.csv", True),
+        ({"args": ["select * from t"]}, "rates.csv", False),
+        ({"args": ["python 'my job.py'"]}, "my job.py", True),
+        ({"args": ["-fq.sql"]}, "q.sql", True),
+        ({"args": ["a.jar:b.jar"]}, "b.jar", True),
         ({"args": ["."]}, "rates.csv", False),
-        ({"args": ["/", "..", "x" * 5000, "nul\0"]}, "q.sql", False),
+        ({"args": ["/", "..", "x" * 5000, "nul\0", "x" * 5000 + "*", "nul\0/*"]}, "q.sql", False),
     ],
 )
 def test_a_batch_runs_again_when_a_file_that_it_names_changes(fake, keys, edited, is_code):
@@ -56,12 +65,25 @@ def test_a_batch_runs_again_when_a_file_that_it_names_changes(fake, keys, edited
         (["true", "run", "job.py"], "job.py"),
         (["true", "run", "python", "-m", "job"], "job.py"),
         (["true", "dbt", "build"], "marts/models/a.sql"),
+        (["true", "-c", "python -m job"], "job.py"),
+        (["python", "-c", "import job"], "job.py"),
+        (["true", "uv", "run", "tool"], "src/tool/main.py"),
+        (["true", "bin/all.sh"], "helpers/text.py"),
+        (["true", "bin/all.sh"], "q.sql"),
+        (["true", "make"], "Makefile"),
+        (["true", "make"], "q.sql"),
+        (["true", "make"], "bin/load"),
+        (["true", "make"], "marts/seeds/b.sql"),
     ],
 )
 def test_a_command_is_stale_when_its_script_or_project_changes(fake, run, edited):
     write(fake, "dbt_project.yml")
+    write(fake, "Makefile", "all:\n\tsh bin/all.sh\n\tcd marts/seeds && cat b.sql")
+    write(fake, "bin/all.sh", 'python job.py rates.csv  # not marts/models/a.sql\n"$(dirname "$0")/load"')
+    write(fake, "bin/load", "#!/usr/bin/env bash\npsql -f q.sql || bin/all.sh")
     fake.declare(job={"engine": "command", "run": run})
     fake.up()
+    write(fake, "rates.csv")
     assert fake.problem("job") is None
     write(fake, edited)
     assert "is stale" in fake.problem("job")
@@ -94,6 +116,32 @@ def test_a_source_file_that_is_saved_during_the_run_is_not_vouched_for(fake):
     fake.behaviour["job"] = lambda: write(fake, "q.sql")
     fake.up(force=True)
     assert "q.sql has changed" in fake.problem("job")
+
+
+def test_a_script_that_is_saved_during_its_first_run_is_not_vouched_for(fake):
+    fake.declare(job={"engine": "process", "args": ["run", "job.py"]})
+    fake.behaviour["job"] = lambda: write(fake, "job.py", f"import helpers  # {fake.ids['job']}")
+    fake.up()
+    assert "job.py has changed" in fake.problem("job")
+    # It changes again, so it is the run that writes it.
+    assert (fake.up(), fake.up()) == (["start job"], [])
+
+
+def test_the_seeds_of_a_dbt_project_count_though_its_database_is_beside_them(fake):
+    fake.declare(job={"engine": "command", "run": ["sh", "-c", "cd marts; true dbt build; date > db"]})
+    fake.up()
+    assert fake.problem("job") is None
+    write(fake, "marts/seeds/a.csv")
+    assert "is stale" in fake.problem("job")
+
+
+def test_a_linked_folder_counts_and_a_loop_of_links_ends(fake):
+    (fake.folder / "helpers/shared").symlink_to("../marts")
+    (fake.folder / "marts/back").symlink_to("../helpers")
+    fake.declare(job={"engine": "process", "args": ["helpers"]})
+    fake.up()
+    write(fake, "marts/models/a.sql")
+    assert (fake.up(), fake.up()) == (["start job"], [])
 
 
 def test_a_stream_restarts_for_its_code_and_not_for_its_output(fake):

@@ -1,6 +1,7 @@
 """These are the keys of a `command` pipeline."""
 
 import os
+import re
 from collections.abc import Iterator
 from itertools import pairwise
 from pathlib import Path
@@ -9,6 +10,17 @@ from typing import Annotated, Self
 import msgspec
 
 from lab.core.engine import Mistake, Pipeline, Scalar, as_text, require_file
+from lab.core.files import is_source
+
+# Tools that read these files and folders without being told.
+_IMPLIED = {
+    "make": ("Makefile", "makefile"),
+    "uv": ("pyproject.toml", "src"),
+    "poetry": ("pyproject.toml", "src"),
+}
+_TOKEN = re.compile(r"""[^\s=;&|()"'`]+""")
+_COMMENT = re.compile(r"(^|\s)#.*")
+_SHEBANG = re.compile(rb"#!.*\b(ba|da|z)?sh\b")
 
 
 class CommandPipeline(Pipeline, frozen=True, tag="command"):
@@ -25,12 +37,28 @@ class CommandPipeline(Pipeline, frozen=True, tag="command"):
         return [folder / name for name in (words[0], script) if _is_file(folder, name)]
 
     def words(self, folder: Path) -> list[str]:
+        """Return the command's words, the code that its shell scripts name, and what its tools imply."""
         words = list(map(as_text, self.run))
-        modules = [word.partition(".")[0] for flag, word in pairwise(words) if flag == "-m"]
-        # dbt takes the project in its working folder without being told.
-        is_dbt = any(Path(word).name in ("dbt", "dbt-ol") for word in " ".join(words).split())
-        project = [".", "seeds"] if is_dbt and _is_file(folder, "dbt_project.yml") else []
-        return [*words, *modules, *(f"{module}.py" for module in modules), *project]
+        tokens = _tokens(" ".join(words))
+        words += tokens
+        unread, scripts = list(tokens), set()
+        while unread:
+            name = os.path.normpath(unread.pop())
+            if name not in scripts and _is_shell_script(folder, name):
+                scripts.add(name)
+                found = _script_tokens(folder, name)
+                tokens += found
+                unread += found
+                # Pipelines that share a script would otherwise take each other's outputs for their code.
+                words += filter(is_source, found)
+        modules = [
+            each.partition(".")[0] for key, each in pairwise(tokens) if key in ("-m", "import", "from")
+        ]
+        is_dbt = any(Path(each).name in ("dbt", "dbt-ol") for each in tokens)
+        projects = [each for each in (".", *tokens) if is_dbt and _is_file(folder, f"{each}/dbt_project.yml")]
+        # Seeds are named apart, since a project's folder often holds its database too.
+        seeds = [f"{project}/seeds" for project in projects]
+        return [*words, *scripts, *modules, *(f"{module}.py" for module in modules), *projects, *seeds]
 
     def with_file(self, folder: Path, file: str) -> Self | None:
         """Replace the first `-m MODULE` or file with the same suffix, else the program's own file."""
@@ -53,6 +81,29 @@ class CommandPipeline(Pipeline, frozen=True, tag="command"):
     def mistakes(self, folder: Path) -> Iterator[Mistake]:
         if self.run[0] == "python" and len(self.run) > 1 and str(self.run[1]).endswith(".py"):
             yield from require_file(folder, str(self.run[1]), "run", 1)
+
+
+def _tokens(text: str) -> list[str]:
+    found = _TOKEN.findall(text)
+    return found + [name for each in found for name in _IMPLIED.get(Path(each).name, ())]
+
+
+def _script_tokens(folder: Path, script: str) -> list[str]:
+    """Add the files that a script finds after a `cd`, or beside itself as `$HERE/load.py`."""
+    found = _tokens(_COMMENT.sub("", (folder / script).read_text("utf-8", "replace")))
+    places = {str(Path(script).parent), *(each for key, each in pairwise(found) if key == "cd")}
+    names = {re.sub(r"^[$][^/]*", "", each) for each in found}
+    paths = (f"{place}/{name}" for place in places for name in names)
+    return found + [path for path in paths if _is_file(folder, path)]
+
+
+def _is_shell_script(folder: Path, word: str) -> bool:
+    path = folder / word
+    if not (_is_file(folder, word) and path.is_relative_to(folder) and os.access(path, os.R_OK)):
+        return False
+    with path.open("rb") as file:
+        has_shebang = bool(_SHEBANG.match(file.readline(200)))
+    return has_shebang or path.suffix in (".sh", ".bash", ".mk") or path.name.lower() == "makefile"
 
 
 def _is_file(folder: Path, word: str) -> bool:
