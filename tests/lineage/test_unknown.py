@@ -297,7 +297,7 @@ def test_a_dataset_under_two_names_does_not_cut_a_private_path():
     events = [event("hire", outputs=[STAFF]), event("copy", inputs=["STAFF"], outputs=[onward])]
     assert private(events, allowed=["STAFF"]).detail.splitlines()[0] == (
         "unknown whether values reach far: staff.phone"
-        " -> [copy, unknown: the job reads what may be the same dataset under another name]"
+        " -> [copy, unknown: the job reads what may be the same data under another name]"
         " -> STAFF.phone -> [copy] -> far.line"
     )
     assert private(events, vouched=["STAFF"]).status == "passed"

@@ -141,6 +141,7 @@ def merge_graphs(graphs: Sequence[Graph], renames: Sequence[Rename] = ()) -> Gra
             _joined(known.sql, job.sql, str),
             _joined(known.sourceless, job.sourceless, lambda column: moved(column, dataset_name)),
             _joined(known.flows, job.flows, lambda flow: moved_flow(flow, dataset_name)),
+            (*known.unexplained, *(moved(column, dataset_name) for column in job.unexplained)),
         )
     fields: dict[Name, list[tuple[Field, ...]]] = defaultdict(list)
     for dataset in datasets:

@@ -22,9 +22,10 @@ from lab.lineage.model.graph import (
 )
 from lab.lineage.model.history import History, keep_latest
 from lab.lineage.model.lifecycle import Report, all_reports, change_order, is_undone, lifecycle_changes
-from lab.lineage.model.records import Use
+from lab.lineage.model.records import JobRun, Use
 from lab.lineage.model.runs import Runs
 from lab.lineage.model.schemas import carry_through_renames, dataset_fields
+from lab.lineage.model.silence import Silence
 from lab.lineage.model.spelling import with_one_spelling
 from lab.lineage.model.statements import (
     Uses,
@@ -54,6 +55,7 @@ class _Fold:
         self._all_runs = all_runs
         self._runs = Runs(history)
         self._warnings: set[str] = set()
+        self._counted: dict[Name, list[JobRun]] = {}
         self._stated = dict(map(self._job, self._runs.by_job))
         # When each job, or a dataset event, last said each thing, in any run.
         self._said: dict[Name | None, Uses] = {job: all_uses(runs) for job, runs in self._runs.by_job.items()}
@@ -71,6 +73,8 @@ class _Fold:
         jobs = [self._with_lineage(job, uses, "explicit") for job, uses in self._stated.items()]
         jobs += self._stand_ins()
         fields = dataset_fields(self._said, main, self._deletions)
+        silence = Silence(main, fields)
+        jobs = [self._with_silence(job, silence) for job in jobs]
         self._column_edges += carry_through_renames(jobs, self._column_edges, fields)
         flows = [flow for job in jobs for flow in job.flows or ()]
         filled = {edge.dataset for edge in edges if edge.direction == "output"} | {
@@ -93,6 +97,7 @@ class _Fold:
     def _job(self, name: Name) -> tuple[Job, Uses]:
         executions, current = self._runs.executions(name), self._runs.current(name)
         counted = executions if self._all_runs else current
+        self._counted[name] = [run for group in counted for run in group]
         uses = stated_uses(counted, all_runs=self._all_runs)
         if earlier := before_job_event(executions, current):
             uses = with_earlier_columns(uses, current[0][0], earlier)
@@ -176,6 +181,12 @@ class _Fold:
                 else:
                     sourceless.append(column)
         return msgspec.structs.replace(job, sourceless=tuple(sourceless), flows=tuple(flows))
+
+    def _with_silence(self, job: Job, silence: Silence) -> Job:
+        """Keep what each of the job's runs left unexplained or unmasked."""
+        runs = self._counted.get(job.id, [])
+        self._column_edges += silence.plain_copies(runs)
+        return msgspec.structs.replace(job, unexplained=tuple(silence.unexplained(runs)))
 
     def _is_lineage_deleted(self, job: Name, use: Use, said_s: float) -> bool:
         dataset = self._main(use.dataset)

@@ -5,7 +5,7 @@ that no column edge names is unknown too, and so is what becomes of the inputs o
 """
 
 from collections import defaultdict
-from collections.abc import Set
+from collections.abc import Iterable, Set
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
@@ -18,7 +18,15 @@ if TYPE_CHECKING:
     from lab.lineage.model.index import Index
 
 Reason = Literal[
-    "no_column_lineage", "left_out", "own_source", "no_schema", "unnamed_input", "no_output", "lookalike"
+    "no_column_lineage",
+    "left_out",
+    "own_source",
+    "wildcard",
+    "silent_run",
+    "no_schema",
+    "unnamed_input",
+    "no_output",
+    "lookalike",
 ]
 # A field of None stands for the columns that no schema lists.
 Fields = tuple[str | None, ...]
@@ -27,10 +35,12 @@ REASONS: dict[Reason, str] = {
     "no_column_lineage": "no column lineage",
     "left_out": "left out of the column lineage",
     "own_source": "reported as its own only source",
+    "wildcard": "reported as coming from `*`",
+    "silent_run": "one of the job's runs wrote it and gave no source",
     "no_schema": "no schema lists the output's columns",
     "unnamed_input": "no column edge names the input",
     "no_output": "the job names no output",
-    "lookalike": "the job reads what may be the same dataset under another name",
+    "lookalike": "the job reads what may be the same data under another name",
 }
 # Iceberg and Hudi add these to every row that they read. No job fills them.
 _METADATA = frozenset(
@@ -56,7 +66,7 @@ class Gap(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}
     @property
     def any_column(self) -> bool:
         """Tell whether the gap concerns its target as a whole, and not certain columns of it."""
-        return self.reason not in ("left_out", "own_source")
+        return self.reason not in ("left_out", "own_source", "wildcard", "silent_run")
 
 
 class JobLineage:
@@ -74,6 +84,9 @@ class JobLineage:
         self._constants: dict[Name, set[str]] = defaultdict(set)
         for column in self.sourceless:
             self._constants[column.dataset].add(column.field or "")
+        self._unexplained: dict[Name, list[str]] = defaultdict(list)
+        for column in stated.unexplained if stated else ():
+            self._unexplained[column.dataset].append(column.field or "")
         flows = (stated and stated.flows) or ()
         self._paired = {(source, flow.target) for flow in flows for source in flow.sources}
         self._closed = {flow.target for flow in flows if flow.kind == "explicit"}
@@ -114,6 +127,7 @@ class JobLineage:
         named = (source, target) in self.edges if (source, target) in self._paired else source in self._named
         if not named and "no_column_lineage" not in unknown:
             constants = self._constants[target] - {edge.target.field for edge in self._into[target]}
+            constants.difference_update(self._unexplained[target])
             fields = (each for each in self._fields(target) if not _is_among(each, constants))
             unknown = {"unnamed_input": tuple(fields)}
         return [Gap(self._job, source, target, fields, why) for why, fields in unknown.items() if fields]
@@ -163,32 +177,38 @@ class JobLineage:
         for field in self._fields(target):
             if field is None:
                 unknown["no_schema"].append(None)
-            elif reason := _why_unknown(
+            elif reason := why_unknown(
                 [edge for name in enclosing(field) for edge in edges.get(name, ())],
                 is_constant=_is_among(field, self._constants[target]),
             ):
                 unknown[reason].append(field)
+        found = {field for fields in unknown.values() for field in fields}
+        if silent := [field for field in self._unexplained[target] if field not in found]:
+            unknown["silent_run"] += silent
         return {reason: tuple(fields) for reason, fields in unknown.items()}
 
     def _fields(self, target: Name) -> Fields:
-        """List the columns that a job has to account for. A struct is accounted for by its members."""
+        """List the columns that the job has to account for."""
         schema = self._index.types(target)
-        structs = {name for field in schema for name in enclosing(field)[:-1]}
-        fields = (
-            field
-            for field in self._index.columns(target)
-            if field not in structs and not _is_among(field, _METADATA)
-        )
-        return (*fields, *(() if schema else (None,)))
+        names = dict.fromkeys((*self._index.columns(target), *self._unexplained[target]))
+        return (*columns_to_explain(names, schema), *(() if schema else (None,)))
+
+
+def columns_to_explain(names: Iterable[str], schema: Iterable[str]) -> list[str]:
+    """Leave out metadata columns, and the schema's structs, for which their members account."""
+    structs = {name for field in schema for name in enclosing(field)[:-1]}
+    return [name for name in names if name not in structs and not _is_among(name, _METADATA)]
 
 
 def _is_among(field: str | None, names: Set[str]) -> bool:
     return field is not None and not names.isdisjoint(enclosing(field))
 
 
-def _why_unknown(edges: list[ColumnEdge], *, is_constant: bool) -> Reason | None:
+def why_unknown(edges: list[ColumnEdge], *, is_constant: bool) -> Reason | None:
     """Judge a column by the edges that end in it or in a struct that holds it."""
     if direct := [edge for edge in edges if edge.direct]:
+        if any(edge.source.field == "*" and not edge.masked for edge in direct):
+            return "wildcard"
         return "own_source" if all(map(_is_circular, direct)) else None
     chosen = any(each.subtype not in _ON_ALL_ROWS for edge in edges for each in edge.transformations)
     return None if chosen or is_constant else "left_out"

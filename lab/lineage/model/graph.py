@@ -62,6 +62,8 @@ class Job(msgspec.Struct, frozen=True):
     # The output columns that the emitter lists with no inputs.
     sourceless: tuple[Column, ...] | None = None
     flows: tuple[Flow, ...] | None = None
+    # The columns that a run wrote and did not explain, where the rest of the graph would hide that.
+    unexplained: tuple[Column, ...] = ()
 
     @property
     def id(self) -> Name:
@@ -156,6 +158,7 @@ def _sorted_job(job: Job) -> Job:
         parents=job.parents and tuple(sorted(set(job.parents) - {job.id})),
         sql=job.sql and tuple(sorted(set(job.sql))),
         sourceless=job.sourceless and tuple(sorted(set(job.sourceless), key=column_order)),
+        unexplained=tuple(sorted(set(job.unexplained), key=column_order)),
         flows=job.flows and tuple(Flow(*key, tuple(sorted(sources[key]))) for key in sorted(sources)),
     )
 

@@ -1,7 +1,7 @@
 """This module decides which fields each dataset has, and carries them through renames."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from lab.lineage.model.graph import Column, ColumnEdge, Field, Job, Name, Transformation
 from lab.lineage.model.spelling import joined_fields
@@ -42,7 +42,7 @@ def dataset_fields(
 
 
 def carry_through_renames(
-    jobs: Iterable[Job], column_edges: Iterable[ColumnEdge], fields: dict[Name, Schema]
+    jobs: Sequence[Job], column_edges: Iterable[ColumnEdge], fields: dict[Name, Schema]
 ) -> list[ColumnEdge]:
     """Return an edge for each column of a renamed table, and give the table its old schema if it has none."""
     renames = sorted(
@@ -54,9 +54,10 @@ def carry_through_renames(
     if not renames:
         return []
     columns = defaultdict(set, {name: {each.name for each in known} for name, known in fields.items()})
-    for edge in column_edges:
-        if edge.target.field:
-            columns[edge.target.dataset].add(edge.target.field)
+    unexplained = (column for job in jobs for column in job.unexplained)
+    for column in (*(edge.target for edge in column_edges), *unexplained):
+        if column.field:
+            columns[column.dataset].add(column.field)
     successors = defaultdict(list)
     for old, new, _ in renames:
         successors[old].append(new)

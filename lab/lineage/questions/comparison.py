@@ -249,9 +249,11 @@ class Comparison:
             # In a graph that could not record constants, each of them looks unknown.
             if job in self._unfinished or stated.sourceless is None:
                 continue
+            earlier = self._old.jobs.get(job)
             known = set(map(self._key, self._old.lineage(job).unknown_places))
             for place, reason in self._new.lineage(job).unknown_places.items():
-                if self._key(place) not in known:
+                was_recorded = reason != "silent_run" or not earlier or earlier.sourceless is not None
+                if was_recorded and self._key(place) not in known:
                     node = Node.of(place)
                     description = f"{node.label(self._new)}, in {self._new.job_label(job)}: {REASONS[reason]}"
                     yield Difference("added", "unknown_hop", node, description)

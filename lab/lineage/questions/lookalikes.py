@@ -2,9 +2,9 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Container, Iterator
 from functools import lru_cache
-from itertools import combinations
+from itertools import combinations, product
 
 import msgspec
 
@@ -23,6 +23,7 @@ _USUAL_SCHEMES = {
     "plaintext": "kafka",
 }
 _BUCKET_SCHEMES = ("s3", "gs", "abfss", "wasbs")
+_FILE_SCHEMES = (*_BUCKET_SCHEMES, "file", "hdfs", "dbfs")
 _LOOPBACK = re.compile(r"localhost|127\.[\d.]+|\[?::1\]?|0\.0\.0\.0|host\.docker\.internal")
 _ADDRESS = re.compile(r"[\d.]+")
 # Beyond this, names that end alike are the partitions of something, and pairing them all is quadratic.
@@ -129,6 +130,20 @@ def lookalikes(index: Index) -> list[Lookalike]:
                 usual, odd = sorted(pair, key=lambda name: (_oddness(name), -len(index.users(name)), name))
                 found[pair] = Lookalike(usual, odd, *why)
     return sorted(found.values(), key=lambda each: (each.usual, each.odd))
+
+
+def nested_paths(index: Index) -> Iterator[tuple[Name, Name]]:
+    """Pair each folder with the datasets that lie in it, such as its partitions and its files."""
+    located: dict[tuple[object, ...], set[Name]] = defaultdict(set)
+    for dataset in index.datasets:
+        for place in map(_place, index.names(dataset)):
+            if (scheme := _USUAL_SCHEMES.get(place.scheme, place.scheme)) in _FILE_SCHEMES:
+                located[scheme, place.servers, *filter(None, place.path.split("/"))].add(dataset)
+    for path, datasets in located.items():
+        folders = {folder for end in range(2, len(path)) for folder in located.get(path[:end], ())}
+        for folder, inner in product(sorted(folders), sorted(datasets)):
+            if folder != inner and not _is_a_copy(index, folder, inner):
+                yield folder, inner
 
 
 def _small_groups(group: list[Name]) -> list[list[Name]]:

@@ -9,7 +9,7 @@ from lab.lineage.model.graph import Column, Name
 from lab.lineage.model.index import Index
 from lab.lineage.model.nodes import Node
 from lab.lineage.model.types import can_hold
-from lab.lineage.questions.lookalikes import lookalikes
+from lab.lineage.questions.lookalikes import lookalikes, nested_paths
 from lab.lineage.questions.steps import Step, column_of
 from lab.lineage.questions.walk import Visit, Walk
 
@@ -24,9 +24,9 @@ def exposures(
     """
 
     twins: dict[Name, list[Name]] = defaultdict(list)
-    for pair in lookalikes(index):
-        twins[pair.usual].append(pair.odd)
-        twins[pair.odd].append(pair.usual)
+    for one, other in (*((pair.usual, pair.odd) for pair in lookalikes(index)), *nested_paths(index)):
+        twins[one].append(other)
+        twins[other].append(one)
 
     def steps(place: Column) -> Iterator[Step]:
         for edge in index.column_edges_from[place.dataset] if place.field else ():
@@ -39,7 +39,7 @@ def exposures(
                 for end in [column_of(target, field) for field in gap.fields] if target else [None]:
                     if (end is None or fits(place, end)) and not is_vouched(job, end):
                         yield Step(job, end, "unknown", gaps=(gap,))
-        # If two names are one dataset after all, the readers of the other name get the values too.
+        # If two names share their data after all, the readers of the other name get the values too.
         for twin in twins[place.dataset]:
             end = column_of(twin, place.field)
             if readers := [job for job in index.consumers[twin] if not is_vouched(job, end)]:

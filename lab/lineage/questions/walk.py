@@ -139,4 +139,5 @@ def _within(job: Job, datasets: set[Name]) -> Job:
         if flow.target in datasets
     )
     sourceless = job.sourceless and tuple(each for each in job.sourceless if each.dataset in datasets)
-    return replace(job, flows=flows, sourceless=sourceless)
+    unexplained = tuple(each for each in job.unexplained if each.dataset in datasets)
+    return replace(job, flows=flows, sourceless=sourceless, unexplained=unexplained)
