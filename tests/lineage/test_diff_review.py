@@ -161,3 +161,11 @@ def test_the_workflow_of_the_docs_comments_on_changed_sql(save, tmp_path):
         save(chain(sql))
         subprocess.run(["bash", "-e", "-c", script], cwd=tmp_path, env=environment, check=True)
     assert "```diff\n- select md5(a) a\n+ select a\n```" in (tmp_path / "diff.md").read_text()
+
+
+def test_a_run_that_was_aborted_before_it_named_an_output_has_deleted_nothing():
+    assert changes(chain(), [chain()[0], event("mart", "ABORT"), chain()[3]]) == [
+        ("failed", "run", "mart (aborted)"),
+        ("skipped", "job", "board did not run, after mart failed"),
+    ]
+    assert changes(chain()[1:2], [step("mart", "clean", "mart", "ABORT")]) == []

@@ -267,3 +267,12 @@ def test_the_history_of_a_child_shows_the_end_and_the_error_of_its_parent(save, 
     ]
     (past,) = cli("history", "x", "--from", save(events), "--json").json["runs"]
     assert (past["state"], past["error"], past["ended"][:19]) == ("FAILED", "killed", at(9)[:19])
+
+
+@pytest.mark.parametrize(("read", "state"), [("south", "FAILED"), ("north", "COMPLETED")])
+def test_a_task_that_fills_the_same_table_from_another_input_is_no_retry(read, state):
+    events = [
+        event("load", "FAIL", 0, ["north"], ["sales"], parent="p"),
+        event("load", "COMPLETE", 10, [read], ["sales"], parent="p"),
+    ]
+    assert [job.state for job in lineage(events).graph.jobs] == [state]

@@ -158,15 +158,22 @@ def unfinished(execution: Execution, *, until_completed: bool = False) -> list[J
 
 
 def not_retried(runs: Iterable[JobRun], tries: Iterable[JobRun]) -> list[JobRun]:
-    """A retry starts after the run has ended, and has its outputs or, if it named none, its inputs."""
+    """A retry starts after the run has ended, and has the datasets that the run named."""
     newest = {(run.inputs, run.outputs, run.state == "COMPLETED"): run for run in tries}
 
     def is_retried(run: JobRun) -> bool:
         read, written = run.inputs, run.outputs
+
+        def is_same_work(inputs: frozenset[Name], outputs: frozenset[Name]) -> bool:
+            if not written:
+                return read <= inputs
+            # Mapped tasks may take turns to fill one table, each from its own input.
+            return written <= outputs and (run.streaming or not inputs or read <= inputs)
+
         return any(
             later.first_s >= run.ended_s
             and run_order(later) > run_order(run)
-            and ((written <= outputs if written else read <= inputs) or not (completed or later.uses))
+            and (is_same_work(inputs, outputs) or not (completed or later.uses))
             for (inputs, outputs, completed), later in newest.items()
         )
 

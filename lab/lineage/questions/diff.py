@@ -89,6 +89,13 @@ def _failures(old: Index, lineage: Lineage, *, partial: bool) -> Iterator[Differ
     """Report the runs that failed on the new side, causes first, and the jobs that they kept from running."""
     new = lineage.index
     failed = {job.id for job in new.jobs.values() if job.state == "FAILED"}
+    # Being stopped is how a stream ends, so it counts only if the job did not get to name its outputs.
+    aborted = {
+        job.id
+        for job in new.jobs.values()
+        if job.state == "ABORTED" and old.targets[job.id] and not new.targets[job.id]
+    }
+    failed |= aborted
     after = {job: set(Walk(old, Node.of_job(job), downstream=True).jobs) - {job} for job in failed}
     is_parent = {job for job in failed if failed.intersection(new.family(job)[1:])}
     in_order = sorted(failed, key=lambda job: (job in is_parent, -len(after[job]), job))
@@ -106,9 +113,8 @@ def _failures(old: Index, lineage: Lineage, *, partial: bool) -> Iterator[Differ
             causes = (
                 f", downstream of {new.job_label(each)}" for each in in_order[:position] if job in after[each]
             )
-            yield Difference(
-                "failed", "run", Node.of_job(job), new.job_label(job) + next(causes, ""), details
-            )
+            label = new.job_label(job) + (" (aborted)" if job in aborted else "")
+            yield Difference("failed", "run", Node.of_job(job), label + next(causes, ""), details)
     for job, cause in skipped.items():
         description = f"{old.job_label(job)} did not run, after {new.job_label(cause)} failed"
         yield Difference("skipped", "job", Node.of_job(job), description)
