@@ -77,9 +77,8 @@ class Silence:
         entries: dict[str, list[ColumnEdge | None]] = defaultdict(list)
         for each in (each for use in uses for each in use.derivations if each.field):
             column = Column(target.namespace, target.name, each.field)
-            edge = each.source and ColumnEdge(
-                moved(each.source, self._main), column, job, each.transformations
-            )
+            source = moved(each.source, self._main) if each.source else None
+            edge = ColumnEdge(source, column, job, each.transformations) if source else None
             entries[column_key(each.field or "")].append(edge)
         return entries
 
