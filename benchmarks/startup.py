@@ -31,10 +31,10 @@ def run_baseline(orders: int) -> None:
     from lab.lifecycle.up import up
     from lab.lifecycle.verify import verify_running
 
-    settings, progress, wishes = read_settings(), TerminalProgress(), StartOptions("native")
-    up(settings, wishes, [], progress, run=False)
+    settings, progress, start_options = read_settings(), TerminalProgress(), StartOptions("native")
+    up(settings, start_options, [], progress, run=False)
     produce_more(settings, ["--orders", str(orders)], progress)
-    lab = choose_lab(wishes, None)
+    lab = choose_lab(start_options, None)
     for name in lab.in_order(lab.file.pipelines.keys() - {lab.file.producer}):
         run_pipelines(settings, [name], progress)
     progress.say("Verifying")
