@@ -3,11 +3,16 @@
 import os
 import sys
 from collections.abc import Iterable
+from pathlib import Path
 
 from lab.core.component import Component
+from lab.core.engine import Context
+from lab.core.files import write_atomically
+from lab.core.lineage_clients import AIRFLOW_VARIABLES, CLIENT_FILE, client_settings, client_variables
+from lab.resources import EMITTERS
 
 # These would point a job at the user's own Python or lineage backend. Components add their own.
-_WITHHELD = ("OPENLINEAGE", "PYTHON", "VIRTUAL_ENV", "CONDA_", "LC_", "LANG")
+_WITHHELD = ("OPENLINEAGE", "PYTHON", "VIRTUAL_ENV", "CONDA_", "LC_", "LANG", *AIRFLOW_VARIABLES)
 
 
 def proxy_exemptions() -> dict[str, str]:
@@ -17,6 +22,20 @@ def proxy_exemptions() -> dict[str, str]:
         "*" if named == ["*"] else ",".join(dict.fromkeys(filter(None, [*named, "127.0.0.1", "localhost"])))
     )
     return {"NO_PROXY": hosts, "no_proxy": hosts}
+
+
+def python_path(lab_folder: Path) -> str:
+    paths = [str(EMITTERS), str(lab_folder), *os.environ.get("PYTHONPATH", "").split(os.pathsep)]
+    return os.pathsep.join(dict.fromkeys(filter(None, paths)))
+
+
+def job_variables(context: Context) -> dict[str, str]:
+    """Return what a job on this machine needs, run by the lab or by hand, and write its client's file."""
+    url, folder = context.endpoints.journal, context.lab.folder
+    file = context.home.absolute() / "run" / CLIENT_FILE
+    write_atomically(file, client_settings(url, [folder / CLIENT_FILE]))
+    own = client_variables(url, file) | proxy_exemptions() | {"PYTHONPATH": python_path(folder)}
+    return context.endpoints.environment() | own
 
 
 def inherited_environment(components: Iterable[Component]) -> dict[str, str]:

@@ -4,6 +4,7 @@ import os
 import shlex
 import subprocess
 from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from lab.lineage.model.sources import Lineage, lineage_of
@@ -36,7 +37,7 @@ class Journal(LineageAssertions):
         result = subprocess.run(
             words,
             cwd=cwd,
-            env=self._capture.environment({**os.environ, **(env or {})}),
+            env=self._capture.environment({**os.environ, **(env or {})}, Path(cwd or "")),
             capture_output=True,
             text=True,
             errors="replace",

@@ -1,9 +1,9 @@
 """Run the journal alone, for the events of a job that is not part of a lab."""
 
 import os
-import subprocess
 import tempfile
 import time
+import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,16 +12,17 @@ from pathlib import Path
 import msgspec
 
 from lab.components import BACKEND
-from lab.core.errors import CheckError, InputError
-from lab.core.files import replacing
+from lab.core.errors import InputError
+from lab.core.files import replacing, write_atomically
+from lab.core.lineage_clients import client_settings, client_variables, is_diverting, users_files
 from lab.core.waiting import DeadlineError, NotYet, wait_for
 from lab.journal.client import JournalClient
 from lab.journal.store import Store
+from lab.lineage.wording import count, listed
+from lab.report.lines import printable
+from lab.web.child import noting_signals, run_child
 from lab.web.server import Server, Settings
 
-# What would send the events elsewhere or nowhere, or hand the journal a key that is not meant for it.
-_OVERRIDDEN = ("OPENLINEAGE_URL", "OPENLINEAGE_ENDPOINT", "OPENLINEAGE_API_KEY", "OPENLINEAGE_DISABLED")
-_TRANSPORT = "OPENLINEAGE__TRANSPORT"
 _QUIET_S = 0.3
 _FIRST_EVENT_S = 2.0
 _OPEN_RUN_S = 2.0
@@ -34,36 +35,43 @@ class Capture:
 
     client: JournalClient
     _store: Store
+    _folder: Path
+    # OPENLINEAGE_CONFIG as it was before the `lineage` fixture set it.
+    _users_choice: str
 
     @property
     def url(self) -> str:
         return self.client.url
 
-    def environment(self, base: Mapping[str, str]) -> dict[str, str]:
+    def environment(self, base: Mapping[str, str], working_folder: Path = Path()) -> dict[str, str]:
         """Return `base`, changed so that the official Python and Java clients post here."""
+        # The key is not meant for the journal.
         kept = {
             name: value
             for name, value in base.items()
-            if name not in _OVERRIDDEN and not name.startswith(_TRANSPORT)
+            if name != "OPENLINEAGE_API_KEY" and not is_diverting(name)
         }
+        if Path(kept.get("OPENLINEAGE_CONFIG", "")).parent == self._folder:
+            kept["OPENLINEAGE_CONFIG"] = self._users_choice
+        settings = client_settings(self.url, users_files(kept, working_folder))
+        file = self._folder / f"openlineage-{zlib.crc32(settings.encode()):x}.yml"
+        write_atomically(file, settings)
         bypassed = ",".join(filter(None, (base.get("no_proxy") or base.get("NO_PROXY"), "127.0.0.1")))
-        return kept | {
-            "OPENLINEAGE_URL": self.url,
-            # Spark's and Flink's listeners do not read OPENLINEAGE_URL.
-            f"{_TRANSPORT}__TYPE": "http",
-            f"{_TRANSPORT}__URL": self.url,
-            **dict.fromkeys(("NO_PROXY", "no_proxy"), "*" if bypassed.startswith("*,") else bypassed),
-        }
+        direct = dict.fromkeys(("NO_PROXY", "no_proxy"), "*" if bypassed.startswith("*,") else bypassed)
+        return kept | client_variables(self.url, file) | direct
 
-    def settle(self) -> bool:
+    def settle(self, signals: Sequence[int] = ()) -> bool:
         """Wait for the last event, since a listener's JVM can outlive the program that started it.
 
-        Returns False if events were still arriving after 30 s.
+        Returns False if events were still arriving after 30 s, or when `signals` got an entry.
         """
         seen, since = -1, 0.0
+        earlier_signals = len(signals)
 
         def quiet() -> None:
             nonlocal seen, since
+            if len(signals) > earlier_signals:
+                return
             if self._store.last_sequence != seen:
                 seen, since = self._store.last_sequence, time.monotonic()
             silence_s = time.monotonic() - since
@@ -76,7 +84,7 @@ class Capture:
             wait_for("the last event", quiet, timeout_s=_LONGEST_WAIT_S, interval_s=0.05)
         except DeadlineError:
             return False
-        return True
+        return len(signals) == earlier_signals
 
 
 @contextmanager
@@ -85,47 +93,40 @@ def capturing() -> Iterator[Capture]:
     with tempfile.TemporaryDirectory(prefix="lab-capture-") as folder:
         server = Server(Settings(store=Path(folder) / "journal.db"))
         with server.in_background():
-            yield Capture(JournalClient(server.url), server.journal.store)
+            chosen = os.environ.get("OPENLINEAGE_CONFIG", "")
+            yield Capture(JournalClient(server.url), server.journal.store, Path(folder), chosen)
 
 
 @dataclass(frozen=True)
 class Captured:
     events: int
     warnings: tuple[str, ...]
+    exit_code: int
+    # The signal that `lab capture` itself received.
+    interrupted_by: int | None
 
 
 def capture_command(command: Sequence[str], output: Path) -> Captured:
-    """Save the command's events as JSON Lines, as they were received; a failed command's too."""
+    """Save the command's events as JSON Lines, as they were received, even if it fails or is interrupted."""
     if output.exists() and not output.is_file():
         raise InputError(f"{output} is not an ordinary file.", "Name a file for --output.")
     # Opened first, so that a path that cannot be written is known before a long job runs.
-    with replacing(output) as stream, capturing() as capture:
-        exit_code = _run(command, capture.environment(os.environ))
-        warnings = [] if capture.settle() else ["Events were still arriving; the later ones are not saved."]
-        count = 0
+    # It is replaced even when empty: an earlier capture must not pass for this one.
+    with noting_signals() as signals, replacing(output) as stream, capturing() as capture:
+        exit_code = run_child(command, capture.environment(os.environ), signals)
+        is_whole = capture.settle(signals)
+        warnings = [] if is_whole else ["Events were still arriving; the later ones are not saved."]
+        saved = 0
         for event in capture.client.events(repaired=False):
             stream.write(msgspec.json.encode(event) + b"\n")
-            count += 1
+            saved += 1
         warnings += [
             f"Event {held.sequence} of {held.job} would be held back from {BACKEND.title}: {held.reason}."
             for held in capture.client.status().held_back
         ]
-    # The file is replaced even when empty: an earlier capture must not pass for this one.
-    if exit_code:
-        ending = f"was killed by signal {-exit_code}" if exit_code < 0 else f"exited with {exit_code}"
-        raise CheckError(f"{command[0]} {ending}.", f"The events up to then ({count}) are in {output}.")
-    if not count:
-        raise CheckError(
-            f"{command[0]} sent no OpenLineage event.",
-            "Turn on its listener, and remove any OpenLineage transport from its own settings.",
-        )
-    return Captured(count, tuple(warnings))
-
-
-def _run(command: Sequence[str], environment: Mapping[str, str]) -> int:
-    try:
-        return subprocess.run(command, env=environment, check=False).returncode
-    except OSError as error:
-        raise InputError(
-            f"Cannot run {command[0]}: {error.strerror}.", "Check the command after `--`."
-        ) from None
+        if unended := [run.job.name for run in capture.client.runs() if run.state == "RUNNING"]:
+            warnings.append(
+                f"{count(len(unended), 'run')} never ended, so lineage may be missing: "
+                f"{printable(listed(sorted(set(unended))))}."
+            )
+    return Captured(saved, tuple(warnings), exit_code, signals[0] if signals else None)

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from lab.cli.overwriting import protect_sources
 from lab.cli.sources import Source, source_options, warn_of_lookalikes
 from lab.core.errors import InputError
 from lab.core.files import write_atomically
@@ -52,8 +53,10 @@ def graph(
         raise InputError(f"--level does not apply to {form}, which always has both levels.", "Leave it out.")
     if contract and form != "html":
         raise InputError("--contract applies only to --format html.", "To check one, run `lab verify`.")
+    contract = (contract or source.default_contract()) if form == "html" else None
+    protect_sources(output, source.locations, contract)
     if form == "html":
-        lineage, content = _page(source, contract or source.default_contract())
+        lineage, content = _page(source, contract)
     else:
         lineage = source.read()
         content = _rendered(lineage.graph, form, level or "table")

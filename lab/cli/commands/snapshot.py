@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from lab.cli.output import say, warn
+from lab.cli.overwriting import protect_sources
 from lab.cli.sources import Source, source_options, warn_of_lookalikes
 from lab.core.errors import InputError
 from lab.core.files import write_atomically
@@ -34,6 +35,7 @@ from lab.report.lines import joined
 @click.option("--output", type=click.Path(dir_okay=False, path_type=Path), help="Write to this file.")
 def snapshot(source: Source, update: str | None, contract: Path | None, output: Path | None) -> None:
     """Print a contract that the present graph passes."""
+    protect_sources(output, source.locations)
     if update is not None:
         path = Path(update) if update else contract or source.default_contract()
         if path is None:

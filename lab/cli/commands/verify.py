@@ -5,6 +5,7 @@ from pathlib import Path
 import click
 
 from lab.cli.output import json_option, print_json, say, warn
+from lab.cli.overwriting import protect_sources
 from lab.cli.sources import Source, source_options
 from lab.core.checks import Verdict
 from lab.core.errors import InputError
@@ -35,6 +36,8 @@ class WarningsOnly(Progress):
 @json_option
 def verify(contract: Path | None, source: Source, junit: Path | None, as_json: bool) -> int:
     """Check lineage against a contract and, on a running lab, the data too."""
+    if junit and junit.exists():
+        protect_sources(junit, source.locations, contract or source.default_contract())
     if source == Source():
         # Checking a file with --from should not wait for the lab's own code to load.
         from lab.lifecycle.verify import verify_running

@@ -9,8 +9,7 @@ from typing import TYPE_CHECKING
 from lab.components.command.pipeline import CommandPipeline
 from lab.components.failures import require_success
 from lab.core.engine import Context, Engine, RunRef, as_text
-from lab.resources import EMITTERS
-from lab.runtimes.environment import inherited_environment
+from lab.runtimes.environment import inherited_environment, job_variables, python_path
 
 if TYPE_CHECKING:
     from lab.definition.lab import Lab
@@ -35,11 +34,10 @@ def command_environment(lab: "Lab") -> dict[str, str]:
     own = {
         name: value for name, value in os.environ.items() if name.startswith(("JAVA_", "SPARK_", "PYSPARK_"))
     }
-    paths = [str(EMITTERS), str(lab.folder), *filter(None, [os.environ.get("PYTHONPATH")])]
     return (
         inherited_environment(lab.components)
         | own
-        | {"PYTHONPATH": os.pathsep.join(paths), "PYTHONDONTWRITEBYTECODE": "1"}
+        | {"PYTHONPATH": python_path(lab.folder), "PYTHONDONTWRITEBYTECODE": "1"}
     )
 
 
@@ -57,9 +55,7 @@ def run_command(
         return commands.spawn(
             name,
             command_line(pipeline, arguments),
-            environment=command_environment(context.lab)
-            | context.endpoints.environment()
-            | dict(variables or {}),
+            environment=command_environment(context.lab) | job_variables(context) | dict(variables or {}),
             folder=context.lab.folder,
             log=context.log(name),
             # So that it can report its run as aborted.

@@ -8,6 +8,7 @@ from lab.artifacts.cache import JARS
 from lab.components.jvm.class_path import ClassPath
 from lab.components.jvm.launching import java, log4j_settings, opened, trust_files
 from lab.components.kafka.properties import kafka_key_files
+from lab.core.lineage_clients import CLIENT_FILE, client_settings
 from lab.core.probes import HttpProbe
 from lab.core.server import Launch, Service, Site
 from lab.runtimes.templates import render
@@ -75,6 +76,7 @@ def _flink(
         ),
         environment={
             **site.endpoints.environment(),
+            "OPENLINEAGE_CONFIG": f"{site.config}/{CLIENT_FILE}",
             "FLINK_HOME": home,
             "FLINK_CONF_DIR": site.config,
             "FLINK_LIB_DIR": f"{home}/lib",
@@ -86,6 +88,7 @@ def _flink(
         },
         files={
             "config.yaml": config,
+            CLIENT_FILE: client_settings(site.endpoints.journal, [folder / CLIENT_FILE] if folder else []),
             "sitecustomize.py": render("config/flink-sitecustomize.py"),
             "log4j.properties": render("config/flink-log4j.properties"),
             # The client uploads the jar of this name in FLINK_OPT_DIR with every job: 40 MB that the

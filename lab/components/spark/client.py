@@ -6,6 +6,7 @@ from pathlib import Path
 from lab.artifacts.cache import JARS
 from lab.components.jvm.class_path import ClassPath
 from lab.components.jvm.launching import java, log4j_settings, opened, trust_files
+from lab.core.lineage_clients import CLIENT_FILE, client_settings
 from lab.core.server import Launch, Site
 from lab.runtimes.templates import java_property, render
 
@@ -56,6 +57,7 @@ def launch_driver(
         ),
         environment={
             **endpoints.environment(),
+            "OPENLINEAGE_CONFIG": f"{site.config}/{CLIENT_FILE}",
             "PYTHONNOUSERSITE": "1",
             "SPARK_HOME": home,
             "PYSPARK_DRIVER_PYTHON": python,
@@ -65,6 +67,7 @@ def launch_driver(
         },
         files={
             "spark.properties": properties,
+            CLIENT_FILE: client_settings(endpoints.journal, [folder / CLIENT_FILE]),
             "log4j2.properties": render("config/spark-log4j.properties"),
             **trust_files(site),
         },

@@ -40,11 +40,20 @@ def read_path(path: Path) -> Iterator[Event | Graph]:
     if not path.is_dir():
         yield from _read_file(path, in_folder=False)
         return
-    for folder, subfolders, names in os.walk(path):
+    for file in files_under(path):
+        yield from _read_file(file, in_folder=True)
+
+
+def files_under(top: Path | str) -> Iterator[Path]:
+    for folder, subfolders, names in os.walk(top):
         subfolders[:] = sorted(name for name in subfolders if not name.startswith((".", "__MACOSX")))
-        for file in (Path(folder, name) for name in sorted(names) if not name.startswith(".")):
-            if file.is_file():
-                yield from _read_file(file, in_folder=True)
+        files = (Path(folder, name) for name in sorted(names) if not name.startswith("."))
+        yield from filter(Path.is_file, files)
+
+
+def holds_events(file: Path) -> bool:
+    """Tell whether reading the file's folder takes anything from it."""
+    return any(True for _ in _read_file(file, in_folder=True))
 
 
 def _read_file(path: Path, *, in_folder: bool) -> Iterator[Event | Graph]:
