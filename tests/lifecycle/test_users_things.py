@@ -82,7 +82,7 @@ def test_a_lab_gets_the_events_of_its_job_also_by_hand_and_keeps_its_files(compa
         assert [each["eventType"] for each in own.events()] == ["START", "COMPLETE"] * 2
         assert set(map(tag, own.events())) == {"openlineage.yml"}
         for command in (["record"], ["graph", "--output"], ["verify", "--junit"]):
-            for file in (tmp_path / "lab.yaml", next(own.home.rglob("journal.db"))):
+            for file in (tmp_path / "lab.yaml", next(own.home.rglob("journal.sqlite"))):
                 assert "would be overwritten" in own.cli(*command, file, exit_code=2).stderr
 
 
