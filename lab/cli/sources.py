@@ -46,9 +46,15 @@ class Source(NamedTuple):
         renames = tuple(dict.fromkeys((*(contract.rename if contract else ()), *self.renames)))
         if self.locations:
             from lab.lineage.readers.reading import read_lineage
+            from lab.web.sources import journal_events
 
             lineage = read_lineage(
-                self.locations, all_runs=self.all_runs, at_s=self.at_s, renames=renames, watch=watch
+                self.locations,
+                all_runs=self.all_runs,
+                at_s=self.at_s,
+                renames=renames,
+                watch=watch,
+                journal_events=journal_events,
             )
         else:
             lineage = self._read_running_lab(renames, watch)
@@ -125,8 +131,8 @@ def source_options(command: Command) -> Command:
         "locations",
         multiple=True,
         metavar="SOURCE",
-        help="A Marquez URL, a file or folder of events, a saved graph, or - for standard input. "
-        "Repeatable. Default: the running lab.",
+        help="A Marquez URL, a journal's URL or store, a file or folder of events, a saved graph, "
+        "or - for standard input. Repeatable. Default: the running lab.",
     )(reading_options(command))
 
 

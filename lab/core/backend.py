@@ -62,4 +62,4 @@ class Backend(Component, ABC):
 
     @abstractmethod
     def answers_queries(self, client: "httpx.Client") -> bool:
-        """Tell whether it is healthy enough that an error is likely to be the event's fault."""
+        """Tell whether it answers a query as only a healthy backend does. Nothing else is believed."""

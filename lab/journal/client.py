@@ -11,6 +11,8 @@ from lab.core.errors import ServiceError
 from lab.journal.documents import Document
 from lab.journal.status import JournalStatus, RunSummary
 
+_PRUNING_S = 3600
+
 
 class JournalClient:
     def __init__(self, url: str) -> None:
@@ -20,8 +22,26 @@ class JournalClient:
         with self._request("GET", "/internal/status") as response:
             return msgspec.json.decode(response.read(), type=JournalStatus)
 
+    def is_journal(self) -> bool:
+        """Ask first for what a journal answers at once, so that another server is soon told apart."""
+        try:
+            with self._request("GET", "/health", timeout_s=5) as response:
+                return next(response.iter_bytes(), b"") == b"ok" and bool(self.status())
+        except (ServiceError, httpx.InvalidURL, ValueError, OverflowError):
+            return False
+
+    def resend(self, *, everything: bool) -> int:
+        """Queue the refused events, or all, for the relay again, and count them."""
+        with self._request("POST", f"/internal/resend/{'all' if everything else 'refused'}") as response:
+            return msgspec.json.decode(response.read(), type=int)
+
+    def prune(self, age_s: float) -> int:
+        """Delete the older events that the present graph does not need, and count them."""
+        with self._request("POST", "/internal/prune", msgspec.json.encode(age_s), _PRUNING_S) as response:
+            return msgspec.json.decode(response.read(), type=int)
+
     def runs(self) -> list[RunSummary]:
-        """List the runs after repairs, oldest first."""
+        """List the runs of the working set after repairs, oldest first."""
         with self._request("GET", "/internal/runs") as response:
             return msgspec.json.decode(response.read(), type=list[RunSummary])
 
@@ -32,6 +52,10 @@ class JournalClient:
     def portable_events(self) -> Iterator[Document]:
         """Yield the events as received, but with the lab's own servers under their lasting names."""
         return self._events("portable")
+
+    def whole_history(self) -> Iterator[Document]:
+        """Yield the repaired events and the held-back ones."""
+        return self._events("all")
 
     def _events(self, form: str) -> Iterator[Document]:
         with self._request("GET", f"/internal/events/{form}") as response:
@@ -48,11 +72,15 @@ class JournalClient:
             pass
 
     @contextmanager
-    def _request(self, method: str, path: str, body: bytes | None = None) -> Iterator[httpx.Response]:
+    def _request(
+        self, method: str, path: str, body: bytes | None = None, timeout_s: float | None = None
+    ) -> Iterator[httpx.Response]:
         try:
             with (
                 http.client(self.url) as client,
-                client.stream(method, self.url + path, content=body) as response,
+                client.stream(
+                    method, self.url + path, content=body, timeout=timeout_s or client.timeout
+                ) as response,
             ):
                 if not response.is_success:
                     detail = response.read().decode(errors="replace")[:500]

@@ -41,6 +41,11 @@ def name_of(node: Document) -> Name:
     return Name(text(node.get("namespace")), text(node.get("name")))
 
 
+def subject_of(event: Document) -> tuple[bool, Name]:
+    """Tell whether the event is about a job, and name that job or else the dataset."""
+    return bool(event.get("job")), name_of(event.get("job") or event["dataset"])
+
+
 def type_of(event: Document) -> str:
     kind = (text_at(event, "eventType") or "OTHER").upper()
     return _TYPES_BY_STATE.get(kind, kind)

@@ -1,5 +1,6 @@
 """Remember what earlier events have said, as far as later ones need it. No value changes once made."""
 
+from collections.abc import Container
 from datetime import datetime
 
 import msgspec
@@ -110,3 +111,12 @@ class Memory(msgspec.Struct):
     def update(self, learned: "Memory") -> None:
         for table in self.__struct_fields__:
             getattr(self, table).update(getattr(learned, table))
+
+    def forget_runs(self, kept: Container[int]) -> None:
+        """Forget each run whose first event is not among `kept`, unless a job or dataset refers to it."""
+        used = {(job, each.run_id) for job, edges in self.jobs.items() for each in edges.executions}
+        used.update(key for dataset in self.datasets.values() for key in dataset.awaited_by)
+        self.runs = {key: run for key, run in self.runs.items() if run.first_sequence in kept or key in used}
+        self.flink_jobs = {job_id: key for job_id, key in self.flink_jobs.items() if key in self.runs}
+        ids = {run_id for _, run_id in self.runs}
+        self.versions = {key: forms for key, forms in self.versions.items() if key[0] in ids}

@@ -44,13 +44,18 @@ class Outcome(msgspec.Struct, frozen=True):
     learned: Memory = msgspec.field(default_factory=Memory)
 
 
-def repair(received: Received, memory: Memory, backend: Backend) -> Outcome:
-    """Repair one event. The caller adds `learned` to its memory, unless the backend refuses the event."""
+def repair(received: Received, memory: Memory, backend: Backend, *, with_requests: bool = True) -> Outcome:
+    """Repair one event. The caller adds `learned` to its memory, unless the backend refuses the event.
+
+    The requests are most of the work, and can be left out where nothing will be relayed or shown.
+    """
     event = received.event()
     repairs = _respell(event, received)
     if reason := received.refusal or backend.damage(event):
         subject = name_of(event.get("job") or event["dataset"]).name
-        return Outcome(received.sequence, held_back=HeldBack(received.sequence, subject, reason))
+        return Outcome(
+            received.sequence, held_back=HeldBack(received.sequence, subject, reason, bool(received.refusal))
+        )
 
     learned = Memory()
     requests = backend.requests(memory, learned)
@@ -69,11 +74,12 @@ def repair(received: Received, memory: Memory, backend: Backend) -> Outcome:
         learned.runs[run.key] = run
         if run.flink_job_id:
             learned.flink_jobs[run.flink_job_id] = run.key
-        requests.add_run_event(event, joined, run)
+        if with_requests:
+            requests.add_run_event(event, joined, run)
         if requests.superseded or is_snapshot(joined):
             # Repeated at this later time, what is outdated would pass for the newest.
             event = joined
-        if _substance(event) != _substance(joined):
+        if event is not joined and _substance(event) != _substance(joined):
             repairs.append("repeated-run")
     return Outcome(
         received.sequence, event, tuple(requests.bodies), (*repairs, *sorted(requests.repairs)), None, learned

@@ -11,6 +11,8 @@ class HeldBack(msgspec.Struct, frozen=True):
     sequence: int
     job: str
     reason: str
+    # Whether the backend refused it, as against the journal keeping it from the backend.
+    refused: bool = False
 
 
 class JournalStatus(msgspec.Struct, frozen=True):

@@ -50,17 +50,25 @@ def lineage_in(settings: Settings, state: State) -> RunningLineage:
 
 
 def running_lineage() -> RunningLineage:
+    return _running({"journal", BACKEND.name}, "--from")
+
+
+def running_journal() -> JournalClient:
+    return _running({"journal"}, "--url").journal
+
+
+def _running(servers: set[str], flag: str) -> RunningLineage:
     settings = shown_settings()
     state = Home(settings.home).read()
     if state is None:
         raise ServiceError(
-            f"There is no lab in {settings.home}.", "Start one with `lab up`, or name a source with --from."
+            f"There is no lab in {settings.home}.", f"Start one with `lab up`, or name a source with {flag}."
         )
     from lab.lifecycle.servers import require_running
     from lab.lifecycle.session import runtime_of
 
     # A stopped lab's port may belong to another lab by now.
-    require_running(runtime_of(settings, state), {"journal", BACKEND.name} & set(state.urls))
+    require_running(runtime_of(settings, state), servers & set(state.urls))
     return lineage_in(settings, state)
 
 

@@ -1,12 +1,13 @@
 """Run the journal as one of a lab's servers. It may import only the few packages that its container has."""
 
 import argparse
-import logging
+import gc
 import os
 import sys
 from pathlib import Path
 
 from lab.core.errors import LabError
+from lab.web.logs import log_to_stderr
 from lab.web.server import Server, Settings
 
 
@@ -28,7 +29,9 @@ def main() -> int:
     parser.add_argument("--proof", type=Path, metavar="FILE")
     parser.add_argument("--allow-host", action="append", default=[], metavar="NAME")
     options = parser.parse_args()
-    logging.basicConfig(level=logging.WARNING, format="%(asctime)s %(levelname)s %(message)s")
+    log_to_stderr()
+    # At Python's default of 700, a quarter of the time to replay events goes to collecting.
+    gc.set_threshold(100_000)
     settings = Settings(
         store=options.store,
         host=options.host,

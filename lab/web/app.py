@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import time
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import asynccontextmanager
 from pathlib import Path
@@ -14,12 +15,14 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response, Strea
 from starlette.routing import Route
 
 from lab.components import BACKEND
+from lab.core.errors import ServiceError
+from lab.journal.compaction import Compactor
 from lab.journal.documents import Document
 from lab.journal.parsing import MalformedEvent, OversizedBody, gunzip, parse_batch, parse_event
 from lab.journal.relay import Relay
-from lab.journal.replay import Replay, Summary, portable_events
+from lab.journal.replay import Replay, Summary, portable, whole_history
 from lab.journal.status import JournalStatus
-from lab.journal.store import Store, StoreError
+from lab.journal.store import Store, StoreError, WorkingSet
 from lab.journal.writer import Writer
 from lab.lineage.readers.scanning import MAX_EVENT_BYTES
 from lab.web.guard import SameSiteOnly
@@ -27,6 +30,7 @@ from lab.web.page import page_routes
 
 _PARSED_INLINE_BYTES = 2**18
 _CHUNK_BYTES = 2**18
+_STALLED_S = 60
 
 # The events to store, and the answer to give once they are stored.
 _Taken = tuple[list[bytes], Response]
@@ -40,10 +44,12 @@ class Journal:
     def __init__(self, store: Store, relay: Relay | None) -> None:
         self.store = store
         self._relay = relay
+        self.compactor = Compactor(store, BACKEND)
         self._summary = Summary(store, BACKEND)
         self._writer = Writer(store, relay.wake if relay else lambda: None)
 
     def status(self) -> JournalStatus:
+        self.compactor.await_backlog()
         if self._relay is None:
             return self._summary.status(relayed=None, relay_error=None)
         return self._summary.status(relayed=self.store.relayed_sequence, relay_error=self._relay.error)
@@ -52,7 +58,9 @@ class Journal:
     async def lifespan(self, app: Starlette) -> AsyncIterator[None]:
         if self._relay:
             self._relay.start()
+        self.compactor.start()
         yield
+        self.compactor.stop()
         if self._relay:
             self._relay.stop()
         self.store.close()
@@ -81,6 +89,8 @@ class Journal:
             _log.error("%s", error.cause)
             # Unlike 507, this is a status that the official clients retry.
             return PlainTextResponse(f"The request is not stored. {error}", 503)
+        except TimeoutError:
+            return PlainTextResponse("The rest of the request did not arrive.", 408, {"connection": "close"})
         except ClientDisconnect:
             return Response(status_code=400)
         return answer
@@ -89,18 +99,41 @@ class Journal:
         return Response(msgspec.json.encode(self.status()), media_type="application/json")
 
     def get_runs(self, request: Request) -> Response:
+        self.compactor.await_backlog()
         return Response(msgspec.json.encode(self._summary.runs()), media_type="application/json")
 
     def get_received(self, request: Request) -> Response:
         return _json_lines(received.event() for received in self.store.read())
 
     def get_portable(self, request: Request) -> Response:
-        return _json_lines(portable_events(self.store))
+        return _json_lines(map(portable, self.store.read()))
 
     def get_repaired(self, request: Request) -> Response:
-        return _json_lines(
-            outcome.event for outcome in Replay(self.store, BACKEND).advance() if outcome.event
-        )
+        outcomes = Replay(self.store, BACKEND, WorkingSet()).advance()
+        return _json_lines(outcome.event for _, outcome in outcomes if outcome.event)
+
+    def get_all(self, request: Request) -> Response:
+        return _json_lines(whole_history(self.store, BACKEND))
+
+    def resend_refused(self, request: Request) -> Response:
+        return self._resend(self.store.requeue_refused)
+
+    def resend_all(self, request: Request) -> Response:
+        return self._resend(self.store.rewind)
+
+    def _resend(self, queue: Callable[[], int]) -> Response:
+        if self._relay is None:
+            raise ServiceError("It forwards nowhere.", "Start it with --forward URL.")
+        count = queue()
+        self._relay.wake()
+        return JSONResponse(count)
+
+    async def prune(self, request: Request) -> Response:
+        try:
+            age_s = msgspec.json.decode(await request.body(), type=float)
+        except msgspec.DecodeError:
+            return PlainTextResponse("The body must be an age in seconds.", 400)
+        return JSONResponse(await asyncio.to_thread(self.compactor.prune, time.time() - age_s))
 
 
 def _one_event(body: bytes) -> _Taken:
@@ -139,10 +172,11 @@ async def _body(request: Request) -> bytes:
     if int(request.headers.get("content-length", 0)) > MAX_EVENT_BYTES:
         raise OversizedBody
     body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        if len(body) > MAX_EVENT_BYTES:
-            raise OversizedBody
+    async with asyncio.timeout(_STALLED_S):
+        async for chunk in request.stream():
+            body += chunk
+            if len(body) > MAX_EVENT_BYTES:
+                raise OversizedBody
     return bytes(body)
 
 
@@ -163,6 +197,10 @@ async def _health(request: Request) -> Response:
     return PlainTextResponse("ok")
 
 
+async def _refused(request: Request, error: Exception) -> Response:
+    return PlainTextResponse(str(error), 409)
+
+
 def create_app(
     journal: Journal,
     allowed_hosts: Iterable[str] = (),
@@ -179,8 +217,13 @@ def create_app(
             Route("/internal/events/received", journal.get_received),
             Route("/internal/events/portable", journal.get_portable),
             Route("/internal/events/repaired", journal.get_repaired),
-            *page_routes(journal.store, contract, proof),
+            Route("/internal/events/all", journal.get_all),
+            Route("/internal/resend/refused", journal.resend_refused, methods=["POST"]),
+            Route("/internal/resend/all", journal.resend_all, methods=["POST"]),
+            Route("/internal/prune", journal.prune, methods=["POST"]),
+            *page_routes(journal.store, journal.compactor, contract, proof),
         ],
         middleware=[Middleware(SameSiteOnly, allowed_hosts=allowed_hosts)],
+        exception_handlers={ServiceError: _refused},
         lifespan=journal.lifespan,
     )

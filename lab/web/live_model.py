@@ -1,4 +1,4 @@
-"""Keep the page's model of the journal current. Each event is folded once, and only when someone looks."""
+"""Keep the page's model of the journal current. It folds the working set, and only when someone looks."""
 
 import threading
 import time
@@ -6,18 +6,25 @@ from pathlib import Path
 
 from lab.components import BACKEND
 from lab.core.errors import LabError
+from lab.journal.documents import subject_of
 from lab.journal.replay import Replay
 from lab.journal.store import Store
 from lab.lineage.contracts.contract import Contract, load_contract
 from lab.lineage.model.fold import graph_of
+from lab.lineage.model.graph import Name
 from lab.lineage.model.history import History
 from lab.lineage.model.sources import Lineage
 from lab.report.page_model import page_model
+from lab.report.picture import Node
 from lab.report.raw_events import RawEvents
 
 # With no new event, a dataset can still go stale.
 _RECHECK_S = 10
 _HELD_BACK_SHOWN = 5
+
+
+def _node(is_job: bool, name: Name) -> Node:
+    return Node("job" if is_job else "dataset", name)
 
 
 class LiveModel:
@@ -48,6 +55,7 @@ class LiveModel:
             History(renames=self._renames),
             RawEvents(),
         )
+        self._raw.counts.update({_node(*subject): count for subject, count in self._replay.base.counts})
         self._held_back: list[str] = []
         self._recheck_at_s = time.monotonic()
 
@@ -70,10 +78,13 @@ class LiveModel:
 
     def _catch_up(self) -> bool:
         before = self._replay.sequence
-        for outcome, received in zip(self._replay.advance(), self._store.read(before), strict=False):
+        for received, outcome in self._replay.advance():
             if outcome.event:
                 self._history.add([outcome.event])
                 self._raw.add(outcome.event, received.body, outcome.repairs)
+                if received.sequence <= self._replay.base.horizon:
+                    # The working set's counts include this event already.
+                    self._raw.counts[_node(*subject_of(outcome.event))] -= 1
             elif held := outcome.held_back:
                 self._held_back.append(f"Event {held.sequence} of {held.job} was held back: {held.reason}")
         return self._replay.sequence != before

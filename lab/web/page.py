@@ -9,6 +9,7 @@ from starlette.requests import Request
 from starlette.responses import HTMLResponse, Response
 from starlette.routing import Route
 
+from lab.journal.compaction import Compactor
 from lab.journal.store import Store
 
 if TYPE_CHECKING:
@@ -17,20 +18,24 @@ if TYPE_CHECKING:
 _UPDATES_PATH = "internal/page"
 
 
-def page_routes(store: Store, contract: Path | None, proof: Path | None) -> list[Route]:
+def page_routes(store: Store, compactor: Compactor, contract: Path | None, proof: Path | None) -> list[Route]:
     @cache
     def live() -> "LiveModel":
         from lab.web.live_model import LiveModel
 
         return LiveModel(store, contract, proof)
 
+    def current() -> str:
+        compactor.await_backlog()
+        return live().now()
+
     def page(request: Request) -> Response:
         from lab.report.page import page_around
 
-        return HTMLResponse(page_around(live().now(), _UPDATES_PATH), headers={"cache-control": "no-store"})
+        return HTMLResponse(page_around(current(), _UPDATES_PATH), headers={"cache-control": "no-store"})
 
     def updates(request: Request) -> Response:
-        model = live().now().encode()
+        model = current().encode()
         # By content, since a count of events would start again when the lab is reset.
         headers = {"etag": f'"{hashlib.sha256(model).hexdigest()}"', "cache-control": "no-store"}
         if request.headers.get("if-none-match") == headers["etag"]:

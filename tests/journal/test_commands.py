@@ -93,7 +93,12 @@ def test_a_taken_port_exits_3(tmp_path):
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")
 def test_journal_forwards_until_it_is_interrupted(tmp_path):
     paths = []
-    with http_server(lambda method, path, *rest: paths.append(path) or (201, None)) as target:
+
+    def answer(method, path, *rest):
+        paths.append(path.removeprefix("/behind/a/proxy/api/v1/"))
+        return (200, {"namespaces": []}) if method == "GET" else (201, None)
+
+    with http_server(answer) as target:
         command = [*LAB, "journal", "--port", "0", "--forward", f"{target}/behind/a/proxy"]
         with subprocess.Popen(
             command,
@@ -110,4 +115,4 @@ def test_journal_forwards_until_it_is_interrupted(tmp_path):
             finally:
                 process.send_signal(signal.SIGINT)
             assert "Traceback" not in process.stderr.read()
-    assert (process.returncode, paths) == (130, ["/behind/a/proxy/api/v1/lineage"])
+    assert (process.returncode, paths) == (130, ["namespaces?limit=1", "lineage"])

@@ -283,7 +283,7 @@ def test_a_store_serves_one_journal(tmp_path):
 def test_a_newer_store_is_refused(tmp_path):
     Store(tmp_path / "journal.db").close()
     with closing(sqlite3.connect(tmp_path / "journal.db")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
     with pytest.raises(InputError, match="newer"):
         Store(tmp_path / "journal.db")
 

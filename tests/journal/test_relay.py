@@ -1,46 +1,15 @@
 """The relay's own logic, against a target that only counts and fails. tests/marquez has the real Marquez."""
 
-import json
 import os
 from concurrent.futures import ThreadPoolExecutor
-from itertools import count, groupby
+from itertools import count
 
 import pytest
 
 from lab.core.errors import ServiceError
-from lab.journal import relay
 from tests.journal.events import dataset, event
-from tests.journal.servers import drained, http_server, journal_at, journal_process, until
+from tests.journal.servers import drained, journal_at, journal_process, until
 from tests.marquez.real import free_port
-
-
-class Target:
-    def __init__(self):
-        self.accepted, self.keys, self.posts = [], set(), 0
-        self.post_status = lambda body: 201
-        self.get_status = 200
-
-    def __call__(self, method, path, headers, body):
-        self.keys.add(headers["Authorization"])
-        if method == "GET":
-            return self.get_status, {}
-        self.posts += 1
-        status = self.post_status(body)
-        if status == 201:
-            self.accepted.append(json.loads(body))
-        return status, "the reason"
-
-    def jobs(self):
-        """In order, without immediate duplicates."""
-        return [name for name, _ in groupby(each["job"]["name"] for each in self.accepted)]
-
-
-@pytest.fixture
-def target(monkeypatch):
-    monkeypatch.setattr(relay, "_PAUSES_S", (0.001,))
-    target = Target()
-    with http_server(target) as target.url:
-        yield target
 
 
 def started(name):
@@ -59,6 +28,8 @@ def started(name):
         (401, 401),
         (404, 404),
         (302, 200),
+        (400, 400),
+        (200, 200),
     ],
 )
 def test_an_outage_or_a_wrong_setting_costs_no_event(post_status, get_status, target, tmp_path, caplog):
@@ -68,10 +39,10 @@ def test_an_outage_or_a_wrong_setting_costs_no_event(post_status, get_status, ta
         target.post_status, target.get_status = lambda body: post_status, get_status
         journal.post(started("b"))
         journal.post(started("c"))
-        until("many attempts", lambda: target.posts > 15)
+        until("many attempts", lambda: target.requests > 30)
         assert journal.status().pending == 2
         assert target.url in journal.status().relay_error
-        target.post_status = lambda body: 201
+        target.post_status, target.get_status = lambda body: 201, 200
         status = drained(journal)
     assert (status.held_back, target.jobs()) == ([], ["a", "b", "c"])
     assert [message.split()[0] for message in caplog.messages] == ["Keeping", "Relaying"]

@@ -28,6 +28,8 @@ def test_the_relayed_requests_are_those_that_led_to_the_responses(name, tmp_path
     requests = []
 
     def collect(method, path, headers, body):
+        if method == "GET":
+            return 200, {"namespaces": []}
         requests.append(json.loads(body))
         return 201, None
 

@@ -83,7 +83,11 @@ class Marquez(Backend):
         return connect(url, api_key)
 
     def answers_queries(self, client: "httpx.Client") -> bool:
-        return client.get("namespaces", params={"limit": 1}).is_success
+        response = client.get("namespaces", params={"limit": 1})
+        try:
+            return response.is_success and isinstance(response.json()["namespaces"], list)
+        except (ValueError, LookupError, TypeError):
+            return False
 
 
 COMPONENT = Marquez()

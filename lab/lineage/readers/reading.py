@@ -1,9 +1,10 @@
-"""Read what `--from` names (files, folders, standard input and Marquez servers) into one lineage."""
+"""Read what `--from` names (files, folders, standard input, journals, Marquez servers) into one lineage."""
 
+import io
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -20,10 +21,22 @@ from lab.lineage.readers.event_files import read_path, read_stream
 from lab.lineage.wording import moment
 
 STANDARD_INPUT = "-"
+_SQLITE = b"SQLite format 3\0"
 
 
 def is_url(source: str) -> bool:
     return source.lower().startswith(("http://", "https://"))
+
+
+def is_database(path: Path) -> bool:
+    """Only a regular file is looked into, since a pipe would lose what is read here."""
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as stream:
+            return stream.read(len(_SQLITE)) == _SQLITE
+    except OSError:
+        return False
 
 
 def read_lineage(
@@ -33,16 +46,18 @@ def read_lineage(
     at_s: float | None = None,
     renames: Sequence[Rename] = (),
     watch: Watcher | None = None,
+    journal_events: Callable[[str], Iterator[Event] | None] = lambda source: None,
 ) -> Lineage:
     """All events are folded together; saved graphs and Marquez's graphs are then added to the result."""
     history = History(renames=renames, at_s=at_s, watch=watch)
     saved: list[Graph] = []
     unread_servers: dict[str, Graph] = {}
-    for source in dict.fromkeys(sources):
-        if is_url(source) and not all_runs and at_s is None:
+    journals = {source: journal_events(source) for source in dict.fromkeys(sources)}
+    for source, journal in journals.items():
+        if not journal and is_url(source) and not all_runs and at_s is None:
             unread_servers[source] = _marquez_graph(source)
         else:
-            history.add(_events(source, saved))
+            history.add(_events(source, saved, journal))
     graphs = [*saved, *unread_servers.values()]
     if at_s is not None and graphs:
         raise no_runs("--at")
@@ -58,7 +73,9 @@ def read_lineage(
         graph = graph_of(events, all_runs=all_runs)
         return merge_graphs([merge_graphs(others, renames), graph]) if others else graph
 
-    store: Store = "marquez" if all(map(is_url, sources)) else "events"
+    store: Store = "marquez" if all(map(is_url, sources)) and not any(journals.values()) else "events"
+    if journals and all(journals.values()):
+        store = "journal"
     has_runs = history.event_count or unread_servers
     return Lineage(
         graph_with(graphs, history),
@@ -70,12 +87,16 @@ def read_lineage(
     )
 
 
-def _events(source: str, graphs: list[Graph]) -> Iterator[Event]:
+def _events(source: str, graphs: list[Graph], journal: Iterator[Event] | None) -> Iterator[Event]:
     """Yield the source's events, and put its saved graphs in `graphs`."""
     items: Iterator[Event | Graph]
-    if is_url(source):
+    if journal:
+        items = journal
+    elif is_url(source):
         items = _marquez_events(source)
     elif source == STANDARD_INPUT:
+        if isinstance(sys.stdin.buffer, io.BufferedReader) and sys.stdin.buffer.peek().startswith(_SQLITE):
+            raise InputError("Standard input holds a database.", "Give --from the path of a journal's store.")
         source, items = "standard input", read_stream(sys.stdin.buffer, "standard input")
     elif source:
         items = read_path(Path(source))
@@ -100,7 +121,7 @@ def _no_events(source: str) -> InputError:
         source = re.sub(r"//[^/]*@", "//", source)
     return InputError(
         f"There are no OpenLineage events in {source}.",
-        "A source is a Marquez URL, a saved graph, or a file or folder of events or console logs.",
+        "A source is a Marquez URL, a journal, a saved graph, or a file or folder of events or console logs.",
     )
 
 
