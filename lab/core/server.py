@@ -132,8 +132,9 @@ class Service:
     pages_need_login: bool = False
     # Users talk to it themselves, so `lab up` prints its URL.
     has_api: bool = False
-    # A published image, for a server that exists in no other form.
-    image: str | None = None
+    # Names a published image, for a server that exists in no other form. It is a function, since the
+    # journal's container imports every declaration and has no file of versions.
+    image: Callable[[], str] | None = None
 
 
 @dataclass(frozen=True)

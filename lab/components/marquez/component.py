@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from lab.artifacts.recipes import Jars, Recipe
 from lab.components.jvm.launching import JVM_VARIABLES
-from lab.components.marquez.server import CLASS_PATH, MARQUEZ, marquez_web
+from lab.components.marquez.server import CLASS_PATH, MARQUEZ, MARQUEZ_WEB
 from lab.core.backend import Backend, Requests
 from lab.core.component import Plan
 from lab.core.endpoints import Endpoints
@@ -29,7 +29,7 @@ class Marquez(Backend):
     name = "marquez"
     title = "Marquez"
     needs = ("postgres",)
-    servers = (MARQUEZ, marquez_web())
+    servers = (MARQUEZ, MARQUEZ_WEB)
     warm_ups = (CLASS_PATH,)
     withheld_variables = ("MARQUEZ_", *JVM_VARIABLES)
     outside_key = "marquez"

@@ -40,19 +40,18 @@ def _launch_web(site: Site) -> Launch:
     return Launch(command=(), environment=environment)
 
 
-def marquez_web() -> Service:
-    """Declare Marquez's UI, which is published only as an image."""
-    return Service(
-        name="marquez-web",
-        launch=_launch_web,
-        probe=HttpProbe("marquez-web", "/healthcheck"),
-        artifacts=(),
-        memory_limit_mib=256,
-        memory_usual_mib=60,
-        ports={"marquez-web": 3000},
-        pages={"marquez": "marquez-web"},
-        image=pins().images["marquez-web"],
-    )
+# Marquez's UI is published only as an image.
+MARQUEZ_WEB = Service(
+    name="marquez-web",
+    launch=_launch_web,
+    probe=HttpProbe("marquez-web", "/healthcheck"),
+    artifacts=(),
+    memory_limit_mib=256,
+    memory_usual_mib=60,
+    ports={"marquez-web": 3000},
+    pages={"marquez": "marquez-web"},
+    image=lambda: pins().images["marquez-web"],
+)
 
 
 MARQUEZ = Service(

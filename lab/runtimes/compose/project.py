@@ -142,7 +142,7 @@ class Project:
         own_image = service.image is None
         return _Container(
             name=service.name,
-            image=service.image or image,
+            image=service.image() if service.image else image,
             own_image=own_image,
             # One build serves them all, and every lab has a journal.
             builds=self.cache is None and service.name == "journal",
