@@ -6,10 +6,12 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
+from lab.core.progress import Progress
 from lab.core.steps import Step, run_steps
+from lab.lifecycle.home import Home, shown_settings
 from lab.lifecycle.run_records import LEDGER_FILE, PRODUCER_LOCK_FILE, read_ledger, runner_of
 from lab.lifecycle.servers import stop_servers
-from lab.lifecycle.session import Session
+from lab.lifecycle.session import Session, open_session
 from lab.lineage.model.graph import Name
 from lab.runs import unsent
 from lab.runs.runner import FOLLOW
@@ -36,7 +38,7 @@ def retire_pipelines(session: Session) -> None:
         else:
             _retire_producer(session, name)
         if name not in session.lab.file.pipelines:
-            progress.say(f"Stopped {name}, which the lab file no longer has")
+            progress.say(f"Removed {name}, which the lab file no longer has")
 
 
 def _retire_producer(session: Session, name: str) -> None:
@@ -60,6 +62,14 @@ def retired_jobs(session: Session) -> set[Name]:
         for runs in (session.home.state.retired, current)
     )
     return runner.lineage.retired_jobs(retired, kept)
+
+
+def running_labs_retired_jobs() -> set[Name]:
+    settings = shown_settings()
+    if not Home(settings.home).state.retired:
+        return set()
+    with open_session(settings, Progress()) as session:
+        return retired_jobs(session)
 
 
 def forget_pipelines(session: Session, names: Collection[str]) -> None:

@@ -172,6 +172,9 @@ class NamedFiles:
         return os.path.relpath(path, self._lab.folder)
 
     def _content(self, name: str, stamp: _Stamp) -> object:
+        # The files in /proc claim to be empty, and read differently each time.
+        if not stamp.size:
+            return ""
         if stamp.size > _LARGEST_READ_BYTES:
             return stamp
         try:

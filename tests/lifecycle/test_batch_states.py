@@ -80,6 +80,22 @@ def test_a_renamed_pipeline_leaves_no_job_that_fails_an_exact_contract(small_lab
     assert "extra job" in small_lab.cli("verify", exit_code=1).stdout
 
 
+def test_a_contract_that_lists_a_removed_pipelines_job_fails_until_it_is_updated(small_lab, tmp_path):
+    (tmp_path / "add_up.py").write_text(JOB)
+    (tmp_path / "lineage.yaml").write_text(CONTRACT.replace("exact: true", ""))
+    (tmp_path / "lab.yaml").write_text(LAB + "contract: lineage.yaml\n")
+    small_lab.up()
+    (tmp_path / "add_up.py").write_text(JOB.replace("add-up", "total").replace("sales", "costs"))
+    (tmp_path / "lab.yaml").write_text(LAB.replace("add-up", "total") + "contract: lineage.yaml\n")
+    small_lab.cli("up", "--no-run")
+    assert "removed job" in small_lab.cli("verify", exit_code=1).stdout
+    small_lab.run("total")
+    small_lab.cli("snapshot", "--update")
+    for text in (small_lab.cli("snapshot").stdout, (tmp_path / "lineage.yaml").read_text()):
+        assert "total" in text and "add-up" not in text and "sales" not in text
+    small_lab.assert_verified()
+
+
 def test_the_producer_gets_its_options_and_force_runs_only_the_other_batches(small_lab, tmp_path):
     note = "{engine: command, run: [sh, -c, 'echo $0 $@ >> ran', %s], after: [%s]}"
     pipelines = f"pipelines:\n  make: {note % ('make', '')}\n  total: {note % ('total', 'make')}\n"

@@ -43,6 +43,7 @@ def files(fake):
         ({"args": ["marts/seeds/*.csv"]}, "marts/seeds/new.csv", True),
         ({"args": ["select * from t"]}, "rates.csv", False),
         ({"args": ["python 'my job.py'"]}, "my job.py", True),
+        ({"args": ["/proc/uptime", "/proc/self/stat"]}, "q.sql", False),
         ({"args": ["-fq.sql"]}, "q.sql", True),
         ({"args": ["a.jar:b.jar"]}, "b.jar", True),
         ({"args": ["."]}, "rates.csv", False),

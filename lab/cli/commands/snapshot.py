@@ -14,6 +14,7 @@ from lab.lineage.contracts import snapshot as snapshots
 from lab.lineage.contracts.contract import load_contract
 from lab.lineage.contracts.contract_text import contract_text, updated_text
 from lab.lineage.contracts.verification import check_contract
+from lab.lineage.model.graph import Name
 from lab.report.lines import joined
 
 
@@ -47,7 +48,7 @@ def snapshot(source: Source, update: str | None, contract: Path | None, output: 
         raise click.UsageError("--contract names the file for --update. To write a new one, use --output.")
     else:
         lineage = source.read()
-        text = contract_text(snapshots.snapshot(lineage))
+        text = contract_text(snapshots.snapshot(lineage, retired=_retired_jobs(source)))
         if output:
             write_atomically(output, text)
         else:
@@ -55,10 +56,18 @@ def snapshot(source: Source, update: str | None, contract: Path | None, output: 
         warn_of_lookalikes(lineage)
 
 
+def _retired_jobs(source: Source) -> set[Name]:
+    if source.locations or source.at_s is not None:
+        return set()
+    from lab.lifecycle.retiring import running_labs_retired_jobs
+
+    return running_labs_retired_jobs()
+
+
 def _update(source: Source, path: Path, output: Path | None) -> None:
     earlier = load_contract(path)
     lineage = source.read(earlier)
-    contract = snapshots.snapshot(lineage, earlier)
+    contract = snapshots.snapshot(lineage, earlier, _retired_jobs(source))
     if contract == earlier and output is None:
         say(f"{path} is up to date.")
     else:

@@ -22,10 +22,13 @@ from lab.lineage.model.sources import Lineage
 from lab.lineage.model.types import same_type
 
 
-def snapshot(lineage: Lineage, earlier: Contract | None = None) -> Contract:
-    """From an `earlier` contract, keep the short names, the patterns and the rules that no graph can tell."""
+def snapshot(lineage: Lineage, earlier: Contract | None = None, retired: Container[Name] = ()) -> Contract:
+    """From an `earlier` contract, keep the short names, the patterns and the rules that no graph can tell.
+
+    `retired` jobs are left out, with the datasets that only they use.
+    """
     earlier = earlier or Contract(version=1, exact=True, jobs={})
-    return _Snapshot(lineage.with_renames(earlier.rename), earlier).contract()
+    return _Snapshot(lineage.with_renames(earlier.rename), earlier, retired).contract()
 
 
 def _unused(choices: Iterable[str], taken: Container[str]) -> str:
@@ -50,7 +53,8 @@ def _in_order_of(earlier: object, items: Iterable[str]) -> tuple[str, ...]:
 
 
 class _Snapshot:
-    def __init__(self, lineage: Lineage, earlier: Contract) -> None:
+    def __init__(self, lineage: Lineage, earlier: Contract, retired: Container[Name]) -> None:
+        self._retired = retired
         self._lineage = lineage
         self._index = lineage.index
         self._earlier = earlier
@@ -58,7 +62,7 @@ class _Snapshot:
         self._shorts: dict[Name, str] = {}
 
     def contract(self) -> Contract:
-        if not self._index.graph.edges:
+        if all(edge.job in self._retired for edge in self._index.graph.edges):
             raise InputError(
                 "No job here reads or writes a dataset, so a contract could not fail.",
                 "Check that the jobs report their inputs and outputs.",
@@ -82,8 +86,16 @@ class _Snapshot:
     def _datasets(self) -> dict[str, DatasetRule]:
         index, rules = self._index, {}
         guarded = {split_column(column)[0] for column in self._earlier.private}
+        in_private_rules = guarded.union(
+            split_column(entry)[0]
+            for rule in self._earlier.private.values()
+            for entry in (*rule.allowed_in, *rule.vouched_for)
+        )
         for short, rule in self._earlier.datasets.items():
             found = self._matching.datasets[short]
+            is_retired = found and all(map(self._is_retired, found))
+            if is_retired and short not in in_private_rules and not rule.fresh_within:
+                continue
             if len({(tuple(index.readers[name]), tuple(index.writers[name])) for name in found}) == 1:
                 temporary = rule.temporary or all(index.datasets[name].dropped for name in found)
                 rules[short] = replace(rule, fields=self._fields(found, rule.fields), temporary=temporary)
@@ -92,7 +104,8 @@ class _Snapshot:
                 # A hand-written rule is never dropped in silence: it stays, and fails until someone decides.
                 rules[short] = rule
         for name in index.datasets:
-            if name not in self._shorts and (index.consumers[name] or index.producers[name]):
+            is_used = index.consumers[name] or index.producers[name]
+            if name not in self._shorts and is_used and not self._is_retired(name):
                 label = index.label(name).rpartition("::")[2]
                 scheme = name.namespace.partition(":")[0]
                 choices = [label.rstrip("/").rpartition("/")[2], label, f"{scheme}_{label}"]
@@ -109,6 +122,10 @@ class _Snapshot:
                 )
         return rules
 
+    def _is_retired(self, dataset: Name) -> bool:
+        users = [*self._index.consumers[dataset], *self._index.producers[dataset]]
+        return bool(users) and all(job in self._retired for job in users)
+
     def _fields(self, datasets: list[Name], earlier: dict[str, str | None]) -> dict[str, str | None]:
         first, *others = (self._index.datasets[name].fields for name in datasets)
         types = {field.name: field.type for field in first if all(field in fields for fields in others)}
@@ -122,11 +139,15 @@ class _Snapshot:
     def _jobs(self) -> dict[str, JobRule]:
         rules, listed = {}, set()
         for key, rule in self._earlier.jobs.items():
-            if len(found := self._matching.jobs[key]) == 1:
+            if len(found := self._matching.jobs[key]) == 1 and found[0] not in self._retired:
                 rules[key] = self._job(found[0], rule)
                 listed.add(found[0])
         for job in self._index.jobs:
-            if job not in listed and (self._index.sources[job] or self._index.targets[job]):
+            if (
+                job not in listed
+                and job not in self._retired
+                and (self._index.sources[job] or self._index.targets[job])
+            ):
                 key = _unused([job.name, str(job)], rules)
                 state = self._earlier.jobs[key].state if key in self._earlier.jobs else None
                 rules[key] = self._job(

@@ -31,7 +31,7 @@ class Outcome(msgspec.Struct, frozen=True):
 
 
 def check_contract(contract: Contract, lineage: Lineage, retired: Collection[Name] = ()) -> list[Check]:
-    """`retired` are the jobs of pipelines that the lab no longer has, which `exact` does not count."""
+    """`retired` are the jobs of pipelines that the lab no longer has, which a contract must not list."""
     return [outcome.check for outcome in assess(contract, lineage, retired)]
 
 
@@ -63,7 +63,7 @@ class _Assessment:
             yield self._dataset(short, dataset)
         yield self._identity()
         for key, job in self._contract.jobs.items():
-            yield from self._job(key, job)
+            yield from self._job(key, job, retired)
         if self._contract.exact:
             yield self._exact(retired)
         yield from map(self._private, self._contract.private)
@@ -137,7 +137,7 @@ class _Assessment:
         success = "\n".join(f"note: {note}" for note in notes) or "no dataset is split in two"
         return _outcome("identity", problems, success, datasets=split)
 
-    def _job(self, key: str, rule: JobRule) -> Iterator[Outcome]:
+    def _job(self, key: str, rule: JobRule, retired: Collection[Name]) -> Iterator[Outcome]:
         found = self._matching.jobs[key]
         has_columns = bool(rule.columns) or rule.indirect is not None or rule.unknown is not None
         if len(found) != 1:
@@ -151,6 +151,11 @@ class _Assessment:
             *self._edge_problems("input", rule.inputs, self._index.inputs[job]),
             *self._edge_problems("output", rule.outputs, self._index.outputs[job]),
         ]
+        if job in retired:
+            problems.append(
+                f"removed job: the pipeline that last ran {job} has left the lab file."
+                " Run `lab snapshot --update`, or run the pipeline that has taken the job over."
+            )
         sides = [
             f"{verb} {listed(shorts)}"
             for verb, shorts in (("reads", rule.inputs), ("writes", rule.outputs))
