@@ -10,6 +10,8 @@ from click.testing import CliRunner
 
 from lab.cli.main import cli
 from lab.core.errors import InputError, ServiceError
+from lab.journal.client import JournalClient
+from lab.testing import Lab
 from lab.web import app
 from tests.journal.events import dataset, event
 from tests.journal.servers import drained, journal_at, journal_process, until
@@ -144,3 +146,14 @@ def test_stalled_clients_leave_no_traceback_in_the_log(tmp_path):
     assert "Too many connections" in log.read_text()
     assert "Traceback" not in log.read_text()
     assert len(log.read_text().splitlines()) < 5
+
+
+def test_without_a_url_the_commands_act_on_the_running_lab(tmp_path, monkeypatch):
+    monkeypatch.setenv("LAB_HOME", str(tmp_path / "home"))
+    with pytest.raises(ServiceError, match="--url"):
+        lab("journal", "held-back")
+    (tmp_path / "lab.yaml").write_text("version: 1\npipelines: {}\n")
+    with Lab(tmp_path / "home", file=tmp_path / "lab.yaml", runtime="native", lineage="journal") as running:
+        running.up()
+        JournalClient(running.env()["OPENLINEAGE_URL"]).post(HARMFUL)
+        assert lab("journal", "held-back").stdout.startswith("1\tbad\t")
