@@ -8,5 +8,4 @@ ROOT = _PACKAGE / "_bundled" if (_PACKAGE / "_bundled").is_dir() else _PACKAGE.p
 CONNECTORS = ROOT / "connectors"
 EMITTERS = ROOT / "emitters"
 JOBS = ROOT / "jobs"
-NOTEBOOKS = ROOT / "notebooks"
 STACKS = ROOT / "stacks"

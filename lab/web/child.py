@@ -69,7 +69,8 @@ def _family(child: subprocess.Popen[bytes], mark: str) -> set[psutil.Process]:
     }
     if child.poll() is None:
         with contextlib.suppress(psutil.Error):
-            family |= {root := psutil.Process(child.pid), *root.children(recursive=True)}
+            root = psutil.Process(child.pid)
+            family |= {root, *root.children(recursive=True)}
     return family
 
 

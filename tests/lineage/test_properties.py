@@ -108,7 +108,14 @@ def test_a_snapshot_passes_its_source_and_fails_without_any_one_edge(tmp_path_fa
                 msgspec.structs.replace(found.graph, **{kind: tuple(each for each in edges if each != edge)})
             )
             assert failures(contract, poorer)
-            assert [each.change for each in diff(found, poorer) if each.kind != "unknown_hop"] == ["removed"]
+            # An aborted run that is left with no output may have been stopped before it could name one.
+            was_cut_short = (
+                found.index.jobs[edge.job].state == "ABORTED"
+                and found.index.targets[edge.job]
+                and not poorer.index.targets[edge.job]
+            )
+            changes = [each.change for each in diff(found, poorer) if each.kind != "unknown_hop"]
+            assert changes == ["failed" if was_cut_short else "removed"]
 
 
 @seeded

@@ -5,9 +5,10 @@ import pytest
 from nbclient import NotebookClient
 from nbclient.exceptions import CellExecutionError
 
-from lab.resources import NOTEBOOKS
+from lab.resources import ROOT
 from lab.testing import Lab
 
+NOTEBOOKS = ROOT / "notebooks"
 # What each must have shown by its end.
 SHOWN = {
     "1-tour-of-the-data": ["malformed ones", "customer_hash", "data.summary"],
