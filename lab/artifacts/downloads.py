@@ -2,25 +2,31 @@
 
 import glob
 import hashlib
+import os
 import re
 import threading
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from filelock import FileLock
 
-from lab.artifacts.repository import AbsentError, Connection, RefusedError, Repository, TransferError
+from lab.artifacts.backoff import with_backoff
+from lab.artifacts.repository import (
+    AbsentError,
+    CannotResumeError,
+    Connection,
+    RefusedError,
+    Repository,
+    TransferError,
+)
 from lab.core.errors import InputError, ServiceError
-from lab.core.files import replacing, write_atomically
+from lab.core.files import write_atomically
 from lab.core.progress import Progress
-from lab.core.waiting import retry
 
 CHECKSUM_SUFFIX = ".checksum"
 _PARALLEL_DOWNLOADS = 8
 _CHECKSUM_DIGITS = {"sha512": 128, "sha256": 64, "sha1": 40}
-_retried = partial(retry, on=TransferError, unless=(RefusedError,))
 
 
 class NotServedError(ServiceError):
@@ -62,8 +68,12 @@ class Downloads:
             source = repository()
             try:
                 connection = self._connection(source)
-                checksum = ("sha256", sha256) if sha256 else _retried(lambda: _published(connection, path))
-                _retried(lambda: _save(connection, path, target, *checksum))
+                checksum = (
+                    ("sha256", sha256)
+                    if sha256
+                    else with_backoff(path, lambda: _published(connection, path), self._progress)
+                )
+                with_backoff(path, lambda: _save(connection, path, target, *checksum), self._progress)
             except AbsentError:
                 # Callers act on NotServedError, and must not take a tool's absence for their own file's.
                 raise (ServiceError if sha256 else NotServedError)(
@@ -107,12 +117,17 @@ def _published(connection: Connection, path: str) -> tuple[str, str]:
 
 
 def _save(connection: Connection, path: str, target: Path, algorithm: str, expected: str) -> None:
-    digest = hashlib.new(algorithm)
-    with replacing(target) as stream:
-        for chunk in connection.chunks(path):
-            stream.write(chunk)
-            digest.update(chunk)
-        if digest.hexdigest() != expected:
-            raise TransferError(
-                f"it arrived corrupt: its {algorithm} is {digest.hexdigest()}, not {expected}"
-            )
+    """What has arrived stays in a partial file, from which a later attempt or command goes on."""
+    partial = target.with_name(f".{target.name}.part")
+    with partial.open("ab") as stream:
+        try:
+            stream.writelines(connection.chunks(path, stream.tell()))
+        except CannotResumeError:
+            stream.truncate(0)
+            stream.writelines(connection.chunks(path))
+        stream.flush()
+        os.fsync(stream.fileno())
+    if (found := hash_of(partial, algorithm)) != expected:
+        partial.unlink()
+        raise TransferError(f"it arrived corrupt: its {algorithm} is {found}, not {expected}")
+    partial.replace(target)

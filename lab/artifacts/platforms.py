@@ -13,11 +13,12 @@ class Platform:
 
 
 LINUX_X86_64 = Platform("linux-64", "x86_64-manylinux_2_28")
+MACOS_ARM = Platform("osx-arm64", "aarch64-apple-darwin")
 
 _NATIVE = {
     ("Linux", "x86_64"): LINUX_X86_64,
     ("Darwin", "x86_64"): Platform("osx-64", "x86_64-apple-darwin"),
-    ("Darwin", "arm64"): Platform("osx-arm64", "aarch64-apple-darwin"),
+    ("Darwin", "arm64"): MACOS_ARM,
 }
 # PyFlink has no wheel for it, but the compiler that builds the connectors for containers runs there.
 _LINUX_ARM = Platform("linux-aarch64", "aarch64-manylinux_2_28")

@@ -2,10 +2,11 @@
 
 import configparser
 import os
+import re
 import sys
 from pathlib import Path
 
-from lab.artifacts.platforms import Platform, host_platform
+from lab.artifacts.platforms import LINUX_X86_64, MACOS_ARM, Platform, host_platform
 from lab.artifacts.repository import without_secrets
 from lab.artifacts.trust import joined_bundle, user_bundles
 from lab.core.errors import InputError, ServiceError
@@ -13,6 +14,8 @@ from lab.core.files import write_atomically
 from lab.core.programs import run_program
 
 ENGINE_PYTHON = "3.11"
+# A requirement of a lock, with the indented lines of its hashes.
+_BEAM = re.compile(r"^apache-beam==.*\n(?:[ \t].*\n)*", re.MULTILINE)
 
 
 def uv_environment(scratch: Path) -> dict[str, str]:
@@ -26,6 +29,7 @@ def uv_environment(scratch: Path) -> dict[str, str]:
         "HTTP_PROXY": pip.get("proxy"),
         "UV_SYSTEM_CERTS": "true",
         "UV_HTTP_TIMEOUT": "300",
+        "UV_HTTP_RETRIES": "6",
     }
     environment = {name: value for name, value in inherited.items() if value} | dict(os.environ)
     if pip.get("cert") or user_bundles():
@@ -65,35 +69,49 @@ def _pip_settings() -> dict[str, str]:
     return settings | {name[4:].lower().replace("_", "-"): value for name, value in variables.items()}
 
 
+def requirements_by_platform(lock: str, platform: Platform) -> dict[Platform, str]:
+    """Split a lock by the platform whose wheels are to be installed.
+
+    The Beam that PyFlink wants has no wheel for Apple silicon. Its Linux wheel holds all of its Python, and
+    both Beam and PyFlink do without its compiled modules, which only speed up process mode.
+    """
+    if platform == MACOS_ARM and (beam := _BEAM.search(lock)):
+        return {LINUX_X86_64: beam[0], platform: lock.replace(beam[0], "")}
+    return {platform: lock}
+
+
 def install(lock: Path, folder: Path, platform: Platform, *, python: Path, uv_cache: Path) -> None:
     """Fill `folder`, which can be moved and is used through PYTHONPATH. `python` runs on this host."""
     from uv import find_uv_bin
 
     environment = uv_environment(uv_cache)
-    if platform != host_platform():
-        # crcmod has no wheel. With no compiler it builds as pure Python, which suits the other platform.
+    if platform != host_platform() or platform == MACOS_ARM:
+        # crcmod has no wheel. With no compiler it builds as pure Python, which suits any platform.
         environment["CC"] = "false"
-    # Beam has no wheel for macOS on Arm, and its build imports pkg_resources, which setuptools 82 dropped.
+    # Old source packages may import pkg_resources while they build, which setuptools 82 dropped.
     build_constraints = uv_cache / "build-constraints.txt"
     write_atomically(build_constraints, "setuptools<81\n")
-    try:
-        run_program(
-            [
-                *(find_uv_bin(), "pip", "install", "--quiet", "--require-hashes", "--no-deps"),
-                *("--python", python, "--python-platform", platform.wheels, "--cache-dir", uv_cache),
-                *("--target", folder, "--requirement", lock.name),
-                # As a URL, since uv splits this option at spaces.
-                *("--build-constraint", build_constraints.resolve().as_uri()),
-            ],
-            folder=lock.parent,
-            environment=environment,
-            timeout_s=3600,
-        )
-    except ServiceError as error:
-        raise ServiceError(
-            without_secrets(error.cause),
-            "Check the network and your pip or uv mirror settings (docs/downloads.md), then try again.",
-        ) from None
+    for wheels_of, requirements in requirements_by_platform(lock.read_text("utf-8"), platform).items():
+        write_atomically(uv_cache / lock.name, requirements)
+        try:
+            run_program(
+                [
+                    *(find_uv_bin(), "pip", "install", "--quiet", "--require-hashes", "--no-deps"),
+                    *("--python", python, "--python-platform", wheels_of.wheels, "--cache-dir", uv_cache),
+                    *("--target", folder),
+                    # As URLs, since uv splits these options at spaces.
+                    *("--requirement", (uv_cache / lock.name).resolve().as_uri()),
+                    *("--build-constraint", build_constraints.resolve().as_uri()),
+                ],
+                folder=lock.parent,
+                environment=environment,
+                timeout_s=3600,
+            )
+        except ServiceError as error:
+            raise ServiceError(
+                without_secrets(error.cause),
+                "Check the network and your pip or uv mirror settings (docs/downloads.md), then try again.",
+            ) from None
     # Containers cannot write bytecode, and hash-checked files survive being copied into an image.
     # The packages' own tests and examples hold files that are not meant to compile.
     script = (

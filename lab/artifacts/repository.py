@@ -1,8 +1,10 @@
 """Ask one repository for one file, and say what went wrong without giving a password away."""
 
 import re
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from email.utils import parsedate_to_datetime
 from pathlib import Path
 from urllib.parse import urlsplit
 from urllib.request import url2pathname
@@ -18,9 +20,25 @@ _CHUNK_BYTES = 1 << 18
 class TransferError(Exception):
     """A download failed, and another attempt may succeed."""
 
+    # Few, so that a machine without a network soon hears of it.
+    attempts = 3
+    retry_after_s = 0.0
+
+
+class BusyError(TransferError):
+    """The server is there, but is overloaded or broke off."""
+
+    attempts = 7
+
+
+class CannotResumeError(TransferError):
+    """The server does not send the rest of a file."""
+
 
 class RefusedError(TransferError):
     """A download was refused. Another attempt would end alike, and might lock an account."""
+
+    attempts = 1
 
 
 class AbsentError(RefusedError):
@@ -61,10 +79,12 @@ class Connection:
             # The error would quote a part of the URL, which may be the password.
             raise RefusedError("the proxy's URL is not a valid http:// or https:// one") from None
 
-    def chunks(self, path: str) -> Iterator[bytes]:
-        return self._from_folder(path) if self._base.startswith("file:") else self._from_server(path)
+    def chunks(self, path: str, start: int = 0) -> Iterator[bytes]:
+        """Yield the file's content from the byte `start` on."""
+        read = self._from_folder if self._base.startswith("file:") else self._from_server
+        return read(path, start)
 
-    def _from_folder(self, path: str) -> Iterator[bytes]:
+    def _from_folder(self, path: str, start: int) -> Iterator[bytes]:
         folder = Path(url2pathname(urlsplit(self._base).path))
         # A drive that is not mounted says nothing about what the repository holds.
         if not folder.is_dir():
@@ -72,12 +92,15 @@ class Connection:
         if not (folder / path).is_file():
             raise AbsentError
         with (folder / path).open("rb") as stream:
+            stream.seek(start)
             yield from iter(lambda: stream.read(_CHUNK_BYTES), b"")
 
-    def _from_server(self, path: str) -> Iterator[bytes]:
+    def _from_server(self, path: str, start: int) -> Iterator[bytes]:
+        # A range counts the bytes as they are sent, so they must not be compressed on the way.
+        rest = {"Range": f"bytes={start}-", "Accept-Encoding": "identity"} if start else {}
         try:
-            with self._client.stream("GET", f"{self._base}/{path}") as response:
-                _require_file(response.status_code)
+            with self._client.stream("GET", f"{self._base}/{path}", headers=rest) as response:
+                _require_file(response, start)
                 self._progress.downloading(expected_bytes=int(response.headers.get("content-length", 0)))
                 for chunk in response.iter_bytes(_CHUNK_BYTES):
                     self._progress.downloading(received_bytes=len(chunk))
@@ -85,14 +108,36 @@ class Connection:
         except (httpx.InvalidURL, httpx.UnsupportedProtocol, ValueError):
             raise RefusedError("that is no valid URL (a password in one must be percent-encoded)") from None
         except httpx.HTTPError as error:
-            raise TransferError(without_secrets(str(error)).rstrip(".") or type(error).__name__) from None
+            kind = (
+                BusyError if isinstance(error, httpx.ReadError | httpx.RemoteProtocolError) else TransferError
+            )
+            raise kind(without_secrets(str(error)).rstrip(".") or type(error).__name__) from None
 
 
-def _require_file(status: int) -> None:
+def _require_file(response: httpx.Response, start: int) -> None:
+    status = response.status_code
     answer = f"the answer was HTTP {status}"
     if status == 404:
         raise AbsentError
     if status in (401, 403, 407):
         raise RefusedError(f"{answer}, so it wants other credentials")
-    if status != 200:
+    if status in (408, 429, 500, 502, 503, 504):
+        busy = BusyError(answer)
+        busy.retry_after_s = _seconds_until(response.headers.get("retry-after", ""))
+        raise busy
+    if start and not (
+        status == 206 and response.headers.get("content-range", "").startswith(f"bytes {start}-")
+    ):
+        raise CannotResumeError(answer)
+    if not start and status != 200:
         raise TransferError(answer)
+
+
+def _seconds_until(retry_after: str) -> float:
+    """The header holds a number of seconds, or a date."""
+    try:
+        if retry_after.isdecimal():
+            return float(retry_after)
+        return max(parsedate_to_datetime(retry_after).timestamp() - time.time(), 0)
+    except ValueError:
+        return 0

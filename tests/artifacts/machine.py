@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from lab.artifacts import pins
+from lab.artifacts import backoff, pins
 from lab.artifacts.cache import Cache
 from lab.artifacts.maven import repository_path
 from lab.artifacts.platforms import host_platform
@@ -42,6 +42,7 @@ def server(tmp_path, monkeypatch):
             monkeypatch.delenv(name)
     (tmp_path / "user").mkdir()
     server = Server()
+    monkeypatch.setattr(backoff, "sleep", server.pauses.append)
     for name, value in {
         "HOME": tmp_path / "user",
         "LAB_CACHE": tmp_path / "a cache",

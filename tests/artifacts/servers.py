@@ -4,6 +4,7 @@ import base64
 import hashlib
 import io
 import json
+import re
 import sys
 import tarfile
 import threading
@@ -25,7 +26,8 @@ def basic(user, password):
 class Server(ThreadingHTTPServer):
     """Serves `files`, also when asked as a proxy. `faults` are used up first, one for each request.
 
-    A fault is a status, other content, "cut" (half of the file), or an event to wait for after that half.
+    A fault is a status, a status with its Retry-After, other content, "cut" (half of what was asked for),
+    or an event to wait for after that half.
     """
 
     request_queue_size = 64
@@ -36,7 +38,7 @@ class Server(ThreadingHTTPServer):
             self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
         self.files, self.faults, self.requests, self.headers = {}, {}, [], []
-        self.authorization = None
+        self.authorization, self.serves_ranges, self.pauses = None, True, []
         threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
 
     def handle_error(self, request, client_address):
@@ -56,10 +58,20 @@ class _Handler(BaseHTTPRequestHandler):
         fault = server.faults[path].pop(0) if server.faults.get(path) else None
         if server.authorization not in (None, self.headers["Authorization"]):
             return self.send_error(401)
+        if isinstance(fault, tuple):
+            self.send_response(fault[0])
+            self.send_header("Retry-After", fault[1])
+            return self.end_headers()
         if isinstance(fault, int) or content is None:
             return self.send_error(fault or 404)
         content = fault if isinstance(fault, bytes) else content
-        self.send_response(200)
+        asked = server.serves_ranges and re.fullmatch(r"bytes=(\d+)-", self.headers.get("Range", ""))
+        if asked and int(asked[1]) >= len(content):
+            return self.send_error(416)
+        self.send_response(206 if asked else 200)
+        if asked:
+            self.send_header("Content-Range", f"bytes {asked[1]}-{len(content) - 1}/{len(content)}")
+            content = content[int(asked[1]) :]
         self.send_header("Content-Length", str(len(content)))
         self.send_header("Content-Type", "text/html" if path.endswith("/") else "application/octet-stream")
         self.end_headers()

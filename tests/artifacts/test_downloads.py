@@ -2,6 +2,8 @@ import os
 import subprocess
 import sys
 import threading
+import time
+from email.utils import formatdate
 from pathlib import Path
 
 import pytest
@@ -72,6 +74,69 @@ def test_a_locked_jar_is_fetched_once_and_then_needs_no_network(server, cache):
 @pytest.mark.parametrize("fault", [b"other bytes", "cut", 503])
 def test_a_broken_transfer_is_made_again(server, cache, fault):
     server.faults[f"maven/{PATH}"] = [fault, fault]
+    assert fetched(cache).read_bytes() == CONTENT
+
+
+def ranges(server):
+    return [each["Range"] for each in server.headers]
+
+
+def test_a_busy_server_gets_pauses_that_grow_and_then_an_end(server, cache):
+    server.faults[f"maven/{PATH}"] = [503] * 20
+    with pytest.raises(ServiceError, match="HTTP 503"):
+        fetched(cache)
+    assert len(server.pauses) == 6
+    assert server.pauses == sorted(server.pauses)
+    assert 30 < sum(server.pauses) < 50
+
+
+@pytest.mark.parametrize(("header", "least_s"), [("40", 40), ("a date", 30), ("soon", 0), ("-5", 0)])
+def test_retry_after_is_honoured(server, cache, header, least_s):
+    header = formatdate(time.time() + 40, usegmt=True) if header == "a date" else header
+    server.faults[f"maven/{PATH}"] = [(429, header)]
+    assert fetched(cache).read_bytes() == CONTENT
+    (pause_s,) = server.pauses
+    assert least_s < pause_s < least_s + 11
+
+
+def test_a_wait_of_hours_is_reported_and_not_made(server, cache):
+    server.faults[f"maven/{PATH}"] = [(429, "7200")]
+    with pytest.raises(ServiceError, match="HTTP 429, and it asks to wait 7200 s"):
+        fetched(cache)
+    assert server.pauses == []
+
+
+def test_a_machine_without_a_network_soon_hears_of_it(server, cache):
+    server.stop()
+    with pytest.raises(ServiceError, match="Could not download"):
+        fetched(cache)
+    assert sum(server.pauses) < 3
+
+
+def test_a_cut_transfer_goes_on_where_it_ended(server, cache):
+    server.faults[f"maven/{PATH}"] = ["cut", "cut"]
+    assert fetched(cache).read_bytes() == CONTENT
+    assert ranges(server) == [None, "bytes=524288-", "bytes=786432-"]
+
+
+def test_the_next_command_goes_on_too(server, cache):
+    server.faults[f"maven/{PATH}"] = ["cut", 403]
+    with pytest.raises(ServiceError):
+        fetched(cache)
+    assert fetched(cache).read_bytes() == CONTENT
+    assert ranges(server)[-1] == "bytes=524288-"
+
+
+def test_a_server_without_ranges_sends_the_whole_file_again(server, cache):
+    server.faults[f"maven/{PATH}"], server.serves_ranges = ["cut"], False
+    assert fetched(cache).read_bytes() == CONTENT
+
+
+@pytest.mark.parametrize("kept", [b"other bytes", CONTENT * 2], ids=["wrong", "too long"])
+def test_a_partial_file_that_does_not_fit_is_dropped(cache, kept):
+    partial = cache.folder("downloads") / "maven" / "org/a/1/.a-1.jar.part"
+    partial.parent.mkdir(parents=True)
+    partial.write_bytes(kept)
     assert fetched(cache).read_bytes() == CONTENT
 
 

@@ -56,7 +56,7 @@ def test_not_served_is_remembered_offline(machine):
 )
 def test_no_other_answer_is_a_reason_to_fall_back(machine, suffix, fault, cause):
     machine.publish_marquez()
-    machine.server.faults[MARQUEZ + suffix] = [fault] * 3
+    machine.server.faults[MARQUEZ + suffix] = [fault] * 20
     with pytest.raises(ServiceError, match=cause):
         settled()
     assert not is_known_unserved(read_settings())
