@@ -1,9 +1,11 @@
 """Buckets and objects are managed through boto3."""
 
+import base64
+import hashlib
 import itertools
 import shutil
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any
 
@@ -16,6 +18,13 @@ from lab.core.errors import ServiceError
 
 _MOST_KEYS_PER_DELETE = 1000
 _MIB = 2**20
+
+
+def _add_content_md5(request: Any, **_: object) -> None:
+    """botocore now sends only a CRC32 with a deletion, which older stores refuse."""
+    digest = hashlib.md5(request.body, usedforsecurity=False).digest()
+    del request.headers["Content-MD5"]
+    request.headers["Content-MD5"] = base64.b64encode(digest).decode()
 
 
 class Objects:
@@ -42,6 +51,7 @@ class Objects:
                 response_checksum_validation="when_required",
             ),
         )
+        self._s3.meta.events.register("before-sign.s3.DeleteObjects", _add_content_md5)
 
     @contextmanager
     def _service_errors(self) -> Iterator[None]:
@@ -92,7 +102,10 @@ class Objects:
             self._s3.put_object(Bucket=bucket, Key=key, Body=content)
 
     def empty(self, bucket: str, prefix: str) -> None:
-        keys = iter([key for key, _ in self.listing(bucket, prefix)])
+        self.delete(bucket, [key for key, _ in self.listing(bucket, prefix)])
+
+    def delete(self, bucket: str, keys: Iterable[str]) -> None:
+        keys = iter(keys)
         with self._service_errors():
             while batch := list(itertools.islice(keys, _MOST_KEYS_PER_DELETE)):
                 doomed = {"Objects": [{"Key": key} for key in batch]}
