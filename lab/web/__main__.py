@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from lab.core.errors import LabError
+from lab.runtimes.logs import keep_trimming
 from lab.web.logs import log_to_stderr
 from lab.web.server import Server, Settings
 
@@ -28,10 +29,13 @@ def main() -> int:
     parser.add_argument("--contract", type=Path, metavar="FILE")
     parser.add_argument("--proof", type=Path, metavar="FILE")
     parser.add_argument("--allow-host", action="append", default=[], metavar="NAME")
+    parser.add_argument("--trim-logs", type=Path, metavar="FOLDER")
     options = parser.parse_args()
     log_to_stderr()
     # At Python's default of 700, a quarter of the time to replay events goes to collecting.
     gc.set_threshold(100_000)
+    if options.trim_logs:
+        keep_trimming(options.trim_logs)
     settings = Settings(
         store=options.store,
         host=options.host,

@@ -26,6 +26,9 @@ def _launch(contract: Path | None, api_key: str | None, site: Site) -> Launch:
     if site.in_container:
         command += ["--allow-host", site.host("journal")]
         environment["PYTHONPATH"] = f"{site.artifact('journal')}:{site.lab_code}"
+    else:
+        # Every lab has a journal, and no other code of the lab runs between two commands.
+        command += ["--trim-logs", site.volume("logs")]
     return Launch(tuple(command), environment, copies={"contract.yaml": contract} if contract else {})
 
 

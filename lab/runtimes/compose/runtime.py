@@ -20,7 +20,7 @@ from lab.definition.settings import Settings
 from lab.runtimes.compose import engine, image
 from lab.runtimes.compose.clients import Clients
 from lab.runtimes.compose.project import Project
-from lab.runtimes.logs import read_tail
+from lab.runtimes.logs import read_tail, trim_logs
 from lab.runtimes.runtime import Conversion, Instance
 from lab.runtimes.stack import Stack
 
@@ -54,6 +54,7 @@ class ComposeRuntime:
                 self._seen = None
 
     def prepare(self, progress: Progress) -> None:
+        trim_logs(self._home / "logs")
         self._image.build(progress)
         self.cache.folder(WARM_UP_FOLDER).mkdir(exist_ok=True)
 
