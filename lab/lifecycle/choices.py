@@ -1,6 +1,7 @@
 """Settle a lab's runtime, lineage mode and lab file, from the flags and what its home remembers."""
 
 import uuid
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -43,14 +44,20 @@ def choose_lab(options: StartOptions, remembered: State | None) -> Lab:
     return load_lab(_LOCAL_LAB_FILE.resolve() if _LOCAL_LAB_FILE.is_file() else DEMO)
 
 
-def choose_state(settings: Settings, options: StartOptions, remembered: State | None, lab: Lab) -> State:
+def choose_state(
+    settings: Settings,
+    options: StartOptions,
+    remembered: State | None,
+    lab: Lab,
+    say: Callable[[str], None] = lambda note: None,
+) -> State:
     """Return the remembered state, or a new one, which uses the backend until its jar proves missing."""
     if remembered:
         _refuse_conflicts(settings, options, remembered, _file_of(lab))
     state = with_backend_settings(remembered or new_state(options, lab, "native"), settings, lab)
     stack = stack_of(lab, settings, state)
     return msgspec.structs.replace(
-        state, runtime=_runtime(remembered.runtime if remembered else options.runtime, stack)
+        state, runtime=_runtime(remembered.runtime if remembered else options.runtime, stack, say)
     )
 
 
@@ -68,8 +75,8 @@ def _file_of(lab: Lab) -> str | None:
     return None if lab.path == DEMO else str(lab.path)
 
 
-def _runtime(asked: RuntimeName | Literal["auto"], stack: Stack) -> RuntimeName:
-    """Fail unless the runtime can run here. Arm hosts take native, since they would emulate the images."""
+def _runtime(asked: RuntimeName | Literal["auto"], stack: Stack, say: Callable[[str], None]) -> RuntimeName:
+    """Fail unless the runtime can run here. If `auto` passes over compose, say why."""
     host_platform()
     obstacles = [
         f"{each.outside_key} ({obstacle})"
@@ -78,13 +85,11 @@ def _runtime(asked: RuntimeName | Literal["auto"], stack: Stack) -> RuntimeName:
     ]
     needs_engine = stack.services.keys() != {"journal"} or bool(stack.artifacts)
     if asked == "auto" and runs_natively():
-        if obstacles or not needs_engine or not is_x86_64():
+        if not needs_engine:
             return "native"
-        try:
-            engine.require_engine(stack.memory_usual_mib + _ENGINE_OWN_MIB)
-        except ServiceError:
-            return "native"
-        return "compose"
+        if reason := _against_compose(stack, obstacles):
+            say(f"The servers run as local processes, not in containers. {reason}")
+        return "native" if reason else "compose"
     if asked == "native":
         if needs_engine and not runs_natively():
             raise ServiceError("PyFlink has no build for Linux on Arm.", "Use --runtime compose.")
@@ -96,6 +101,18 @@ def _runtime(asked: RuntimeName | Literal["auto"], stack: Stack) -> RuntimeName:
         )
     engine.require_engine(stack.memory_usual_mib + _ENGINE_OWN_MIB)
     return "compose"
+
+
+def _against_compose(stack: Stack, obstacles: list[str]) -> str | None:
+    if obstacles:
+        return f"Containers cannot work with these outside servers: {', '.join(obstacles)}."
+    if not is_x86_64():
+        return "This machine would have to emulate x86-64 for them."
+    try:
+        engine.require_engine(stack.memory_usual_mib + _ENGINE_OWN_MIB)
+        return engine.obstacle()
+    except ServiceError as error:
+        return error.cause
 
 
 def _refuse_conflicts(settings: Settings, options: StartOptions, state: State, file: str | None) -> None:

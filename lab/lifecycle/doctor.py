@@ -18,7 +18,8 @@ def doctor(settings: Settings, options: StartOptions) -> list[Check]:
     lab = choose_lab(options, remembered)
     if lab.contract:
         load_contract(lab.contract)
-    chosen = choose_state(settings, options, remembered, lab)
+    notes: list[str] = []
+    chosen = choose_state(settings, options, remembered, lab, notes.append)
     state = chosen if remembered or options.lineage != "auto" else as_known_offline(settings, chosen)
     stack = stack_of(lab, settings, state)
     runtime = runtime_of(settings, state, stack)
@@ -34,8 +35,10 @@ def doctor(settings: Settings, options: StartOptions) -> list[Check]:
             detail += ", with lineage in the journal, since Marquez's jar was not served"
     return [
         Check("lab", "passed", f"{lab.path} is valid"),
-        Check("runtime", "passed", f"The {state.runtime} runtime can run here"),
-        *preflight.machine_checks(settings, stack, missing=missing, running=running),
+        Check("runtime", "passed", ". ".join([f"The {state.runtime} runtime can run here", *notes])),
+        *preflight.machine_checks(
+            settings, stack, missing=missing, running=running, native=state.runtime == "native"
+        ),
         Check("offline", "skipped" if lacking else "passed", detail),
     ]
 

@@ -2,6 +2,8 @@
 
 import os
 import shutil
+import sys
+import tempfile
 from collections.abc import Collection
 from pathlib import Path
 
@@ -15,6 +17,9 @@ from lab.runtimes.stack import Stack
 
 _MIB = 1 << 20
 _HOME_MIB = 500
+# What macOS and the programs in use need, beyond the memory that is wired.
+_MACOS_RESERVE_MIB = 1024
+_SKIP_MEMORY_CHECK = "LAB_SKIP_MEMORY_CHECK"
 # At the peak of installing, roughly. Any other artifact is small.
 _ARTIFACT_MIB = {"jdk": 900, "python": 300} | dict(
     size for each in COMPONENTS for size in each.artifact_sizes_mib
@@ -24,7 +29,11 @@ _OTHER_ARTIFACT_MIB = 80
 
 def available_memory_mib(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     """Return what this machine has free, or this container if it has less."""
-    available = psutil.virtual_memory().available
+    memory = psutil.virtual_memory()
+    available = memory.available
+    if sys.platform == "darwin":
+        # macOS keeps its memory full, and compresses other programs' pages on demand. psutil counts none.
+        available = max(available, memory.total - memory.wired - _MACOS_RESERVE_MIB * _MIB)
     for limit, usage in (
         ("memory.max", "memory.stat"),
         ("memory/memory.limit_in_bytes", "memory/memory.stat"),
@@ -42,9 +51,24 @@ def check_memory(needed_mib: int, available_mib: int) -> Check:
     detail = f"{available_mib:,} MiB of memory are free, and the lab needs about {needed_mib:,}"
     if available_mib >= needed_mib:
         return Check("memory", "passed", detail)
-    return Check(
-        "memory", "failed", f"{detail}. Close other programs, or try --lineage journal, which needs less."
-    )
+    if os.environ.get(_SKIP_MEMORY_CHECK, "0") not in ("", "0"):
+        return Check("memory", "skipped", f"{detail}, but {_SKIP_MEMORY_CHECK} is set")
+    remedy = "Close other programs, or try --lineage journal, which needs less."
+    return Check("memory", "failed", f"{detail}. {remedy} To start anyway, set {_SKIP_MEMORY_CHECK}=1.")
+
+
+def check_permissions(home: Path) -> list[Check]:
+    """Return a failure if a folder there cannot be made private, which a database insists on."""
+    existing = next(each for each in (home, *home.parents) if each.exists())
+    try:
+        with tempfile.TemporaryDirectory(dir=existing) as probe:
+            if not Path(probe).stat().st_mode & 0o077:
+                return []
+    except OSError:
+        # The check of the disk names a folder that cannot be written.
+        return []
+    cause = f"The file system of {home} keeps no permissions, as Windows drives in WSL2 do not"
+    return [Check("permissions", "failed", f"{cause}. Set LAB_HOME to a folder elsewhere, such as ~/lab.")]
 
 
 def check_disk(name: str, variable: str, folder: Path, needed_mib: int) -> Check:
@@ -67,10 +91,13 @@ def check_cache(settings: Settings, missing: Collection[str]) -> Check:
 
 
 def machine_checks(
-    settings: Settings, stack: Stack, *, missing: Collection[str], running: Collection[str]
+    settings: Settings, stack: Stack, *, missing: Collection[str], running: Collection[str], native: bool
 ) -> list[Check]:
     in_use_mib = sum(service.memory_usual_mib for name, service in stack.services.items() if name in running)
+    # Root's database lives outside the home, and a container's in a volume.
+    has_database = any(each.refuses_root for each in stack.services.values()) and native and os.getuid() != 0
     return [
+        *(check_permissions(settings.home) if has_database else ()),
         check_memory(stack.memory_usual_mib - in_use_mib, available_memory_mib()),
         check_disk("disk.home", "LAB_HOME", settings.home, _HOME_MIB),
         check_cache(settings, missing),

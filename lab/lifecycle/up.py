@@ -173,7 +173,7 @@ def _prepare(
 ) -> None:
     """Fetch what is missing, and only then let the home remember anything."""
     remembered = home.read()
-    state = choose_state(settings, options, remembered, lab)
+    state = choose_state(settings, options, remembered, lab, progress.say)
     if not remembered:
         state = msgspec.structs.replace(state, long_run=options.records >= _LONG_RUN_RECORDS)
 
@@ -181,7 +181,11 @@ def _prepare(
     runtime = runtime_of(settings, state, stack)
     running = {name for name, instance in runtime.instances().items() if instance.alive}
     missing = runtime.cache.missing(stack.artifacts)
-    preflight.require_passed(preflight.machine_checks(settings, stack, missing=missing, running=running))
+    preflight.require_passed(
+        preflight.machine_checks(
+            settings, stack, missing=missing, running=running, native=state.runtime == "native"
+        )
+    )
 
     state = settle_lineage(
         settings, state, progress, may_fall_back=not remembered and options.lineage == "auto"

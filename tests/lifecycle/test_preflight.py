@@ -1,4 +1,5 @@
 import shutil
+import tempfile
 from types import SimpleNamespace
 
 import pytest
@@ -53,3 +54,33 @@ def test_a_containers_limit_counts_less_what_it_cannot_free(tmp_path, files, exp
 def test_folders_that_the_lab_can_use(tmp_path, name, status):
     (tmp_path / "file").touch()
     assert preflight.check_disk("disk", "LAB_HOME", tmp_path / name, 1).status == status
+
+
+@pytest.mark.parametrize(("total_gib", "status"), [(8, "passed"), (4, "failed")])
+def test_a_mac_counts_the_memory_that_it_can_compress(monkeypatch, tmp_path, total_gib, status):
+    memory = SimpleNamespace(total=total_gib << 30, available=900 << 20, wired=2 << 30)
+    monkeypatch.setattr(preflight, "psutil", SimpleNamespace(virtual_memory=lambda: memory))
+    monkeypatch.setattr(preflight, "sys", SimpleNamespace(platform="darwin"))
+    assert preflight.check_memory(3500, preflight.available_memory_mib(tmp_path)).status == status
+
+
+@pytest.mark.parametrize(("value", "code"), [("1", 0), ("0", 3), ("", 3)])
+def test_the_memory_check_can_be_overridden(machine, monkeypatch, value, code):
+    monkeypatch.setattr(preflight, "available_memory_mib", lambda: 12)
+    monkeypatch.setenv("LAB_SKIP_MEMORY_CHECK", value)
+    result = machine.lab("doctor")
+    assert (result.code, "LAB_SKIP_MEMORY_CHECK" in result.text) == (code, True)
+
+
+def test_a_drive_without_permissions_is_named_before_a_database_fails_on_it(machine, monkeypatch, tmp_path):
+    def open_to_all(*arguments):
+        (folder := tmp_path / "probe").mkdir()
+        folder.chmod(0o777)
+        return str(folder)
+
+    monkeypatch.setattr(preflight.os, "getuid", lambda: 1000)
+    assert "keeps no permissions" not in machine.lab("doctor", "--lineage", "marquez").text
+    monkeypatch.setattr(tempfile, "mkdtemp", open_to_all)
+    result = machine.lab("doctor", "--lineage", "marquez")
+    assert (result.code, "keeps no permissions" in result.text) == (3, True)
+    assert "keeps no permissions" not in machine.lab("doctor", "--lineage", "journal").text

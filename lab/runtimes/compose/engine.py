@@ -1,6 +1,9 @@
 """The lab talks to the Docker engine through the `docker` command, which knows the user's contexts."""
 
 import shutil
+import socket
+from pathlib import Path
+from urllib.parse import urlsplit
 
 import msgspec
 
@@ -10,6 +13,8 @@ from lab.core.waiting import retry
 
 _USE_NATIVE = "or use --runtime native, which needs no Docker."
 _MIB = 1 << 20
+_LOOPBACK = {("tcp", host) for host in ("localhost", "127.0.0.1", "::1")}
+_CONTAINER_MARK = Path("/.dockerenv")
 
 
 class ContainerState(msgspec.Struct, frozen=True, rename="pascal"):
@@ -66,6 +71,32 @@ def require_engine(needed_mib: int) -> None:
             f"The Docker engine has {available_mib:,} MiB of memory, and the lab needs about {needed_mib:,}.",
             f"Give it more (Docker Desktop: Settings, Resources), {_USE_NATIVE}",
         )
+
+
+def describe() -> str:
+    engine_memory_mib()
+    fields = "{{.ServerVersion}} on {{.OperatingSystem}}, {{.Architecture}}, {{.SecurityOptions}}"
+    return docker("info", "--format", fields, timeout_s=15).strip()
+
+
+def obstacle() -> str | None:
+    """Say what would keep an engine that answers from mounting the lab's files or publishing its ports."""
+    address = urlsplit(
+        docker("context", "inspect", "--format", "{{.Endpoints.docker.Host}}", timeout_s=15).strip()
+    )
+    if address.scheme != "unix" and (address.scheme, address.hostname) not in _LOOPBACK:
+        return "The Docker engine is on another machine, which has other files and ports."
+    facts = docker("info", "--format", "{{.Name}}\n{{.DockerRootDir}}\n{{.SecurityOptions}}", timeout_s=15)
+    name, root, security = facts.split("\n", 2)
+    if root.startswith("/var/snap/"):
+        return "Docker is a snap, which cannot read hidden folders such as the lab's cache."
+    if "name=rootless" in security or "name=userns" in security:
+        return "The Docker engine maps users, so jobs could not use your files as you."
+    if "name=selinux" in security:
+        return "The Docker engine enforces SELinux, which closes your files to containers."
+    if _CONTAINER_MARK.exists() and name != socket.gethostname():
+        return "The Docker engine is outside this container, and has other files and ports."
+    return None
 
 
 def has_image(image: str) -> bool:
