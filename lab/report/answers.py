@@ -185,6 +185,8 @@ def history_text(past: NodeHistory, lineage: Lineage) -> str:
     lines += ["", "Changes" if past.changes else "No change of schema or SQL."]
     for change in past.changes:
         lines += [f"{moment(change.time_s)}  {change.summary}", *(f"    {line}" for line in change.details)]
+    if past.omitted:
+        lines += ["", f"Earlier entries left out: {past.omitted:,}. `--limit 0` shows all."]
     return joined(lines)
 
 
@@ -213,4 +215,5 @@ def history_document(past: NodeHistory) -> dict[str, object]:
         "runs": runs,
         "changes": changes,
         "measures": measures,
+        "omitted": past.omitted,
     }

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from itertools import groupby
 from typing import NamedTuple
 
 from lab.lineage.contracts.contract import JOB_PREFIX, Contract, split_column
@@ -16,6 +17,7 @@ from lab.lineage.questions.walk import Visit, Walk
 from lab.lineage.wording import listed
 
 _LEAKS_SHOWN = 20
+_HOPS_AT_EACH_END = 4
 
 
 class Scope(NamedTuple):
@@ -104,7 +106,7 @@ class PrivateColumn:
 
     def _leak(self, private: Column, visits: list[Visit]) -> Iterator[str]:
         path, place = visits[0].path(), visits[0].step.place
-        route = self._matching.column_label(private) + "".join(map(self._hop, path))
+        route = self._matching.column_label(private) + self._hops(path)
         if place and visits[0].effect == "direct":
             yield f"unmasked values reach {self._matching.label(place.dataset)}: {route}"
             return
@@ -121,11 +123,26 @@ class PrivateColumn:
             ways.insert(0, f"add {self._matching.label(place.dataset)} to {keys}")
         yield f"  Have the job report this, or {', or '.join(ways)}."
 
+    def _hops(self, path: list[Visit]) -> str:
+        """Of a long path, show both ends and the last unknown hop, which is the one to mend."""
+        unknown = [visit for visit in path if visit.step.gaps][-1:]
+        shown = {*path[:_HOPS_AT_EACH_END], *unknown, *path[-_HOPS_AT_EACH_END:]}
+        parts = []
+        for is_shown, group in groupby(path, shown.__contains__):
+            *earlier, last = group
+            if is_shown or not earlier:
+                parts += map(self._hop, (*earlier, last))
+            else:
+                parts.append(f" -> ({len(earlier) + 1:,} jobs) -> {self._end(last)}")
+        return "".join(parts)
+
+    def _end(self, visit: Visit) -> str:
+        return self._matching.column_label(visit.step.place) if visit.step.place else "?"
+
     def _hop(self, visit: Visit) -> str:
         step = visit.step
         why = "".join(f", unknown: {REASONS[gap.reason]}" for gap in step.gaps)
-        end = self._matching.column_label(step.place) if step.place else "?"
-        return f" -> [{self._index.job_label(step.job)}{why}] -> {end}"
+        return f" -> [{self._index.job_label(step.job)}{why}] -> {self._end(visit)}"
 
     def _voucher(self, job: Name, end: Column | None) -> str:
         """Name the entry of `vouched_for` that would close this unknown hop."""

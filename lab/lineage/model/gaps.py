@@ -134,18 +134,29 @@ class JobLineage:
 
     def targets_of(self, source: Name) -> list[Name]:
         """List the outputs that an input may lead to, without trying each of a job's thousands."""
-        if source in self._unnamed:
-            return [
-                each
-                for each in self._index.targets[self._job]
-                if each not in self._closed or self.is_stated(source, each)
-            ]
-        return sorted(self._stated_targets[source] | (self._incomplete if source in self._inputs else set()))
+        return sorted(self._stated_targets[source].union(*self.ways(source, downstream=True)[1].values()))
 
-    def sources_of(self, target: Name) -> list[Name]:
-        """List the inputs that may lead to an output. This is the reverse of `targets_of`."""
-        others = self._inputs if target in self._incomplete else self._unnamed
-        return sorted(self._stated_sources[target] | (set() if target in self._closed else others))
+    def ways(self, dataset: Name, *, downstream: bool) -> tuple[set[Name], dict[str, list[Name]]]:
+        """Return the datasets across the job that are stated to go with this one, and groups that only may.
+
+        A group is shared by many of the job's datasets, and may hold stated ones too.
+        """
+        if downstream:
+            stated = self._stated_targets[dataset]
+            groups = ["open"] if dataset in self._unnamed else ["incomplete"] * (dataset in self._inputs)
+        else:
+            stated = self._stated_sources[dataset]
+            groups = ["unnamed"] * (dataset not in self._closed) + ["named"] * (dataset in self._incomplete)
+        return stated, {name: self._groups[name] for name in groups}
+
+    @cached_property
+    def _groups(self) -> dict[str, list[Name]]:
+        return {
+            "open": sorted(set(self._index.targets[self._job]) - self._closed),
+            "incomplete": sorted(self._incomplete),
+            "unnamed": sorted(self._unnamed),
+            "named": sorted(self._inputs - self._unnamed),
+        }
 
     @cached_property
     def _incomplete(self) -> set[Name]:

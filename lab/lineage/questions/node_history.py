@@ -38,6 +38,14 @@ class NodeHistory(msgspec.Struct, frozen=True):
     runs: tuple[PastRun, ...]
     changes: tuple[PastChange, ...]
     measures: tuple[tuple[float, int], ...]
+    # How many earlier runs, changes and measures are left out.
+    omitted: int = 0
+
+    def latest(self, limit: int) -> "NodeHistory":
+        """Keep the last `limit` entries of each list."""
+        omitted = sum(max(len(each) - limit, 0) for each in (self.runs, self.changes, self.measures))
+        runs, changes, measures = self.runs[-limit:], self.changes[-limit:], self.measures[-limit:]
+        return NodeHistory(self.node, self.owners, runs, changes, measures, omitted)
 
 
 def history_of(lineage: Lineage, node: Node) -> NodeHistory:

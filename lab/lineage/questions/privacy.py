@@ -10,7 +10,7 @@ from lab.lineage.model.index import Index
 from lab.lineage.model.nodes import Node
 from lab.lineage.model.types import can_hold
 from lab.lineage.questions.lookalikes import lookalikes, nested_paths
-from lab.lineage.questions.steps import Step, column_of
+from lab.lineage.questions.steps import Crossings, Effect, Step, column_of
 from lab.lineage.questions.walk import Visit, Walk
 
 
@@ -28,13 +28,22 @@ def exposures(
         twins[one].append(other)
         twins[other].append(one)
 
-    def steps(place: Column) -> Iterator[Step]:
+    crossings = Crossings(index, downstream=True)
+
+    def gaps(job: Name, place: Column) -> list[Gap]:
+        lineage, source = index.lineage(job), place.dataset
+        if not index.targets[job]:
+            return lineage.gaps_from(source)
+        targets = crossings.others(job, source, lambda _: index.type_of(place))
+        return [gap for target in targets for gap in lineage.gaps_between(source, target)]
+
+    def steps(place: Column, _: Effect) -> Iterator[Step]:
         for edge in index.column_edges_from[place.dataset] if place.field else ():
             is_copy = edge.direct and not edge.masked and edge.source != edge.target
             if is_copy and overlaps(edge.source.field, place.field):
                 yield Step(edge.job, edge.target, "direct", (edge,))
         for job in index.consumers[place.dataset]:
-            for gap in index.lineage(job).gaps_from(place.dataset):
+            for gap in gaps(job, place):
                 target = gap.target
                 for end in [column_of(target, field) for field in gap.fields] if target else [None]:
                     if (end is None or fits(place, end)) and not is_vouched(job, end):

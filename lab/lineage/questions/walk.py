@@ -11,7 +11,7 @@ from lab.lineage.model.gaps import Gap
 from lab.lineage.model.graph import Column, Direction, Edge, Graph, Job, Name
 from lab.lineage.model.index import Index
 from lab.lineage.model.nodes import Node
-from lab.lineage.questions.steps import EFFECTS, Effect, Step, column_of, steps_from
+from lab.lineage.questions.steps import EFFECTS, Crossings, Effect, Step, column_of, steps_from
 
 
 class Visit(msgspec.Struct, eq=False):
@@ -42,7 +42,7 @@ class Walk:
         *,
         downstream: bool,
         depth: int | None = None,
-        steps: Callable[[Column], Iterable[Step]] | None = None,
+        steps: Callable[[Column, Effect], Iterable[Step]] | None = None,
     ) -> None:
         self.index = index
         self.start = start
@@ -50,12 +50,13 @@ class Walk:
         self.visits: list[Visit] = []
         self.effects: dict[Column, Effect] = {} if start.kind == "job" else {start.column: "direct"}
         self._waiting: deque[tuple[Column, Visit]] = deque()
-        steps = steps or partial(steps_from, index, downstream=downstream)
-        self.roots = self._follow(self._job_steps() if start.kind == "job" else steps(start.column), None)
+        steps = steps or partial(steps_from, Crossings(index, downstream=downstream))
+        first = self._job_steps() if start.kind == "job" else steps(start.column, "direct")
+        self.roots = self._follow(first, None)
         while self._waiting:
             place, visit = self._waiting.popleft()
             if depth is None or visit.depth < depth:
-                visit.children = self._follow(steps(place), visit)
+                visit.children = self._follow(steps(place, visit.effect), visit)
 
     @property
     def jobs(self) -> list[Name]:

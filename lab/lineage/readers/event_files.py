@@ -118,7 +118,7 @@ class _Rewound(io.RawIOBase):
 
 def _documents(scanner: Scanner, limit_bytes: int, *, among_others: bool = False) -> Iterator[Event | Graph]:
     """Read one JSON document, several in a row, or arrays of them."""
-    for value in scanner.values(limit_bytes):
+    for value in scanner.values(limit_bytes, envelopes=True):
         if not isinstance(value, dict):
             raise scanner.value_error("not an OpenLineage event: it is not a JSON object.", "Remove it.")
         if value.get("job") is None and value.get("dataset") is None:

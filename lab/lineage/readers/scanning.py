@@ -28,6 +28,10 @@ class BrokenJsonError(InputError):
     offset = 1
 
 
+class TooLargeError(InputError):
+    """A value is larger than its limit. The scanner has not moved."""
+
+
 def why_no_event(value: object) -> str | None:
     """Say why a JSON value is no event, if so. Facets and times are not judged: real emitters bend them."""
     return why_unnamed(value) if isinstance(value, dict) else "it is not a JSON object"
@@ -76,20 +80,54 @@ class Scanner:
         self._position = end
         return value
 
-    def values(self, limit_bytes: int = MAX_EVENT_BYTES) -> Iterator[Any]:
-        """Yield the values up to the end of the text, and an array's entries in place of the array."""
+    def values(self, limit_bytes: int = MAX_EVENT_BYTES, *, envelopes: bool = False) -> Iterator[Any]:
+        """Yield the values up to the end of the text, and an array's entries in place of the array.
+
+        With `envelopes`, an object that is too large comes in parts, if it has an array of `events`.
+        """
         while first := self.peek():
-            if first != "[":
-                yield self.value(limit_bytes)
+            if first == "[":
+                yield from self._entries(limit_bytes)
                 continue
-            self.advance(1)
-            while (following := self.peek()) != "]":
-                if not following:
-                    raise self.error("not valid JSON: the array is cut off.", "Copy the file again.")
+            try:
                 yield self.value(limit_bytes)
-                if self.peek() == ",":
-                    self.advance(1)
+            except TooLargeError as error:
+                if not (envelopes and first == "{"):
+                    raise
+                yield from self._envelope(limit_bytes, error)
+
+    def _entries(self, limit_bytes: int) -> Iterator[Any]:
+        self.advance(1)
+        while (following := self.peek()) != "]":
+            if not following:
+                raise self.error("not valid JSON: the array is cut off.", "Copy the file again.")
+            yield self.value(limit_bytes)
+            if self.peek() == ",":
+                self.advance(1)
+        self.advance(1)
+
+    def _envelope(self, limit_bytes: int, too_large: TooLargeError) -> Iterator[Any]:
+        """Yield the events, and then the object without them, for its format and version to be checked."""
+        rest: dict[str, Any] = {}
+        self.advance(1)
+        while self.peek() == '"':
+            key = self.value(limit_bytes)
+            if self.peek() != ":" or key in ("job", "dataset"):
+                raise too_large
             self.advance(1)
+            if self.peek() == "[" and key == "events":
+                yield from self._entries(limit_bytes)
+                rest[key] = []
+            elif (value := self.value(limit_bytes)) is not None and key in ("format", "version"):
+                rest[key] = value
+            if self.peek() == ",":
+                self.advance(1)
+        if "events" not in rest:
+            raise too_large
+        if self.peek() != "}":
+            raise self.error("not valid JSON: the object is cut off.", "Copy the file again.")
+        self.advance(1)
+        yield rest
 
     def error(self, cause: str, remedy: str) -> InputError:
         """Make an error at the present position."""
@@ -171,8 +209,9 @@ class Scanner:
     def _too_deep(self) -> InputError:
         return self.error(f"an event is nested deeper than {MAX_DEPTH} levels.", "Remove that event.")
 
-    def _too_large(self, limit_bytes: int) -> InputError:
-        return self.error(
+    def _too_large(self, limit_bytes: int) -> TooLargeError:
+        return TooLargeError(
+            f"{self.label}, line {self._line(self._position)}: "
             f"a JSON document is larger than the limit of {limit_bytes // MIB} MiB.",
             "Turn off the emitter's largest facets, such as Spark's logical plan.",
         )
