@@ -2,15 +2,18 @@
 
 import json
 import random
+from datetime import timedelta
 
 import pytest
 
 from benchmarks import growth
 from lab.core.errors import InputError
+from lab.lineage.model import runs
 from lab.lineage.model.graph import Column
 from lab.lineage.model.nodes import Node, find_node
 from lab.lineage.model.sources import lineage_of
 from lab.lineage.questions import steps
+from lab.lineage.questions.causes import diagnose
 from lab.lineage.questions.privacy import exposures
 from lab.lineage.questions.walk import Walk
 from lab.lineage.readers import event_files
@@ -36,6 +39,18 @@ def test_a_wide_job_is_crossed_in_a_few_steps_for_each_dataset(shape, start, dow
     assert len(walk.graph().datasets) == 401
     assert len(walk.graph().edges) == 601
     assert len(walk.visits) < 800
+
+
+def test_failed_mapped_tasks_are_not_compared_with_each_other(monkeypatch):
+    compared = []
+    monkeypatch.setattr(runs, "run_order", lambda run, order=runs.run_order: compared.append(1) or order(run))
+    # Each starts after the one before has failed, so that any could be a retry.
+    events = list(growth.failed_tasks(200))
+    for number, event in enumerate(events):
+        event["eventTime"] = (growth.START + timedelta(seconds=number)).isoformat()
+    lineage = lineage_of(events, store="events")
+    assert len(diagnose(lineage, find_node(lineage.index, "t0")).findings) == 200
+    assert len(compared) < 4000
 
 
 def test_private_values_cross_a_wide_job_once():
@@ -79,9 +94,9 @@ def test_a_leak_at_the_end_of_a_long_chain_shows_both_ends_and_the_unknown_hop(t
     events[100] = growth.run("job100", 100, ["t100"], "t101", columns=False)
     (tmp_path / "lineage.yaml").write_text(growth.contract([f"t{number}" for number in range(1, 300)]))
     said = ask(tmp_path, events, "verify")
-    [route] = [line for line in said.splitlines() if "values reach t300" in line]
+    [route] = [line for line in said.splitlines() if "values reach db::t300" in line]
     assert "t4.id -> (96 jobs) -> t100.id -> [job100, unknown: no column lineage] -> t101.id" in route
-    assert route.endswith("[job299] -> t300.id")
+    assert route.endswith("[job299] -> db::t300::id")
     assert len(route) < 500
 
 

@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 
 import msgspec
 
@@ -160,6 +160,22 @@ def unfinished(execution: Execution, *, until_completed: bool = False) -> list[J
 def not_retried(runs: Iterable[JobRun], tries: Iterable[JobRun]) -> list[JobRun]:
     """A retry starts after the run has ended, and has the datasets that the run named."""
     newest = {(run.inputs, run.outputs, run.state == "COMPLETED"): run for run in tries}
+    bare = [run for run in newest.values() if not run.uses and run.state != "COMPLETED"]
+    inputless = [run for run in newest.values() if not run.inputs]
+    readers: dict[Name, list[JobRun]] = defaultdict(list)
+    writers: dict[Name, list[JobRun]] = defaultdict(list)
+    for (inputs, outputs, _), later in newest.items():
+        for name in inputs:
+            readers[name].append(later)
+        for name in outputs:
+            writers[name].append(later)
+
+    def candidates(run: JobRun) -> Iterable[JobRun]:
+        """Look under the run's rarest dataset, so that mapped tasks are not all compared with each other."""
+        choices = [(writers[name], bare) for name in run.outputs]
+        if not (run.streaming and run.outputs):
+            choices += [(readers[name], inputless) for name in run.inputs]
+        return chain(*min(choices, key=lambda lists: sum(map(len, lists)))) if choices else newest.values()
 
     def is_retried(run: JobRun) -> bool:
         read, written = run.inputs, run.outputs
@@ -173,8 +189,8 @@ def not_retried(runs: Iterable[JobRun], tries: Iterable[JobRun]) -> list[JobRun]
         return any(
             later.first_s >= run.ended_s
             and run_order(later) > run_order(run)
-            and (is_same_work(inputs, outputs) or not (completed or later.uses))
-            for (inputs, outputs, completed), later in newest.items()
+            and (is_same_work(later.inputs, later.outputs) or not (later.state == "COMPLETED" or later.uses))
+            for later in candidates(run)
         )
 
     return [run for run in runs if not is_retried(run)]

@@ -84,6 +84,8 @@ class Timeline:
         self._declared: dict[Name, list[AssertionResult]] = defaultdict(list)
         for name, (time_s, results) in history.declared_assertions.items():
             self._declared[dataset_name(name)] += [AssertionResult(time_s, each, None) for each in results]
+        runs = (run for each in self.relations.by_job.values() for run in each)
+        self._tested = {dataset_name(name) for run in runs for name in run.assertions or ()}
         self._measured: dict[Name, list[tuple[float, int]]] = defaultdict(list)
         for name, time_s, rows in sorted(history.measured_rows):
             self._measured[dataset_name(name)].append((time_s, rows))
@@ -137,7 +139,8 @@ class Timeline:
     def assertions(self, dataset: Name) -> list[AssertionResult]:
         """Return each job's last results, and the newest dataset event's. No job speaks for another."""
         results = list(self._declared[dataset])
-        for job in {self.job_name(each.run.job) for each in self._reports[dataset] if each.run}:
+        reports = self._reports[dataset] if dataset in self._tested else ()
+        for job in {self.job_name(each.run.job) for each in reports if each.run}:
             for execution in reversed(self.relations.executions(job)):
                 if any(dataset in map(self._dataset_name, run.assertions or ()) for run in execution):
                     results += self._assertions_in(execution, dataset)

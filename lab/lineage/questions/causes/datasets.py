@@ -95,7 +95,8 @@ class DatasetFindings:
         series = [("its latest measures were", measures)]
         for job in self._index.writers[node.id]:
             # A streaming run's count grows for as long as it runs, and says nothing beside another's.
-            done = [run for run in self._timeline.runs(job) if run.state == "COMPLETED" and not run.streaming]
+            runs = (run for run in self._timeline.writes(node.id) if self._inquiry.job_of(run) == job)
+            done = [run for run in runs if run.state == "COMPLETED" and not run.streaming]
             counts = [
                 (run.last_s, rows) for run in done if (rows := self._timeline.rows(run, node.id)) is not None
             ]
