@@ -6,6 +6,7 @@ all others, so it never runs beside the lab of a test that starts its own.
 
 import os
 import subprocess
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -23,6 +24,10 @@ def pytest_configure(config):
     # DOCKER_CONTEXT would win over DOCKER_HOST.
     for name in ("DOCKER_CONTEXT", "LAB_HOME", "LAB_MARQUEZ_URL", "LAB_MARQUEZ_UI_URL"):
         os.environ.pop(name, None)
+    # The register of labs, which is all that `lab list` and `lab down --all` see.
+    state = tempfile.TemporaryDirectory(prefix="lab-tests-")
+    config.add_cleanup(state.cleanup)
+    os.environ["XDG_STATE_HOME"] = state.name
     # Start-up archives for a test's own cache or jars would take longer than the test.
     os.environ["CI"] = "true"
     config.option.lab_runtime = config.option.lab_runtime or "native"

@@ -10,6 +10,7 @@ import click
 
 from lab import __version__
 from lab.cli.commands import SUMMARIES
+from lab.cli.progress import TerminalProgress
 from lab.core.errors import LabError
 
 
@@ -30,8 +31,12 @@ class _Commands(click.Group):
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="lineage-lab")
-def cli() -> None:
+@click.pass_context
+def cli(context: click.Context) -> None:
     """Run a real data stack, and assert its OpenLineage graph."""
+    # These serve, run the user's program or wait for the user, and are rightly silent meanwhile.
+    if context.invoked_subcommand not in ("journal", "capture", "replay"):
+        context.with_resource(TerminalProgress().heartbeat())
 
 
 def _fail(cause: str, remedy: str, exit_code: int) -> int:

@@ -7,6 +7,7 @@ from typing import TypeVar
 from lab.core.errors import ServiceError
 
 T = TypeVar("T")
+_awaited: list[str] = []
 
 
 class NotYet(Exception):
@@ -28,14 +29,23 @@ def wait_for(
     """Return the first result of `attempt`, which is retried on NotYet and `transient` errors only."""
     deadline = time.monotonic() + timeout_s
     retried: tuple[type[Exception], ...] = (NotYet, *transient)
-    while True:
-        try:
-            return attempt()
-        except retried as seen:
-            if time.monotonic() >= deadline:
-                last = str(seen) or type(seen).__name__
-                raise DeadlineError(f"Waited {timeout_s:g} s for {what}. Last seen: {last}") from None
-        time.sleep(interval_s)
+    _awaited.append(what)
+    try:
+        while True:
+            try:
+                return attempt()
+            except retried as seen:
+                if time.monotonic() >= deadline:
+                    last = str(seen) or type(seen).__name__
+                    raise DeadlineError(f"Waited {timeout_s:g} s for {what}. Last seen: {last}") from None
+            time.sleep(interval_s)
+    finally:
+        _awaited.remove(what)
+
+
+def awaited() -> list[str]:
+    """Return what this process's threads are waiting for."""
+    return list(dict.fromkeys(_awaited.copy()))
 
 
 def retry(attempt: Callable[[], T], *, on: type[Exception], unless: tuple[type[Exception], ...] = ()) -> T:

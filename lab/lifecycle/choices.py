@@ -53,6 +53,8 @@ def choose_state(
 ) -> State:
     """Return the remembered state, or a new one, which uses the backend until its jar proves missing."""
     if remembered:
+        if remembered.file and not Path(remembered.file).exists():
+            remembered = msgspec.structs.replace(remembered, file=_file_of(lab))
         _refuse_conflicts(settings, options, remembered, _file_of(lab))
     state = with_backend_settings(remembered or new_state(options, lab, "native"), settings, lab)
     stack = stack_of(lab, settings, state)

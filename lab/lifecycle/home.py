@@ -26,10 +26,16 @@ T = TypeVar("T")
 LineageMode = Literal["marquez", "journal"]
 FORMAT_VERSION = 1
 _STATE_FILE = "state.json"
-_LOCK_FILE = "lab.lock"
+_STATE_COPY = "state.copy.json"
+LOCK_FILE = "lab.lock"
 PROOF_LOCK_FILE = "prove.lock"
+_MARKS = (_STATE_FILE, LOCK_FILE, ".gitignore")
 _REPLAY_FOLDER = "replay"
 _SCRATCH_FOLDER = "prove"
+
+
+class DamagedError(InputError):
+    """A file of the home cannot be read."""
 
 
 class State(msgspec.Struct, frozen=True, kw_only=True):
@@ -63,6 +69,10 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     drill: str | None = None
     # A digest of the data checks' results that lineage has already.
     reported_quality: str | None = None
+    # Where the home was when its servers were started. The first release did not store it.
+    home: str | None = None
+    # The incarnation in which each server last answered, after which its silence is no slow start.
+    answered: dict[str, str] = {}
 
     @property
     def own_endpoints(self) -> Endpoints:
@@ -91,7 +101,10 @@ def read_versioned(path: Path, model: type[T]) -> T | None:
             )
         return msgspec.json.decode(content, type=model)
     except msgspec.DecodeError as error:
-        raise InputError(f"{path} is damaged: {error}.", "Restore it, or set another LAB_HOME.") from None
+        remedy = "Restore it, or delete the lab with `lab down --purge`."
+        if path.name == _STATE_FILE and path.with_name(_STATE_COPY).exists():
+            remedy = "`lab up` restores it from its copy, and `lab down --purge` deletes the lab."
+        raise DamagedError(f"{path} is damaged: {error}.", remedy) from None
 
 
 def write_versioned(path: Path, value: object) -> None:
@@ -123,7 +136,7 @@ def _holds_only_ours(folder: Path) -> bool:
             return entry.is_dir() and (_holds_only_ours(entry) or (entry / _REPLAY_FOLDER).is_dir())
         if entry.name == ".gitignore":
             return entry.read_bytes() == b"*\n"
-        return entry.name in (_LOCK_FILE, PROOF_LOCK_FILE, PROOF_FILE, ".DS_Store") or bool(
+        return entry.name in (LOCK_FILE, PROOF_LOCK_FILE, PROOF_FILE, ".DS_Store") or bool(
             re.fullmatch(r"\..+\.\w{8}\.part", entry.name)
         )
 
@@ -151,7 +164,44 @@ class Home:
 
     def write(self, state: State) -> None:
         write_atomically(self.path / ".gitignore", "*\n")
-        write_versioned(self.path / _STATE_FILE, state)
+        for name in (_STATE_FILE, _STATE_COPY):
+            write_versioned(self.path / name, state)
+
+    def is_readable(self) -> bool:
+        try:
+            return self.read() is not None
+        except DamagedError:
+            return False
+
+    def has_marks(self) -> bool:
+        """Tell whether a state was ever stored here. Other programs have files of its name too."""
+        ignored = self.path / ".gitignore"
+        return (
+            ignored.is_file()
+            and ignored.read_bytes() == b"*\n"
+            and (self.path / LOCK_FILE).exists()
+            and any((self.path / name).exists() for name in (_STATE_FILE, "run", "compose/compose.yaml"))
+        )
+
+    def is_copy(self, state: State) -> bool:
+        """Tell whether the state was stored in another home, which still holds the same lab."""
+        with suppress(InputError, OSError):
+            if state.home and not self.path.samefile(state.home):
+                original = Home(Path(state.home)).read()
+                return original is not None and original.id == state.id
+        return False
+
+    def restore(self, progress: Progress) -> None:
+        """Put the copy of the state in the place of one that is damaged or missing."""
+        path, copy = self.path / _STATE_FILE, self.path / _STATE_COPY
+        if self.is_readable() or not copy.is_file():
+            return
+        with self.locked(progress), suppress(DamagedError):
+            if not self.is_readable() and (state := read_versioned(copy, State)):
+                with suppress(FileNotFoundError):
+                    path.replace(self.path / "state.damaged.json")
+                self.write(state)
+                progress.warn(f"{path} was damaged or missing, and has been restored from its copy.")
 
     def update(self, **changes: object) -> None:
         with self._updating:
@@ -169,6 +219,12 @@ class Home:
             latest = {(name, each.engine): (name, each) for name, each in (*state.retired, (pipeline, run))}
             self.write(msgspec.structs.replace(state, retired=tuple(latest.values())))
 
+    def remember_answer(self, server: str, incarnation: str) -> None:
+        with self._updating:
+            state = self.state
+            if state.answered.get(server) != incarnation:
+                self.write(msgspec.structs.replace(state, answered=state.answered | {server: incarnation}))
+
     def remember_created(self, dataset: str) -> None:
         with self._updating:
             state = self.state
@@ -178,13 +234,18 @@ class Home:
         """A purge deletes the whole home, so a folder with other things in it must not become one."""
         if self.path.exists() and not self.path.is_dir():
             raise InputError(f"LAB_HOME is {self.path}, which is a file.", "Name a new or empty folder.")
+        if self.has_marks() and self.read() is None:
+            raise InputError(
+                f"The lab in {self.path} has lost its {_STATE_FILE}.",
+                "Restore it, or delete the lab with `lab down --purge`.",
+            )
         if self.path.is_dir() and not _holds_only_ours(self.path):
             raise InputError(
                 f"{self.path} is not empty, and is no lab's home.", "Set LAB_HOME to a new or empty folder."
             )
 
     @contextmanager
-    def locked(self, progress: Progress, name: str = _LOCK_FILE) -> Iterator[None]:
+    def locked(self, progress: Progress, name: str = LOCK_FILE) -> Iterator[None]:
         from filelock import FileLock, Timeout
 
         lock = FileLock(self.path / name)
@@ -201,6 +262,8 @@ class Home:
     def is_locked(self, name: str) -> bool:
         from filelock import FileLock, Timeout
 
+        if not self.path.is_dir():
+            return False
         try:
             with FileLock(self.path / name, blocking=False):
                 return False
@@ -209,7 +272,7 @@ class Home:
 
     def delete(self) -> None:
         """The state goes last, so that a purge that is interrupted can be run again."""
-        for entry in sorted(self.path.iterdir(), key=lambda each: each.name == _STATE_FILE):
+        for entry in sorted(self.path.iterdir(), key=lambda each: each.name in _MARKS):
             if entry.is_dir() and not entry.is_symlink():
                 shutil.rmtree(entry)
             else:

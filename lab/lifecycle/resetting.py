@@ -4,11 +4,11 @@ from lab.core.progress import Progress
 from lab.core.steps import Step, run_steps
 from lab.definition.settings import Settings
 from lab.lifecycle.datasets import create_datasets, delete_datasets
-from lab.lifecycle.down import end_clients, end_replay
+from lab.lifecycle.down import end_replay
 from lab.lifecycle.pipelines import running_session
 from lab.lifecycle.retiring import forget_batches, forget_pipelines
 from lab.lifecycle.run_records import PRODUCER_LOCK_FILE
-from lab.lifecycle.servers import Supervisor, require_running, stop_servers
+from lab.lifecycle.servers import Supervisor, end_clients, require_running, stop_servers
 from lab.lifecycle.session import Session
 
 

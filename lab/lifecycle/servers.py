@@ -6,18 +6,22 @@ import threading
 from collections.abc import Collection
 
 from lab.components import COMPONENTS
+from lab.components.command.engine import commands_of
 from lab.core.component import server_named
 from lab.core.errors import ServiceError
 from lab.core.programs import last_lines
 from lab.core.progress import Progress
 from lab.core.steps import Step, run_steps
 from lab.core.waiting import DeadlineError, wait_for
+from lab.lifecycle.health import READY_TIMEOUT_S, hung_servers, should_answer, silent_servers
+from lab.lifecycle.home import Home, State
 from lab.lifecycle.run_records import runner_of
 from lab.lifecycle.session import Session
 from lab.runtimes.runtime import Runtime
 from lab.runtimes.stack import Stack
 
-READY_TIMEOUT_S = 180
+# A server that has answered before gets this long to do so again, as after a pause for garbage.
+_HUNG_AFTER_S = 15
 # Each takes a core and about 1 GiB.
 _WARM_UPS_AT_ONCE = 2
 
@@ -57,12 +61,19 @@ class Supervisor:
         port = session.home.state.ports[probe.port]
         before = self._found.get(name)
         session.runtime.start(name)
+        state, kept = session.home.state, session.runtime.instances().get(name)
+        is_due = kept is not None and kept == before and should_answer(state, name, kept)
+        if is_due and _stop_if_silent(state, session.runtime, [name], session.context.progress):
+            session.runtime.start(name)
         self._started.add(name)
         try:
             wait_for(f"{name} to answer", lambda: probe.ask(port), timeout_s=READY_TIMEOUT_S, interval_s=0.15)
         except DeadlineError as error:
             raise _failure(session.runtime, name, error.cause) from None
-        if session.runtime.instances().get(name) != before:
+        instance = session.runtime.instances().get(name)
+        if instance:
+            session.home.remember_answer(name, instance.incarnation)
+        if instance != before:
             session.context.progress.say(f"{name} is ready")
             if before and before.alive:
                 self._note_interruptions(name, before.incarnation)
@@ -74,6 +85,26 @@ class Supervisor:
             if (runner.engine_of(name, run).server, run.host, run.state) == (server, incarnation, "RUNNING"):
                 runner.note(name, interrupted=True)
                 self.interrupted.add(name)
+
+
+def stop_hung_servers(state: State, runtime: Runtime, progress: Progress) -> None:
+    """Stop the servers that have ceased to answer, so that they are started again."""
+    if suspects := hung_servers(state, runtime.instances()):
+        progress.say(f"No answer from {', '.join(suspects)}. Waiting {_HUNG_AFTER_S} s more")
+        _stop_if_silent(state, runtime, suspects, progress)
+
+
+def _stop_if_silent(state: State, runtime: Runtime, names: Collection[str], progress: Progress) -> bool:
+    if hung := silent_servers(state, names, _HUNG_AFTER_S):
+        progress.say(f"Restarting {', '.join(hung)}, for want of an answer")
+        runtime.stop(hung)
+    return bool(hung)
+
+
+def end_clients(home: Home, runtime: Runtime) -> None:
+    runtime.stop_clients()
+    commands = commands_of(home.path)
+    commands.stop(commands.records(), grace_s=2)
 
 
 def stop_orphans(session: Session) -> None:

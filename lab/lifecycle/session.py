@@ -11,7 +11,7 @@ from lab.core.component import Plan
 from lab.core.datasets import Datasets
 from lab.core.endpoints import Endpoints
 from lab.core.engine import Context
-from lab.core.errors import ServiceError
+from lab.core.errors import InputError, ServiceError
 from lab.core.progress import Progress
 from lab.definition.lab import Lab, read_lab
 from lab.definition.settings import Settings
@@ -45,6 +45,11 @@ def load_lab(path: Path) -> Lab:
 
 
 def lab_of(state: State) -> Lab:
+    if state.file and not Path(state.file).exists():
+        raise InputError(
+            f"The lab file {state.file} does not exist.",
+            "If it has moved, run `lab up --file` with its new path.",
+        )
     return load_lab(Path(state.file) if state.file else DEMO).drilled(state.drill)
 
 
@@ -95,6 +100,8 @@ def host_endpoints(stack: Stack, state: State) -> Endpoints:
 def open_session(settings: Settings, progress: Progress, lab: Lab | None = None) -> Iterator[Session]:
     home = Home(settings.home)
     state = home.state
+    if state.home and not (Path(state.home).exists() and home.path.samefile(state.home)):
+        raise ServiceError(f"This lab was moved or copied from {state.home}.", "`lab up` carries on here.")
     lab = lab or lab_of(state)
     stack = stack_of(lab, settings, state)
     endpoints = host_endpoints(stack, state)

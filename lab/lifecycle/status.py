@@ -2,27 +2,28 @@
 
 import contextlib
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from typing import Literal
 
 import msgspec
 
 from lab.components import COMPONENTS
-from lab.core.component import engines_of, server_named
+from lab.core.component import engines_of
 from lab.core.errors import InputError, ServiceError
-from lab.core.waiting import NotYet
 from lab.definition.settings import Settings
-from lab.lifecycle.home import Home, State
+from lab.lifecycle.health import answers, should_answer
+from lab.lifecycle.home import LOCK_FILE, Home, State
 from lab.lifecycle.session import runtime_of
 from lab.lineage.model.graph import RunState
 from lab.runs.record import RunRecord
 from lab.runtimes.logs import read_tail
 from lab.runtimes.runtime import Instance
 
-ServerState = Literal["running", "starting", "dead", "stopped"]
+ServerState = Literal["running", "starting", "unresponsive", "dead", "stopped"]
 
 
 class ServerStatus(msgspec.Struct, frozen=True):
-    """`starting` is alive but not answering; `dead` ended without being stopped."""
+    """`starting` has yet to answer, `unresponsive` has ceased to, and `dead` ended without being stopped."""
 
     state: ServerState
     url: str
@@ -45,10 +46,12 @@ class Status(msgspec.Struct, frozen=True):
 
 
 def status(settings: Settings) -> Status:
-    state = Home(settings.home).read()
+    home = Home(settings.home)
+    state = home.read()
     if state is None:
         return Status(str(settings.home))
-    instances = runtime_of(settings, state).instances()
+    # The processes that a copy has records of are the original's.
+    instances = {} if home.is_copy(state) else runtime_of(settings, state).instances()
     with ThreadPoolExecutor(16) as pool:
         services = dict(
             zip(
@@ -73,18 +76,18 @@ def _server(state: State, name: str, instance: Instance | None) -> ServerStatus:
         return ServerStatus("stopped", url)
     if not instance.alive:
         return ServerStatus("dead", url, container=instance.container)
-    try:
-        if server := server_named(COMPONENTS, name):
-            server.probe.ask(state.ports[server.probe.port])
-    except NotYet:
-        return ServerStatus("starting", url, instance.pid, instance.container)
-    return ServerStatus("running", url, instance.pid, instance.container)
+    silent: ServerState = "unresponsive" if should_answer(state, name, instance) else "starting"
+    return ServerStatus("running" if answers(state, name) else silent, url, instance.pid, instance.container)
 
 
 def _pipeline(state: State, name: str, run: RunRecord, services: dict[str, ServerStatus]) -> PipelineStatus:
     engine = engines_of(COMPONENTS).get(run.engine)
-    if run.state != "RUNNING" or not engine or not engine.server:
+    if run.state != "RUNNING" or not engine:
         return PipelineStatus(run.state)
+    if not engine.server:
+        # Such a job is known to run only while the command that waits for it does.
+        is_awaited = state.home is None or Home(Path(state.home)).is_locked(LOCK_FILE)
+        return PipelineStatus("RUNNING" if is_awaited else "UNKNOWN")
     if engine.server in services and services[engine.server].state == "running":
         with contextlib.suppress(ServiceError):
             job = engine.status(state.own_endpoints, run.ref(name))

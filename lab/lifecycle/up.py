@@ -13,7 +13,7 @@ from lab.core.progress import Progress
 from lab.core.steps import Step, run_steps
 from lab.definition.lab import Lab
 from lab.definition.settings import Settings
-from lab.lifecycle import preflight, producing
+from lab.lifecycle import preflight, producing, register, strays
 from lab.lifecycle.backend import settle_backend_ui, settle_lineage
 from lab.lifecycle.choices import StartOptions, choose_lab, choose_state
 from lab.lifecycle.data_checks import load_data_checks, report_quality
@@ -21,13 +21,14 @@ from lab.lifecycle.datasets import creation_steps
 from lab.lifecycle.down import end_replay
 from lab.lifecycle.home import Home
 from lab.lifecycle.lineage import await_relay, lineage_in
+from lab.lifecycle.moving import follow_move, former_home
 from lab.lifecycle.outside import check_outside_servers
 from lab.lifecycle.pipelines import ending_clients, pipeline_steps, stop_stranded_jobs
 from lab.lifecycle.proofs import show_proof
 from lab.lifecycle.resetting import finish_reset
 from lab.lifecycle.retiring import removed_pipelines, retire_pipelines, retire_servers
 from lab.lifecycle.run_records import read_ledger
-from lab.lifecycle.servers import Supervisor, stop_orphans, warm_up
+from lab.lifecycle.servers import Supervisor, stop_hung_servers, stop_orphans, warm_up
 from lab.lifecycle.session import Session, host_endpoints, open_session, plan_of, runtime_of, stack_of
 from lab.lifecycle.verify import Findings, verify
 from lab.lineage.contracts.contract import load_contract
@@ -54,14 +55,25 @@ def up(
     run: bool = True,
 ) -> Outcome:
     home = Home(settings.home)
-    home.require_usable()
+    _recover(settings, progress)
     return _up(settings, options, choose_lab(options, home.read()), first_batch, progress, run=run)
 
 
 def start_servers(settings: Settings, options: StartOptions, lab: Lab, progress: Progress) -> None:
     """Start the servers of a lab that need not be as its file says."""
-    Home(settings.home).require_usable()
+    _recover(settings, progress)
     _up(settings, options, lab, (), progress, run=False)
+
+
+def _recover(settings: Settings, progress: Progress) -> None:
+    """Deal with a home that was damaged, deleted or moved since the last command."""
+    home = Home(settings.home)
+    home.restore(progress)
+    strays.clear_the_way(settings, progress)
+    home.require_usable()
+    if (state := home.read()) and former_home(home, state):
+        with home.locked(progress):
+            follow_move(settings, home, progress)
 
 
 def _up(
@@ -80,6 +92,7 @@ def _up(
 
     with home.locked(progress):
         end_replay(settings, progress)
+        strays.stop_unrecorded_servers(home, progress)
         stop_stranded_jobs(settings, lab, progress)
         _prepare(settings, home, options, lab, progress)
         with open_session(settings, progress, lab) as session, ending_clients(session):
@@ -144,6 +157,7 @@ def _report_quality(session: Session, findings: Findings) -> None:
 
 def _clean_up_earlier_state(session: Session) -> None:
     retire_servers(session)
+    stop_hung_servers(session.home.state, session.runtime, session.context.progress)
     stop_orphans(session)
     if removed_pipelines(session) or session.home.state.resetting:
         supervisor = Supervisor(session)
@@ -176,6 +190,8 @@ def _prepare(
     state = choose_state(settings, options, remembered, lab, progress.say)
     if not remembered:
         state = msgspec.structs.replace(state, long_run=options.records >= _LONG_RUN_RECORDS)
+        if state.runtime == "compose":
+            strays.stop_containers(settings, strays.find_lost_labs(home, ask_engine=True), purge=False)
 
     stack = stack_of(lab, settings, state)
     runtime = runtime_of(settings, state, stack)
@@ -205,10 +221,12 @@ def _prepare(
         "urls": _urls(stack, ports),
         "namespace": lab.file.namespace,
         "contract": contract,
+        "home": str(home.path),
     }
     state = msgspec.structs.replace(state, **changes)
     check_outside_servers(plan_of(lab, settings, state), host_endpoints(stack, state))
     home.write(state)
+    register.add(register.Entry(str(home.path), state.id, state.runtime))
 
 
 def _urls(stack: Stack, ports: dict[str, int]) -> dict[str, str]:

@@ -13,6 +13,7 @@ from lab.core.steps import Step, run_steps
 from lab.core.waiting import DeadlineError, NotYet, wait_for
 from lab.lifecycle import producing
 from lab.lifecycle.data_checks import DataCheck, load_data_checks, run_data_check
+from lab.lifecycle.health import watch_answers
 from lab.lifecycle.home import shown_settings
 from lab.lifecycle.lineage import lineage_in
 from lab.lifecycle.lineage_checks import check_lineage, warn_of_silent_pipelines
@@ -54,8 +55,15 @@ def verify_running(contract_path: Path | None, progress: Progress) -> Verdict:
         contract = given or (load_contract(session.lab.contract) if session.lab.contract else None)
         data_checks = load_data_checks(session.lab)
         require_running(session.runtime, session.stack.services)
-        findings = verify(session, contract, data_checks, patience_s=_PATIENCE_S)
-        return Verdict(session.home.state.lineage, findings.checks)
+        watch = watch_answers(session.home.state, session.stack.services)
+        watch()
+        checks: list[Check] = []
+
+        def check() -> None:
+            checks.extend(verify(session, contract, data_checks, patience_s=_PATIENCE_S).checks)
+
+        run_steps({"verify": Step(check)}, watch)
+        return Verdict(session.home.state.lineage, tuple(checks))
 
 
 def verify(

@@ -6,7 +6,8 @@ import signal
 import subprocess
 import sys
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+import time
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -18,6 +19,10 @@ from lab.core.files import write_atomically
 from lab.core.waiting import DeadlineError, NotYet, wait_for
 
 _OWNER_VARIABLE = "LAB_PROCESS"
+# Names the process's record, and so its home, by which it is found when both are gone.
+_RECORD_VARIABLE = "LAB_PROCESS_RECORD"
+# On macOS psutil raises SystemError for some processes: https://github.com/giampaolo/psutil/issues/2708
+_UNREADABLE = (psutil.Error, OSError, SystemError)
 # The process waits at this gate until it is recorded. If the lab dies first, the gate closes and it ends.
 _GATE = ("/bin/sh", "-c", 'read -r go && exec "$@" </dev/null', "sh")
 
@@ -33,6 +38,7 @@ class Record(msgspec.Struct, frozen=True):
     launch_digest: str
     # The command that started it.
     parent: int
+    started_s: float = 0
 
 
 def _birth(pid: int) -> str | None:
@@ -45,9 +51,17 @@ def _birth(pid: int) -> str | None:
             # The first thread is a zombie while the others still hold the process's ports and locks.
             return None if state == "Z" and fields[16] == "1" else f"{boot}/{fields[18]}"
         process = psutil.Process(pid)
-        return None if process.status() == psutil.STATUS_ZOMBIE else str(process.create_time())
-    except (OSError, ValueError, psutil.Error):
+        return None if process.status() == psutil.STATUS_ZOMBIE else str(_start_time(process))
+    except (ValueError, *_UNREADABLE):
         return None
+
+
+def _start_time(process: psutil.Process) -> float:
+    """On macOS the kernel's figure is fixed, but psutil 7.1 and later add each step of the clock to it."""
+    try:
+        return float(process._proc.create_time(monotonic=True))  # type: ignore[attr-defined]
+    except (AttributeError, TypeError):
+        return process.create_time()
 
 
 def is_alive(record: Record) -> bool:
@@ -88,7 +102,7 @@ class Processes:
         launch_digest: str = "",
         account: tuple[int, int] | None = None,
     ) -> subprocess.Popen[bytes]:
-        token = os.urandom(12).hex()
+        token, path = os.urandom(12).hex(), self._folder / f"{name}.json"
         log.parent.mkdir(parents=True, exist_ok=True)
         with self._spawning, log.open("ab") as output:
             if self._closed:
@@ -99,7 +113,7 @@ class Processes:
                 stdout=output,
                 stderr=subprocess.STDOUT,
                 cwd=folder,
-                env={**environment, _OWNER_VARIABLE: token},
+                env={**environment, _OWNER_VARIABLE: token, _RECORD_VARIABLE: str(path)},
                 start_new_session=True,
                 user=account[0] if account else None,
                 group=account[1] if account else None,
@@ -108,9 +122,16 @@ class Processes:
             assert process.stdin
             with process.stdin as gate:
                 record = Record(
-                    1, process.pid, _birth(process.pid) or "", token, stop_signal, launch_digest, os.getpid()
+                    1,
+                    process.pid,
+                    _birth(process.pid) or "",
+                    token,
+                    stop_signal,
+                    launch_digest,
+                    os.getpid(),
+                    time.time(),
                 )
-                write_atomically(self._folder / f"{name}.json", msgspec.json.encode(record))
+                write_atomically(path, msgspec.json.encode(record))
                 gate.write(b"\n")
         # Reaped when it ends, so that a long-lived caller collects no zombies.
         threading.Thread(target=process.wait, daemon=True).start()
@@ -127,20 +148,64 @@ class Processes:
         records = {name: record for name, record in self.records().items() if name in wanted}
         if not records:
             return
-        doomed = _families(records.values())
-        for record in filter(is_alive, records.values()):
-            with contextlib.suppress(ProcessLookupError):
-                os.kill(record.pid, signal.Signals[record.stop_signal])
-        with contextlib.suppress(DeadlineError):
-            _await_end({record.pid: record.birth for record in records.values()}, grace_s)
-        doomed |= _families(records.values())
-        for pid, birth in doomed.items():
-            if _birth(pid) == birth:
-                with contextlib.suppress(ProcessLookupError):
-                    os.kill(pid, signal.SIGKILL)
-        _await_end(doomed, 30)
+        stop_processes(list(records.values()), grace_s=grace_s)
         for name in records:
             (self._folder / f"{name}.json").unlink(missing_ok=True)
+
+
+def stop_processes(records: Sequence[Record], *, grace_s: float) -> None:
+    doomed = _families(records)
+    for record in filter(is_alive, records):
+        with contextlib.suppress(ProcessLookupError):
+            os.kill(record.pid, signal.Signals[record.stop_signal])
+            # A suspended process would not act on that.
+            os.kill(record.pid, signal.SIGCONT)
+    with contextlib.suppress(DeadlineError):
+        _await_end({record.pid: record.birth for record in records}, grace_s)
+    doomed |= _families(records)
+    for pid, birth in doomed.items():
+        if _birth(pid) == birth:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(pid, signal.SIGKILL)
+    _await_end(doomed, 30)
+
+
+def started_in(home: Path) -> list[tuple[Path, Record]]:
+    """Find the live processes of a home without its records. Each comes with the path that its record had."""
+    found = []
+    for pid, environment in _marked_processes():
+        with contextlib.suppress(*_UNREADABLE):
+            if _RECORD_VARIABLE in environment:
+                path = Path(environment[_RECORD_VARIABLE])
+            else:
+                # The first release's servers are known by the folder that they work in.
+                folder = Path(psutil.Process(pid).cwd().removesuffix(" (deleted)"))
+                if folder != home / "servers" / folder.parent.name / "data":
+                    continue
+                path = home / "run" / "servers" / f"{folder.parent.name}.json"
+            # In a container, the same path is another folder.
+            is_local = sys.platform != "linux" or Path(f"/proc/{pid}/root").samefile("/")
+            if path.parent.parent == home / "run" and is_local and (birth := _birth(pid)):
+                found.append((path, Record(1, pid, birth, environment[_OWNER_VARIABLE], "SIGTERM", "", 0)))
+    return found
+
+
+def command_of(record: Record) -> list[str]:
+    with contextlib.suppress(*_UNREADABLE):
+        if is_alive(record):
+            return psutil.Process(record.pid).cmdline()
+    return []
+
+
+def _marked_processes() -> Iterator[tuple[int, dict[str, str]]]:
+    """Yield the other processes that any lab has started, each with its environment."""
+    for pid in set(psutil.pids()) - {os.getpid()}:
+        try:
+            environment = psutil.Process(pid).environ()
+        except _UNREADABLE:
+            continue
+        if _OWNER_VARIABLE in environment:
+            yield pid, environment
 
 
 def _families(records: Iterable[Record]) -> dict[int, str]:
@@ -154,10 +219,7 @@ def _families(records: Iterable[Record]) -> dict[int, str]:
                     record.pid,
                     *(each.pid for each in psutil.Process(record.pid).children(recursive=True)),
                 }
-    for pid in psutil.pids():
-        with contextlib.suppress(psutil.Error, OSError):
-            if psutil.Process(pid).environ().get(_OWNER_VARIABLE) in tokens:
-                members.add(pid)
+    members |= {pid for pid, environment in _marked_processes() if environment[_OWNER_VARIABLE] in tokens}
     return {pid: birth for pid in members - {os.getpid()} if (birth := _birth(pid))}
 
 

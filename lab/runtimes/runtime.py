@@ -26,6 +26,8 @@ class Instance:
     container: str | None = None
     # Why it is not alive, where the runtime knows.
     exit_reason: str = "has died"
+    # When it started, in seconds of the epoch, or 0 if that is not known.
+    started_s: float = 0
 
 
 class Runtime(Protocol):

@@ -1,4 +1,5 @@
 import json
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -8,6 +9,7 @@ from lab.core.errors import ServiceError
 from lab.core.progress import Progress
 from lab.definition.settings import read_settings
 from lab.lifecycle.choices import StartOptions
+from lab.lifecycle.home import Home
 from lab.lifecycle.up import up
 from lab.runtimes.compose import engine
 from lab.testing import Lab
@@ -62,3 +64,25 @@ def test_two_labs_run_side_by_side_and_share_nothing(docker, tmp_path):
         one.down(purge=True)
         assert list(two.data.lines("files")) == []
         two.assert_verified()
+
+
+@pytest.mark.compose
+def test_a_lab_in_containers_is_moved_and_then_loses_its_home(docker, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "state"))
+    before, after = tmp_path / "before", tmp_path / "after"
+    before.mkdir()
+    (before / "lab.yaml").write_text(BUCKET_LAB)
+    first = Lab(before / ".lab", file=before / "lab.yaml", runtime="compose", lineage="journal")
+    with first, Lab(after / ".lab") as lab:
+        first.up()
+        ours = ("--quiet", "--filter", f"label=com.docker.compose.project=lab-{Home(first.home).state.id}")
+        volumes = docker("volume", "ls", *ours)
+        before.rename(after)
+        lab.up()
+        assert docker("volume", "ls", *ours) == volumes != ""
+        # Without the register too, as for a lab of the first release.
+        shutil.rmtree(tmp_path / "state")
+        shutil.rmtree(lab.home)
+        lab.down()
+        assert (docker("ps", "--all", *ours), docker("volume", "ls", *ours)) == ("", volumes)
+    assert docker("volume", "ls", *ours) == ""

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
 import msgspec
 import psutil
@@ -122,6 +123,29 @@ Processes(here / "run").spawn("a", command, environment=dict(), folder=here, log
     assert is_alive(record)
     processes.stop(["a"], grace_s=30)
     assert not is_alive(record)
+
+
+def test_a_process_is_stopped_though_psutil_cannot_read_any_environment(processes, start, monkeypatch):
+    def as_on_macos(process):
+        raise SystemError("returned a result with an exception set")
+
+    _, process = start("a", IDLE)
+    monkeypatch.setattr(psutil.Process, "environ", as_on_macos)
+    processes.stop(["a"], grace_s=30)
+    assert has_ended(process)
+
+
+def test_a_step_of_the_clock_does_not_disown_a_process_on_macos(processes, start, monkeypatch):
+    step_s = 0
+
+    def create_time(process, monotonic=False):
+        return 1000.5 + (0 if monotonic else step_s)
+
+    monkeypatch.setattr("lab.runtimes.processes.sys", SimpleNamespace(platform="darwin"))
+    monkeypatch.setattr(psutil._psplatform.Process, "create_time", create_time)
+    start("a", IDLE)
+    step_s = 3600
+    assert is_alive(processes.records()["a"])
 
 
 def test_nothing_starts_once_the_command_is_ending(processes, start):

@@ -11,6 +11,7 @@ SUMMARIES = {
     "run": "Start streaming pipelines, or run batch ones.",
     "stop": "Stop streaming pipelines.",
     "status": "Show each server and pipeline, with its state and URL.",
+    "list": "Show all your labs on this machine, running or stopped.",
     "logs": "Print the end of a server's or a pipeline's log.",
     "env": 'Print the lab\'s endpoints as shell exports: eval "$(lab env)".',
     "open": "Print a page's link and open it.",

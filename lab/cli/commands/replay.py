@@ -52,13 +52,15 @@ def replay(
         raise click.BadParameter(f"give a number of {_SLOWEST_SPEED} or more.", param_hint="--speed")
     progress = TerminalProgress()
     player = Replay(read_settings(), read_recording(file or SHIPPED), progress)
-    player.start(StartOptions(runtime, lineage))
+    with progress.heartbeat():
+        player.start(StartOptions(runtime, lineage))
     progress.say(f"The page is at {player.state.urls['journal']}")
     if step:
         player.play(math.inf, lambda summary: _await_enter(printable(summary)))
     else:
         player.play(speed or _DEFAULT_SPEED, lambda summary: progress.say(printable(summary)))
-    outcome = player.verify()
+    with progress.heartbeat():
+        outcome = player.verify()
     if as_json:
         print_json(outcome.verdict.as_json())
     else:

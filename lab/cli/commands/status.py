@@ -29,3 +29,6 @@ def status(as_json: bool) -> None:
         ]
         jobs = [(name, each.state, "", "") for name, each in sorted(found.pipelines.items())]
         click.echo(joined(aligned([*rows, *([("", "", "", "")] if jobs else []), *jobs])))
+        for name, each in found.services.items():
+            if each.state == "unresponsive":
+                click.echo(f"{name} does not answer. `lab up` restarts it.")

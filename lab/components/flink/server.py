@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lab.artifacts.cache import JARS
+from lab.components.flink.probe import TaskManagerProbe
 from lab.components.jvm.class_path import ClassPath
 from lab.components.jvm.launching import java, log4j_settings, opened, trust_files
 from lab.components.kafka.properties import kafka_key_files
@@ -139,7 +140,7 @@ def taskmanager(number: int) -> Service:
     return Service(
         name=name,
         launch=functools.partial(_launch_taskmanager, name),
-        probe=HttpProbe("flink", "/taskmanagers", expected_text=f'"id":"{name}"'),
+        probe=TaskManagerProbe(name),
         artifacts=ARTIFACTS,
         memory_limit_mib=2304,
         memory_usual_mib=550,

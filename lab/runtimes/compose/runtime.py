@@ -1,6 +1,7 @@
 """This runtime drives a compose project."""
 
 import os
+import re
 import subprocess
 import threading
 import time
@@ -8,6 +9,7 @@ import uuid
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 
@@ -82,6 +84,7 @@ class ComposeRuntime:
                 each.state.started_at,
                 container=each.name.lstrip("/"),
                 exit_reason=engine.exit_reason(each),
+                started_s=_seconds(each.state.started_at),
             )
             for name, each in self._containers().items()
             if each.state.status != "created"
@@ -94,7 +97,8 @@ class ComposeRuntime:
             return
         try:
             engine.docker("stop", "-t", str(_STOP_GRACE_S), *stopping.values())
-            for name, container in stopping.items():
+            # A home that is gone is not made again for the sake of its logs.
+            for name, container in stopping.items() if self._project.file.exists() else ():
                 self._log(name).parent.mkdir(exist_ok=True)
                 with self._log(name).open("a") as saved:
                     saved.write(_container_log(container))
@@ -175,6 +179,19 @@ class ComposeRuntime:
             engine.docker("cp", f"{name}:/tmp/target", str(target))
         finally:
             engine.docker("rm", "--force", name)
+
+
+def labs_started_in(home: Path) -> set[str]:
+    """Return the ids of the labs that have containers from this home, by the labels that compose sets."""
+    label = f"label=com.docker.compose.project.working_dir={home / 'compose'}"
+    project = '{{.Label "com.docker.compose.project"}}'
+    names = engine.docker("ps", "--all", "--filter", label, "--format", project, timeout_s=8).split()
+    return {found[1] for name in names if (found := re.fullmatch("lab-([0-9a-f]{10})", name))}
+
+
+def _seconds(moment: str) -> float:
+    """The engine gives times in UTC, with more decimals than Python reads."""
+    return datetime.fromisoformat(f"{moment[:19]}+00:00").timestamp() if moment else 0
 
 
 def _container_log(container: str) -> str:

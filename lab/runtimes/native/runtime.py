@@ -89,7 +89,9 @@ class NativeRuntime:
 
     def instances(self) -> dict[str, Instance]:
         return {
-            name: Instance(is_alive(record), incarnation=record.token, pid=record.pid)
+            name: Instance(
+                is_alive(record), incarnation=record.token, pid=record.pid, started_s=record.started_s
+            )
             for name, record in self._servers.records().items()
         }
 

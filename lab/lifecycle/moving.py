@@ -1,0 +1,95 @@
+"""A lab carries on after its home was moved or copied, with its project or alone."""
+
+import os
+import shutil
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from lab.core.errors import InputError
+from lab.core.progress import Progress
+from lab.definition.settings import Settings
+from lab.lifecycle import register
+from lab.lifecycle.home import Home, State
+from lab.lifecycle.servers import end_clients, stop_servers
+from lab.lifecycle.session import runtime_of
+from lab.lifecycle.strays import VOLUMES, is_remnant
+from lab.runtimes.processes import Processes, command_of
+
+
+def former_home(home: Home, state: State) -> Path | None:
+    """Return where the home was when its servers last started, if that is elsewhere."""
+    former = Path(state.home) if state.home else _former_home_of_first_release(home, state)
+    if former is None or (former.exists() and former.samefile(home.path)):
+        return None
+    return former
+
+
+def _former_home_of_first_release(home: Home, state: State) -> Path | None:
+    """It did not store the path. A running journal names it, and a lab file is usually beside it."""
+    journal = Processes(home.path / "run" / "servers").records().get("journal")
+    for word in command_of(journal) if journal else ():
+        before, found, _ = word.rpartition("/servers/journal/config/")
+        if found:
+            return Path(before)
+    file = Path(state.file) if state.file else None
+    if file and not file.parent.exists() and home.path.with_name(file.name).is_file():
+        return file.with_name(home.path.name)
+    return None
+
+
+def is_copy(home: Home, state: State) -> bool:
+    former = former_home(home, state)
+    return former is not None and home.is_copy(replace(state, home=str(former)))
+
+
+def shares_data(home: Home, state: State) -> bool:
+    """Tell whether some of the lab's data lies outside its home, so that a copy has none of its own."""
+    return state.runtime == "compose" or any(map(Path.is_symlink, home.path.glob("servers/*")))
+
+
+def follow_move(settings: Settings, home: Home, progress: Progress) -> None:
+    """Stop the servers that still use the old paths, and store the new ones. The caller holds the lock."""
+    state = home.state
+    former = former_home(home, state)
+    if former is None:
+        return
+    if is_copy(home, state):
+        if shares_data(home, state):
+            raise InputError(
+                f"{home.path} is a copy of {former}, and both would use the same data outside them.",
+                "Delete the copy with `lab down --purge`, which leaves the original as it is.",
+            )
+        progress.say(f"This lab is a copy of the one in {former}, and carries on by itself")
+        shutil.rmtree(home.path / "run", ignore_errors=True)
+    else:
+        progress.say(f"This lab has moved here from {former}")
+        runtime = runtime_of(settings, state)
+        end_clients(home, runtime)
+        stop_servers(runtime, runtime.instances())
+        _collect_remnant(former, home.path)
+        register.remove(register.Entry(str(former), state.id, state.runtime))
+
+    def moved(path: str | None) -> str | None:
+        beside = path and os.path.normpath(home.path / os.path.relpath(path, former))
+        return beside if beside and Path(beside).exists() else path
+
+    home.update(
+        home=str(home.path),
+        file=moved(state.file),
+        contract=moved(state.contract),
+        backend_jar=moved(state.backend_jar),
+        runs={
+            name: replace(run, interrupted=True) if run.host and run.state == "RUNNING" else run
+            for name, run in state.runs.items()
+        },
+    )
+
+
+def _collect_remnant(former: Path, home: Path) -> None:
+    """A job that ran through the move has written its newest checkpoints at the old path."""
+    if is_remnant(former):
+        for volume in VOLUMES:
+            if (former / volume).is_dir():
+                shutil.copytree(former / volume, home / volume, dirs_exist_ok=True)
+        shutil.rmtree(former, ignore_errors=True)
