@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from lab.cli.output import say, warn
+from lab.cli.progress import TerminalProgress
 from lab.core.errors import InputError, ServiceError
 from lab.journal.client import JournalClient
 from lab.lineage.wording import count
@@ -34,6 +35,7 @@ def journal(context: click.Context, forward: str | None, port: int, store: Path)
         for name in context.params:
             if context.get_parameter_source(name) != click.core.ParameterSource.DEFAULT:
                 raise click.UsageError(f"--{name} starts a journal. Name a running one with --url.")
+        context.with_resource(TerminalProgress().heartbeat())
         return
     from lab.web.logs import log_to_stderr
     from lab.web.server import Server, Settings
