@@ -15,15 +15,16 @@ AIRFLOW_VARIABLES = tuple(f"AIRFLOW__OPENLINEAGE__{key}" for key in ("TRANSPORT"
 
 
 def is_diverting(variable: str) -> bool:
-    """Tell whether a variable could send events elsewhere in spite of `client_variables`."""
-    return variable.upper().startswith((_TRANSPORT, "OPENLINEAGE_ENDPOINT", *AIRFLOW_VARIABLES))
+    """Tell whether a variable could send events elsewhere or nowhere, in spite of `client_variables`."""
+    return variable.upper().startswith(
+        (_TRANSPORT, "OPENLINEAGE_ENDPOINT", "OPENLINEAGE_DISABLED", *AIRFLOW_VARIABLES)
+    )
 
 
 def client_variables(url: str, file: Path | str) -> dict[str, str]:
     """Return the variables that go with a `file` which holds `client_settings`."""
     return {
         "OPENLINEAGE_CONFIG": str(file),
-        "OPENLINEAGE_DISABLED": "false",
         "OPENLINEAGE_URL": url,
         # The Java client falls back on these if it does not understand the user's part of the file.
         f"{_TRANSPORT}__TYPE": "http",

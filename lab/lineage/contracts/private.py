@@ -127,7 +127,7 @@ class PrivateColumn:
         """Of a long path, show both ends and the last unknown hop, which is the one to mend."""
         unknown = [visit for visit in path if visit.step.gaps][-1:]
         shown = {*path[:_HOPS_AT_EACH_END], *unknown, *path[-_HOPS_AT_EACH_END:]}
-        parts = []
+        parts: list[str] = []
         for is_shown, group in groupby(path, shown.__contains__):
             *earlier, last = group
             if is_shown or not earlier:
