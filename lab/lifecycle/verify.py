@@ -101,7 +101,8 @@ def verify(
         return Step(poll)
 
     steps = {"lineage": polled(lineage), "data": polled(data)}
-    if contract and contract.private:
+    # A replay has lineage alone.
+    if contract and contract.private and (session.lab.file.pipelines or session.lab.file.datasets):
 
         def private() -> None:
             stated = lineage_of(running.events(), store=running.store)

@@ -72,7 +72,9 @@ def test_a_real_labs_lineage_is_hidden_by_a_replay_and_kept(empty, tmp_path):
 
     empty.cli("up")
     assert [job["name"] for job in answer(empty, "graph")["jobs"]] == ["own"]
-    assert "is not a recording" in empty.cli("record", tmp_path / "lab.yaml", exit_code=2).stderr
+    assert "would be overwritten" in empty.cli("record", tmp_path / "lab.yaml", exit_code=2).stderr
+    (tmp_path / "notes.txt").write_text("mine")
+    assert "is not a recording" in empty.cli("record", tmp_path / "notes.txt", exit_code=2).stderr
 
 
 def await_prompt(replay):
