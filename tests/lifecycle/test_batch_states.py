@@ -8,7 +8,7 @@ import pytest
 
 from lab.lifecycle.home import Home
 from lab.resources import EMITTERS
-from tests.stack.looking import status
+from tests.stack.queries import status
 
 pytestmark = pytest.mark.stack
 

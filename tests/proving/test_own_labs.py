@@ -10,7 +10,7 @@ import pytest
 from lab.testing import Lab
 from tests.experiments.commands import await_line, running
 from tests.report.test_page import model_in
-from tests.stack.looking import processes, status
+from tests.stack.queries import processes, status
 
 pytestmark = pytest.mark.stack
 

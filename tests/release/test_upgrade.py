@@ -6,7 +6,7 @@ import pytest
 
 from lab.testing import Lab
 from tests.release.shapes import lost_keys
-from tests.stack.looking import failures, processes
+from tests.stack.queries import failures, processes
 
 pytestmark = pytest.mark.stack
 

@@ -7,7 +7,7 @@ from collections import Counter
 import pytest
 
 from lab.testing import Lab
-from tests.stack.looking import processes, status
+from tests.stack.queries import processes, status
 
 
 @pytest.mark.stack

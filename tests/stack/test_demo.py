@@ -11,7 +11,7 @@ from lab.lineage.model.graph import Name, graph_json
 from lab.resources import JOBS
 from lab.testing import Lab
 from tests.emitters.spec import validate
-from tests.stack.looking import failures, processes, sizes, status
+from tests.stack.queries import failures, processes, sizes, status
 
 TOPIC, ARCHIVE = "kafka::orders", "s3://landing::orders"
 

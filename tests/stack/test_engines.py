@@ -17,7 +17,7 @@ from lab.core.progress import Progress
 from lab.core.waiting import NotYet, wait_for
 from lab.definition.settings import read_settings
 from lab.testing import Lab
-from tests.stack.looking import states, status
+from tests.stack.queries import states, status
 
 pytestmark = pytest.mark.stack
 

@@ -3,7 +3,7 @@
 import pytest
 
 from lab.testing import Lab
-from tests.stack.looking import status
+from tests.stack.queries import status
 
 pytestmark = pytest.mark.stack
 

@@ -13,7 +13,7 @@ from decimal import Decimal
 
 import pytest
 
-from tests.stack.looking import failures, processes, sizes, states, status
+from tests.stack.queries import failures, processes, sizes, states, status
 
 pytestmark = pytest.mark.disruptive
 

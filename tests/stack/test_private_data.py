@@ -6,7 +6,7 @@ import pytest
 
 from lab.resources import JOBS
 from lab.testing import Lab
-from tests.stack.looking import failures
+from tests.stack.queries import failures
 
 pytestmark = pytest.mark.stack
 

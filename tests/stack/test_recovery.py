@@ -3,7 +3,7 @@ from collections import Counter
 import pytest
 
 from benchmarks.recovery import ids_amiss, strike
-from tests.stack.looking import states, status
+from tests.stack.queries import states, status
 
 
 def test_a_lost_record_is_not_hidden_by_a_doubled_one():

@@ -15,7 +15,7 @@ from botocore.config import Config
 from pyiceberg.catalog.rest import RestCatalog
 
 from lab.resources import JOBS
-from tests.stack.looking import failures
+from tests.stack.queries import failures
 
 WRONG_PRICE = "98765.43"
 
