@@ -18,6 +18,9 @@ class _StalledClients(logging.Filter):
         if isinstance(error, asyncio.CancelledError):
             # The server has already said how many requests it cut off as it stopped.
             return False
+        if isinstance(error, ValueError) and "._start_serving(" in record.getMessage():
+            # asyncio tries again to accept the waiting connections, also once the server has stopped.
+            return False
         if not (isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE)):
             return True
         if time.monotonic() < self._silent_until_s:
