@@ -1,6 +1,7 @@
 package io.lineagelab.connect.s3;
 
 import java.util.Map;
+import java.util.TreeMap;
 import org.apache.kafka.connect.errors.ConnectException;
 
 /** How far a partition's archive reaches. Each object carries this in its metadata. */
@@ -22,7 +23,10 @@ final class ArchiveEnd {
     this.maxTimestamp = maxTimestamp;
   }
 
-  static ArchiveEnd of(String key, Map<String, String> metadata) {
+  static ArchiveEnd of(String key, Map<String, String> stored) {
+    // The names travel as HTTP headers, whose letter case stores and proxies are free to change.
+    Map<String, String> metadata = new TreeMap<>(String.CASE_INSENSITIVE_ORDER);
+    metadata.putAll(stored);
     try {
       int format = Integer.parseInt(metadata.get(FORMAT_KEY));
       if (format > FORMAT) {
