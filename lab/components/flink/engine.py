@@ -22,6 +22,8 @@ from lab.runtimes.stack import jars_artifact
 if TYPE_CHECKING:
     from lab.journal.status import RunSummary
 
+_KEPT_CHECKPOINTS = 2
+
 
 class FlinkEngine(ConsumerEngine[FlinkPipeline]):
     name = "flink"
@@ -81,7 +83,11 @@ def _submit(context: Context, run: RunRef, pipeline: FlinkPipeline) -> int:
     # A restored job goes on counting, so the highest number is the newest, whichever job wrote it.
     found = context.runtime.find_files(flink.CHECKPOINTS, f"{name}/*/chk-*/_metadata")
     checkpoints = [path.removesuffix("/_metadata") for path in found] if pipeline.streaming else []
-    newest = max(checkpoints, key=lambda folder: int(folder.rpartition("-")[2]), default=None)
+    checkpoints.sort(key=lambda folder: int(folder.rpartition("-")[2]), reverse=True)
+    newest = checkpoints[0] if checkpoints else None
+    # Flink retains the last checkpoint of every job, and each start of a stream is a new job.
+    for folder in checkpoints[_KEPT_CHECKPOINTS:]:
+        context.runtime.delete_files(flink.CHECKPOINTS, "/".join([name, *Path(folder).parts[-2:]]))
 
     def launch(site: Site) -> Launch:
         # With the id chosen here, a job is found again even if this command dies while submitting it.
