@@ -8,7 +8,7 @@ CHOSEN = (not extended or $(EXTENDED))
 
 .PHONY: install lab-up lab-down notebooks
 .PHONY: test lint test-quick test-demo test-stack test-compose test-all
-.PHONY: bench recovery fresh-starts connectors lock class-lists recording
+.PHONY: bench idle recovery fresh-starts connectors lock class-lists recording
 
 install: .venv/installed
 
@@ -53,6 +53,9 @@ test-all: test test-stack test-compose
 
 bench: install
 	@$(BIN)/python -m benchmarks.startup $(ARGS)
+
+idle: install
+	@$(BIN)/python -m benchmarks.idle $(ARGS)
 
 recovery: install
 	@$(BIN)/python -m benchmarks.recovery $(ARGS)

@@ -7,6 +7,7 @@ from msgspec import field
 from lab.artifacts.recipes import JavaBuild, Recipe
 from lab.components.iceberg.server import CATALOG, CLASS_PATH
 from lab.components.iceberg.store import TableStore
+from lab.components.iceberg.upkeep import TABLE_DEFAULTS
 from lab.components.jvm.launching import JVM_VARIABLES
 from lab.core.component import Component, Plan
 from lab.core.endpoints import Endpoint, Endpoints
@@ -38,7 +39,10 @@ class Iceberg(Component):
         return {"catalog-launcher": JavaBuild(STACKS / "catalog", "catalog")}
 
     def own_endpoint(self, host: str, port: int, *, from_container: bool) -> Endpoint:
-        return self.outside_endpoint(OutsideCatalog(f"http://{host}:{port}"))
+        url = f"http://{host}:{port}"
+        # Iceberg's Java client gives these to each table that a job creates.
+        defaults = {f"table-default.{key}": value for key, value in TABLE_DEFAULTS.items()}
+        return Endpoint(url, {}, {"ICEBERG_REST_URI": url, "ICEBERG_REST_PROPERTIES": json.dumps(defaults)})
 
     def outside_endpoint(self, outside: OutsideCatalog) -> Endpoint:
         url, properties = outside.url.rstrip("/"), as_texts(outside.properties)

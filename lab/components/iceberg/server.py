@@ -16,7 +16,8 @@ def _launch(site: Site) -> Launch:
     options = [*simple_logging(info="org.eclipse.jetty.server", off=_SERVLET), "-Dorg.sqlite.tmpdir=."]
     return Launch(
         command=(
-            *java(site, CLASS_PATH, heap_mib=160, options=options),
+            # The heap has room to load a table with days of empty snapshots, so that they can be expired.
+            *java(site, CLASS_PATH, heap_mib=384, options=options),
             *("RestCatalog", site.bind, str(site.port("catalog")), f"s3://{WAREHOUSE_BUCKET}"),
         ),
         environment=site.endpoints.by_component["s3"].variables,
@@ -29,7 +30,7 @@ CATALOG = Service(
     launch=_launch,
     probe=HttpProbe("catalog", "/v1/namespaces"),
     artifacts=("jdk", "catalog", "catalog-launcher"),
-    memory_limit_mib=448,
+    memory_limit_mib=672,
     memory_usual_mib=150,
     ports={"catalog": 8181},
     has_api=True,

@@ -57,6 +57,10 @@ class TableStore(Store[TableSpec]):
     @classmethod
     def prepare_own_server(cls, clients: Clients) -> None:
         objects(clients).ensure_bucket(WAREHOUSE_BUCKET)
+        for name in tables(clients).names():
+            unused = map(urlsplit, tables(clients).tidy(name))
+            keys = [each.path.lstrip("/") for each in unused if each.netloc == WAREHOUSE_BUCKET]
+            objects(clients).delete(WAREHOUSE_BUCKET, keys)
 
     @classmethod
     def rebuildable(cls, spec: TableSpec) -> bool:

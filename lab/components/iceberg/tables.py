@@ -9,7 +9,9 @@ from pyiceberg import exceptions
 from pyiceberg.catalog.rest import RestCatalog
 from pyiceberg.schema import Schema, index_name_by_id
 from pyiceberg.table import Table
+from pyiceberg.table.update import AssertRefSnapshotId, RemoveSnapshotsUpdate
 
+from lab.components.iceberg.upkeep import TABLE_DEFAULTS, changes_data, expirable, lineage_of
 from lab.core.endpoints import Endpoints
 from lab.core.errors import ServiceError
 from lab.core.store import BATCH_ROWS, UnreadableError
@@ -77,11 +79,9 @@ class Tables:
             {"id": number, "name": name, "type": spelling.replace(" ", ""), "required": False}
             for number, (name, spelling) in enumerate(columns.items(), start=1)
         ]
-        # A streaming job commits often, and would otherwise leave a metadata file for every commit.
-        properties = {"write.metadata.delete-after-commit.enabled": "true"}
         with self._service_errors():
             self._catalog.create_table(
-                table, Schema.model_validate({"fields": fields}), properties=properties
+                table, Schema.model_validate({"fields": fields}), properties=dict(TABLE_DEFAULTS)
             )
 
     def drop(self, table: str) -> None:
@@ -90,16 +90,39 @@ class Tables:
                 self._catalog.purge_table(table)
 
     def version(self, table: str) -> int | None:
-        """Return the last snapshot that changed any data. An idle Flink job keeps committing empty ones."""
+        """Return the last snapshot that changed any data."""
         loaded = self._load(table)
-        snapshots = {each.snapshot_id: each for each in loaded.snapshots()} if loaded else {}
-        snapshot = loaded.current_snapshot() if loaded else None
-        while snapshot:
-            summary = snapshot.summary.additional_properties if snapshot.summary else {}
-            if any(key.startswith(("added-", "deleted-", "removed-")) for key in summary):
-                return snapshot.snapshot_id
-            snapshot = snapshots.get(snapshot.parent_snapshot_id or -1)
-        return None
+        ancestors = lineage_of(loaded.current_snapshot(), loaded.snapshots()) if loaded else []
+        return next((each.snapshot_id for each in ancestors if changes_data(each)), None)
+
+    def names(self, namespace: tuple[str, ...] = ()) -> Iterator[tuple[str, ...]]:
+        with self._service_errors():
+            for each in self._catalog.list_namespaces(namespace):
+                yield from self._catalog.list_tables(each)
+                yield from self.names(each)
+
+    def tidy(self, name: tuple[str, ...]) -> set[str]:
+        """Set the defaults that a table lacks, expire its empty snapshots, and return the unused files."""
+        try:
+            table = self._catalog.load_table(name)
+            if lacking := {key: TABLE_DEFAULTS[key] for key in TABLE_DEFAULTS.keys() - table.properties}:
+                table.transaction().set_properties(lacking).commit_transaction()
+            named = {ref.snapshot_id for ref in table.refs().values()}
+            expired = expirable(lineage_of(table.current_snapshot(), table.snapshots()), named)
+            if not expired:
+                return set()
+            # pyiceberg's own expiry searches all snapshots for each one that it is given.
+            removal = RemoveSnapshotsUpdate.model_validate(
+                {"snapshot-ids": [each.snapshot_id for each in expired]}
+            )
+            unchanged = AssertRefSnapshotId.model_validate(
+                {"ref": "main", "snapshot-id": table.metadata.current_snapshot_id}
+            )
+            left = self._catalog.commit_table(table, (unchanged,), (removal,)).metadata.snapshots
+        except (exceptions.CommitFailedException, exceptions.CommitStateUnknownException, *_FAILURES):
+            # A job has committed meanwhile, or the table is unreadable. The lab can start all the same.
+            return set()
+        return {each.manifest_list for each in expired} - {each.manifest_list for each in left}
 
     def location(self, table: str) -> str:
         with self._service_errors():
