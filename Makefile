@@ -36,7 +36,7 @@ lint: .venv/installed-test
 	$(BIN)/lint-imports
 
 test-quick: .venv/installed-test
-	$(BIN)/pytest -q -m "not ($(SLOW) or extended)" $(ARGS)
+	$(BIN)/pytest -q -n auto --maxprocesses 4 --dist loadfile -m "not ($(SLOW) or extended)" $(ARGS)
 
 test-demo: .venv/installed-test
 	$(BIN)/pytest -q -m "demo or browser" --durations=10 $(ARGS)
