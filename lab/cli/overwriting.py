@@ -36,6 +36,8 @@ def _source_files(output: Path, locations: Sequence[str]) -> Iterator[Path | int
 
     for location in locations:
         yield _STANDARD_INPUT if location == "-" else Path(location)
+        # The newest events of a journal that was killed are only in its store's write-ahead log.
+        yield Path(f"{location}-wal")
         # A folder's other files, such as the last result of this same command, are not read.
         yield from (file for file in files_under(location) if _is_same(output, file) and holds_events(file))
 

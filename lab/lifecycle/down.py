@@ -11,7 +11,8 @@ from lab.lifecycle import register, strays
 from lab.lifecycle.health import hung_servers
 from lab.lifecycle.home import PROOF_LOCK_FILE, DamagedError, Home, replay_settings, scratch_settings
 from lab.lifecycle.lineage import await_relay
-from lab.lifecycle.moving import follow_move, is_copy, shares_data
+from lab.lifecycle.moving import follow_move, shares_data
+from lab.lifecycle.origin import is_copy
 from lab.lifecycle.pipelines import stop_jobs_if_possible
 from lab.lifecycle.servers import end_clients, stop_servers
 from lab.lifecycle.session import runtime_of

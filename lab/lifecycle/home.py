@@ -183,12 +183,14 @@ class Home:
             and any((self.path / name).exists() for name in (_STATE_FILE, "run", "compose/compose.yaml"))
         )
 
-    def is_copy(self, state: State) -> bool:
-        """Tell whether the state was stored in another home, which still holds the same lab."""
-        with suppress(InputError, OSError):
-            if state.home and not self.path.samefile(state.home):
-                original = Home(Path(state.home)).read()
-                return original is not None and original.id == state.id
+    def may_hold(self, lab_id: str) -> bool:
+        """Tell whether that lab lives here. A home that has lost its state may hold any."""
+        for name in (_STATE_FILE, _STATE_COPY):
+            with suppress(InputError, OSError):
+                if state := read_versioned(self.path / name, State):
+                    return state.id == lab_id
+        with suppress(OSError):
+            return self.has_marks()
         return False
 
     def restore(self, progress: Progress) -> None:

@@ -59,16 +59,22 @@ def running_journal() -> JournalClient:
 
 def _running(servers: set[str], flag: str) -> RunningLineage:
     settings = shown_settings()
-    state = Home(settings.home).read()
+    home = Home(settings.home)
+    state = home.read()
     if state is None:
         raise ServiceError(
             f"There is no lab in {settings.home}.", f"Start one with `lab up`, or name a source with {flag}."
         )
+    from lab.lifecycle.health import watch_answers
+    from lab.lifecycle.origin import is_copy, require_in_place
     from lab.lifecycle.servers import require_running
     from lab.lifecycle.session import runtime_of
 
+    if is_copy(home, state):
+        require_in_place(home, state)
     # A stopped lab's port may belong to another lab by now.
     require_running(runtime_of(settings, state), servers & set(state.urls))
+    watch_answers(state, ["journal"])()
     return lineage_in(settings, state)
 
 

@@ -11,36 +11,10 @@ from lab.core.progress import Progress
 from lab.definition.settings import Settings
 from lab.lifecycle import register
 from lab.lifecycle.home import Home, State
+from lab.lifecycle.origin import former_home, is_copy
 from lab.lifecycle.servers import end_clients, stop_servers
 from lab.lifecycle.session import runtime_of
 from lab.lifecycle.strays import VOLUMES, is_remnant
-from lab.runtimes.processes import Processes, command_of
-
-
-def former_home(home: Home, state: State) -> Path | None:
-    """Return where the home was when its servers last started, if that is elsewhere."""
-    former = Path(state.home) if state.home else _former_home_of_first_release(home, state)
-    if former is None or (former.exists() and former.samefile(home.path)):
-        return None
-    return former
-
-
-def _former_home_of_first_release(home: Home, state: State) -> Path | None:
-    """It did not store the path. A running journal names it, and a lab file is usually beside it."""
-    journal = Processes(home.path / "run" / "servers").records().get("journal")
-    for word in command_of(journal) if journal else ():
-        before, found, _ = word.rpartition("/servers/journal/config/")
-        if found:
-            return Path(before)
-    file = Path(state.file) if state.file else None
-    if file and not file.parent.exists() and home.path.with_name(file.name).is_file():
-        return file.with_name(home.path.name)
-    return None
-
-
-def is_copy(home: Home, state: State) -> bool:
-    former = former_home(home, state)
-    return former is not None and home.is_copy(replace(state, home=str(former)))
 
 
 def shares_data(home: Home, state: State) -> bool:

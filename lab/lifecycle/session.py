@@ -16,6 +16,7 @@ from lab.core.progress import Progress
 from lab.definition.lab import Lab, read_lab
 from lab.definition.settings import Settings
 from lab.lifecycle.home import Home, State
+from lab.lifecycle.origin import require_in_place
 from lab.resources import JOBS
 from lab.runtimes.environment import proxy_exemptions
 from lab.runtimes.runtime import Runtime
@@ -100,8 +101,7 @@ def host_endpoints(stack: Stack, state: State) -> Endpoints:
 def open_session(settings: Settings, progress: Progress, lab: Lab | None = None) -> Iterator[Session]:
     home = Home(settings.home)
     state = home.state
-    if state.home and not (Path(state.home).exists() and home.path.samefile(state.home)):
-        raise ServiceError(f"This lab was moved or copied from {state.home}.", "`lab up` carries on here.")
+    require_in_place(home, state)
     lab = lab or lab_of(state)
     stack = stack_of(lab, settings, state)
     endpoints = host_endpoints(stack, state)

@@ -13,6 +13,7 @@ from lab.core.errors import InputError, ServiceError
 from lab.definition.settings import Settings
 from lab.lifecycle.health import answers, should_answer
 from lab.lifecycle.home import LOCK_FILE, Home, State
+from lab.lifecycle.origin import is_copy
 from lab.lifecycle.session import runtime_of
 from lab.lineage.model.graph import RunState
 from lab.runs.record import RunRecord
@@ -51,7 +52,7 @@ def status(settings: Settings) -> Status:
     if state is None:
         return Status(str(settings.home))
     # The processes that a copy has records of are the original's.
-    instances = {} if home.is_copy(state) else runtime_of(settings, state).instances()
+    instances = {} if is_copy(home, state) else runtime_of(settings, state).instances()
     with ThreadPoolExecutor(16) as pool:
         services = dict(
             zip(

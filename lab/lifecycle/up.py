@@ -21,7 +21,8 @@ from lab.lifecycle.datasets import creation_steps
 from lab.lifecycle.down import end_replay
 from lab.lifecycle.home import Home
 from lab.lifecycle.lineage import await_relay, lineage_in
-from lab.lifecycle.moving import follow_move, former_home
+from lab.lifecycle.moving import follow_move
+from lab.lifecycle.origin import former_home
 from lab.lifecycle.outside import check_outside_servers
 from lab.lifecycle.pipelines import ending_clients, pipeline_steps, stop_stranded_jobs
 from lab.lifecycle.proofs import show_proof

@@ -19,6 +19,7 @@ from lab.lifecycle import health, servers
 from lab.lifecycle.choices import StartOptions
 from lab.lifecycle.down import down
 from lab.lifecycle.home import Home
+from lab.lifecycle.lineage import running_lineage
 from lab.lifecycle.status import status
 from lab.lifecycle.up import up
 from lab.lifecycle.verify import verify_running
@@ -51,6 +52,8 @@ def test_a_hung_server_is_shown_named_and_restarted(settings, suspended):
     assert journal(settings).state == "unresponsive"
     with pytest.raises(ServiceError, match="journal is running, but does not answer"):
         verify_running(None, Progress())
+    with pytest.raises(ServiceError, match="journal is running, but does not answer"):
+        running_lineage()
     up(settings, StartOptions(), [], Progress())
     assert journal(settings).pid not in (suspended, None)
 

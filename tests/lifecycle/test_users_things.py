@@ -86,6 +86,15 @@ def test_a_lab_gets_the_events_of_its_job_also_by_hand_and_keeps_its_files(compa
                 assert "would be overwritten" in own.cli(*command, file, exit_code=2).stderr
 
 
+@pytest.mark.parametrize("name", ["lineage.yaml", "journal.db-wal"])
+def test_a_graph_replaces_neither_the_contract_nor_a_stores_log(tmp_path, name):
+    (tmp_path / name).write_text("mine")
+    command = [sys.executable, "-m", "lab", "graph", "--from", "journal.db", "--output", name]
+    result = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+    assert (result.returncode, "would be overwritten" in result.stderr) == (2, True)
+    assert (tmp_path / name).read_text() == "mine"
+
+
 STARTS_AND_HANGS = EMIT.replace("(RunState.START, RunState.COMPLETE)", "[RunState.START]").replace(
     'print("its own output", sys.argv[1:])',
     "import os, signal; print(os.getpid(), flush=True); signal.pause()",

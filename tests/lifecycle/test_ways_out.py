@@ -218,6 +218,32 @@ def test_a_copy_leaves_the_originals_servers_alone(project, tmp_path, monkeypatc
     assert not has_ended(original)
 
 
+@pytest.mark.parametrize("released", [False, True], ids=["current", "released"])
+def test_a_copy_neither_reads_nor_changes_the_originals_journal(project, tmp_path, released):
+    if released:
+        project.as_the_first_release_left_it()
+    copy = Lab(Project(shutil.copytree(project.folder, tmp_path / "copy")).home)
+    for command in (["graph"], ["journal", "prune", "--older-than", "1s"], ["run", "job"]):
+        assert "moved or copied" in copy.cli(*command, exit_code=3).stderr
+
+
+@pytest.mark.parametrize("emptied", ["state.json", "state*.json"])
+def test_a_copy_spares_an_original_whose_state_is_damaged(project, tmp_path, emptied):
+    original = project.journal()
+    copy = Project(shutil.copytree(project.folder, tmp_path / "copy"))
+    for file in project.home.glob(emptied):
+        file.write_bytes(b"")
+    copy.down()
+    assert original.is_running()
+    assert original.status() != psutil.STATUS_ZOMBIE
+
+
+def test_an_export_does_not_replace_the_lab_file(project):
+    file = project.folder / "lab.yaml"
+    assert "would be overwritten" in Lab(project.home).cli("fetch", "--export", file, exit_code=2).stderr
+    assert file.read_text() == ONE_JOB
+
+
 @pytest.fixture
 def asked(monkeypatch, tmp_path):
     """Stands in for an engine with one lab's journal, started from `project/.lab`."""

@@ -6,6 +6,7 @@ import click
 
 from lab.cli.options import start_options
 from lab.cli.output import say
+from lab.cli.overwriting import protect_sources
 from lab.cli.progress import TerminalProgress
 from lab.definition.settings import read_settings
 from lab.lifecycle.choices import StartOptions
@@ -32,6 +33,7 @@ def fetch(options: StartOptions, target: Path | None, source: Path | None) -> No
         raise click.UsageError("--export and --import exclude each other.")
     settings, progress = read_settings(), TerminalProgress()
     if target:
+        protect_sources(target, (), options.file, Path("lab.yaml"), settings.backend_jar)
         export_cache(settings, options, target, progress)
         size = f"{target.stat().st_size // 1_000_000:,} MB"
         say(f"Wrote {target} ({size}). Take it in elsewhere with `lab fetch --import`.")

@@ -54,7 +54,8 @@ def graph(
     if contract and form != "html":
         raise InputError("--contract applies only to --format html.", "To check one, run `lab verify`.")
     contract = (contract or source.default_contract()) if form == "html" else None
-    protect_sources(output, source.locations, contract)
+    if output:
+        protect_sources(output, source.locations, contract or source.default_contract())
     if form == "html":
         lineage, content = _page(source, contract)
     else:
