@@ -2,6 +2,7 @@
 
 import os
 import queue
+import re
 import signal
 import threading
 import time
@@ -116,7 +117,8 @@ def test_a_silent_command_says_what_it_waits_for(monkeypatch):
     monkeypatch.setattr(progress.click, "echo", lambda line, **options: said.put(line))
 
     def mentioned():
-        if "Still waiting for the kettle" not in said.get(timeout=30):
+        # The steps of an earlier test's failed command may still be waiting too.
+        if not re.search("Still waiting for .*the kettle", said.get(timeout=30)):
             raise NotYet
 
     with progress.TerminalProgress().heartbeat():
