@@ -143,6 +143,7 @@ def test_a_stream_that_lacks_its_key_is_cancelled_with_the_remedy(own, folder):
 
 
 def test_a_streaming_job_that_keeps_failing_is_failed_with_its_own_error(own, folder):
+    own.run("strip-tags")
     with (folder / "pages.txt").open("a") as pages:
         pages.write("poison\n")
 
