@@ -3,6 +3,7 @@
 import json
 import os
 import queue
+import sysconfig
 import threading
 import time
 from collections.abc import Callable, Collection, Mapping
@@ -30,6 +31,8 @@ def run_steps(steps: Mapping[str, Step], watch: Callable[[], None] | None = None
     for name, step in steps.items():
         if unknown := set(step.needs) - steps.keys():
             raise ValueError(f"The step {name} needs steps that do not exist: {sorted(unknown)}")
+    # Python 3.11 fills this table on first use, without a lock: a second thread would read it half empty.
+    sysconfig.get_config_vars()
     outcomes: queue.SimpleQueue[tuple[str, BaseException | None]] = queue.SimpleQueue()
 
     def perform(name: str) -> None:

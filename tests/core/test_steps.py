@@ -1,3 +1,5 @@
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -68,3 +70,15 @@ def test_the_benchmark_finds_the_steps_that_the_last_one_waited_for(tmp_path, mo
     run_steps({"verify": Step(list)})
     path = critical_path((tmp_path / "trace").read_text().splitlines(), 0)
     assert [each["step"] for each in path] == ["aside", "server", "job", "verify"]
+
+
+def test_no_step_is_the_first_to_read_the_build_settings_of_python():
+    # Two that raced for them made uv's lookup fail, in a first run's downloads.
+    script = """
+import sysconfig
+from lab.core.steps import Step, run_steps
+sysconfig._CONFIG_VARS = None
+sysconfig._CONFIG_VARS_INITIALIZED = False
+run_steps({"look": Step(lambda: print("EXE" in (sysconfig._CONFIG_VARS or {})))})
+"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "True\n"
