@@ -14,9 +14,9 @@ from lab.lineage.model.fold import graph_of
 from lab.lineage.model.graph import Name
 from lab.lineage.model.history import History
 from lab.lineage.model.sources import Lineage
-from lab.report.page_model import page_model
+from lab.report.page.model import page_model
+from lab.report.page.raw_events import RawEvents
 from lab.report.picture import Node
-from lab.report.raw_events import RawEvents
 
 # With no new event, a dataset can still go stale.
 _RECHECK_S = 10

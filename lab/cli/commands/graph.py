@@ -71,7 +71,7 @@ def graph(
 def _page(source: Source, contract_path: Path | None) -> tuple[Lineage, str]:
     from lab.lineage.contracts.contract import load_contract
     from lab.report.page import page_html
-    from lab.report.raw_events import RawEvents
+    from lab.report.page.raw_events import RawEvents
 
     contract, events = load_contract(contract_path) if contract_path else None, RawEvents()
     lineage = source.read(contract, watch=events.add)

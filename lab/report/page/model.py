@@ -2,7 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, zip_longest
 from pathlib import Path
 from typing import Any
@@ -21,11 +21,10 @@ from lab.lineage.questions.steps import column_of
 from lab.lineage.wording import moment, span
 from lab.report.findings import Findings
 from lab.report.lines import printable
+from lab.report.page.live import Live
+from lab.report.page.raw_events import RawEvents, capture_methods, within_budget
 from lab.report.picture import Node, Picture, how
-from lab.report.raw_events import RawEvent, RawEvents, capture_methods
 from lab.report.text import STORES
-
-EVENT_CHARACTERS = 4_000_000
 
 Document = dict[str, Any]
 
@@ -36,10 +35,14 @@ def page_model(
     raw: RawEvents,
     proof_path: Path | None = None,
     notices: Sequence[str] = (),
+    *,
+    live: Live | None = None,
 ) -> str:
     """Write JSON in ASCII, with no `<`, so that it can stand inside a script element."""
     proof, proof_notices = _proof_of(lineage, proof_path)
-    notices = [*notices, *proof_notices]
+    live = live or Live()
+    held = (f"Event {each.sequence} of {each.label} was held back: {each.reason}" for each in live.held_back)
+    notices = [*notices, *proof_notices, *held, *filter(None, [live.relay_error])]
     lineage, findings = lineage.with_renames(contract.rename if contract else ()), Findings()
     if contract:
         try:
@@ -222,7 +225,7 @@ class _Model:
         owners = {raw.number: node for node, kept in self._raw.kept.items() for raw in kept.values()}
         events: list[Document] = []
         events_of: dict[Node, list[int]] = defaultdict(list)
-        for raw, content in sorted(_within_budget(chain.from_iterable(zip_longest(*newest_first)))):
+        for raw, content in sorted(within_budget(chain.from_iterable(zip_longest(*newest_first)))):
             nodes = (owners[raw.number], *(Node("dataset", name) for name in raw.datasets))
             for node in set(map(self._current, nodes)):
                 events_of[node].append(len(events))
@@ -237,14 +240,3 @@ class _Model:
                 }
             )
         return events, events_of
-
-
-def _within_budget(events: Iterable[RawEvent | None]) -> Iterator[tuple[RawEvent, str]]:
-    room, misses = EVENT_CHARACTERS, 0
-    for raw in filter(None, events):
-        content = raw.text
-        if len(content) <= room:
-            room -= len(content)
-            yield raw, content
-        elif (misses := misses + 1) > 20:
-            return

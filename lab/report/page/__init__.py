@@ -12,10 +12,10 @@ import jinja2
 from lab.lineage.contracts.contract import Contract
 from lab.lineage.model.events import Event
 from lab.lineage.model.sources import Lineage
-from lab.report.page_model import page_model
-from lab.report.raw_events import RawEvents
+from lab.report.page.model import page_model
+from lab.report.page.raw_events import RawEvents
 
-_ASSETS = Path(__file__).parent / "assets"
+_ASSETS = Path(__file__).parents[1] / "assets"
 # Joined in this order into one module, since a file that is opened from disk may import nothing.
 _SCRIPTS = ("dom.js", "model.js", "scene.js", "drawing.js", "camera.js", "panel.js", "main.js")
 

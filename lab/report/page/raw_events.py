@@ -3,7 +3,7 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from lab.lineage.model.events import UNKNOWN_TIME, Event, entries, is_named, mapping, parse_time, text
@@ -11,6 +11,7 @@ from lab.lineage.model.graph import Name
 from lab.report.picture import Node
 
 KEPT_PER_NODE = 12
+EVENT_CHARACTERS = 4_000_000
 
 _EMITTERS = {
     r"^urn:lineage-lab:connect-smt": "SMT",
@@ -101,3 +102,14 @@ def _describers(event: Event) -> Iterator[str]:
 
 def _name(node: Event) -> Name:
     return Name(text(node.get("namespace")), text(node["name"]))
+
+
+def within_budget(events: Iterable[RawEvent | None]) -> Iterator[tuple[RawEvent, str]]:
+    room, misses = EVENT_CHARACTERS, 0
+    for raw in filter(None, events):
+        content = raw.text
+        if len(content) <= room:
+            room -= len(content)
+            yield raw, content
+        elif (misses := misses + 1) > 20:
+            return
