@@ -10,6 +10,7 @@ COMPONENTS: tuple[Component, ...] = tuple(
     import_module(f"{__name__}.{folder}.component").COMPONENT
     for folder in (
         "command",
+        "database",
         "kafka",
         "connect",
         "s3",

@@ -54,6 +54,9 @@ class Component:
     needs: Sequence[str] = ()
     # Its own servers. Jobs and the orchestrator talk to the first.
     servers: Sequence[Service] = ()
+    # Labs that do not use it do not know of it, so their pipelines and variables may have its names.
+    # A component that is added after a release sets this, if it has a server.
+    only_where_used: bool = False
     # What its pipelines' clients need, apart from its servers.
     client_artifacts: Collection[str] = ()
     client_memory_mib: int = 0
@@ -67,6 +70,11 @@ class Component:
     outside_model: "type[Outside] | None" = None
     # The environment variable that names one too.
     outside_variable: str = ""
+
+    def is_used_by(self, lab: "Lab") -> bool:
+        """Tell whether the lab file itself asks for it, and not only a component that needs it."""
+        kinds = {*map(lab.engine_of, lab.file.pipelines), *map(lab.store_of, lab.file.datasets)}
+        return not kinds.isdisjoint([*self.engines, *self.stores])
 
     def plan_servers(self, plan: Plan) -> Sequence[Service]:
         """Return the servers to start for this lab."""

@@ -36,6 +36,16 @@ class Lab:
         model = type(self.file.datasets[dataset])
         return next(store for each in self.components for store in each.stores if store.model is model)
 
+    def used_components(self, also: Collection[str] = (), outside: Collection[str] = ()) -> list[Component]:
+        """Return the components that the file asks for, with all that their own servers need."""
+        by_name = {each.name: each for each in self.components}
+        used = [*also, *(each.name for each in self.components if each.is_used_by(self))]
+        # The list grows while it is read, so that what a need needs is found too.
+        for name in used:
+            if name not in outside:
+                used += [need for need in by_name[name].needs if need not in used]
+        return [each for each in self.components if each.name in used]
+
     @property
     def folder(self) -> Path:
         return self.path.parent
@@ -112,8 +122,18 @@ def _read_file(path: Path, components: tuple[Component, ...]) -> LabFile:
     return msgspec.structs.replace(file, datasets=datasets)
 
 
+def _without_unused(lab: Lab) -> Lab:
+    used = lab.used_components()
+    known = (
+        each
+        for each in lab.components
+        if not each.only_where_used or each in used or lab.names_outside(each.outside_key)
+    )
+    return replace(lab, components=tuple(known))
+
+
 def read_lab(path: Path, components: tuple[Component, ...]) -> Lab:
-    lab = Lab(path, _read_file(path, components), components)
+    lab = _without_unused(Lab(path, _read_file(path, components), components))
     file = lab.file
     for name, dataset in file.datasets.items():
         for inner, cause, remedy in lab.store_of(name).mistakes(dataset):
@@ -132,7 +152,7 @@ def read_lab(path: Path, components: tuple[Component, ...]) -> Lab:
             keys = ["drills", name, "replace", replaced]
             _require_name(lab, keys, replaced, replaceable, "pipeline that runs a file")
             _require_file(lab, keys, lab.folder / relative)
-    for component in components:
+    for component in lab.components:
         component.check_lab(lab)
     try:
         lab.in_order(file.pipelines)

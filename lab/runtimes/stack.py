@@ -85,7 +85,7 @@ def plan_stack(plan: Plan) -> Stack:
     """Plan only what the lab's datasets and pipelines need, less the outside servers."""
     lab = plan.lab
     outside = {each.name: server for each in lab.components if (server := each.outside(plan))}
-    used = _used_components(plan, outside)
+    used = lab.used_components(("journal", plan.lineage), outside)
     hosted = [each for each in used if each.name not in outside or not each.servers]
     own = {
         each.name: [server for server in each.plan_servers(plan) if plan.with_images or not server.image]
@@ -115,16 +115,3 @@ def plan_stack(plan: Plan) -> Stack:
         workers=plan.workers,
         long_run=plan.long_run,
     )
-
-
-def _used_components(plan: Plan, outside: Mapping[str, Outside]) -> list[Component]:
-    lab = plan.lab
-    kinds = {*map(lab.engine_of, lab.file.pipelines), *map(lab.store_of, lab.file.datasets)}
-    by_name = {each.name: each for each in lab.components}
-    used = ["journal", plan.lineage]
-    used += [each.name for each in lab.components if kinds.intersection([*each.engines, *each.stores])]
-    # The list grows while it is read, so that what a need needs is found too.
-    for name in used:
-        if name not in outside:
-            used += [need for need in by_name[name].needs if need not in used]
-    return [each for each in lab.components if each.name in used]

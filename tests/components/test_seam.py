@@ -12,13 +12,13 @@ from lab.components import COMPONENTS
 from lab.resources import ROOT
 
 PACKAGE = ROOT / "lab"
-# The first two are the lab's own, and the last is also a verb.
-PRODUCTS = {each.name for each in COMPONENTS} - {"command", "journal", "connect"} | {"minio"}
+# The first two are the lab's own, and the others are also plain words.
+PRODUCTS = {each.name for each in COMPONENTS} - {"command", "journal", "connect", "database"} | {"minio"}
 # These read what other people's emitters send, and must know their ways.
 READERS_OF_EVENTS = (
     "lineage/",
     "experiments/recording.py",
-    "report/raw_events.py",
+    "report/page/raw_events.py",
     # The journal joins a job's events by their `flink_job` facet, and reports that id with each run.
     *(f"journal/{module}.py" for module in ("memory", "repairs", "replay", "status")),
 )

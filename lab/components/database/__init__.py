@@ -1,0 +1,1 @@
+"""This component is the source database: a PostgreSQL apart from the one that Marquez has."""

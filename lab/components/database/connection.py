@@ -1,0 +1,77 @@
+"""Every statement that the lab sends to the source database goes through this module."""
+
+import contextlib
+import ssl
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import pg8000.native
+
+from lab.core.component import OUTSIDE_TIMEOUT_S
+from lab.core.endpoints import Endpoints
+from lab.core.errors import ServiceError
+
+Connection = pg8000.native.Connection
+_STATEMENT_TIMEOUT_S = 300
+# A job that holds a table's lock would otherwise stall the lab without a word.
+_SESSION = {"lock_timeout": "30s", "TimeZone": "UTC", "DateStyle": "ISO", "client_encoding": "UTF8"}
+
+
+class RefusedError(ServiceError):
+    """The database has refused a statement or a login. `code` is the SQLSTATE."""
+
+    def __init__(self, fields: Mapping[str, str]) -> None:
+        # The other fields may quote a row's values.
+        super().__init__(f"The database says: {fields.get('M', '')}.")
+        self.code, self.fields = fields.get("C", ""), fields
+
+
+@contextlib.contextmanager
+def connected(endpoints: Endpoints) -> Iterator[Connection]:
+    """Open a connection in autocommit mode, and turn its errors into ServiceErrors."""
+    properties = endpoints.properties("database")
+    try:
+        connection = Connection(
+            properties["user"],
+            host=properties["host"],
+            port=int(properties["port"]),
+            database=properties["dbname"],
+            password=properties["password"],
+            ssl_context=_tls(properties),
+            timeout=OUTSIDE_TIMEOUT_S,
+            application_name="lineage-lab",
+            startup_params=_SESSION,
+        )
+        try:
+            # The driver has one timeout for logging in and for statements.
+            connection._usock.settimeout(_STATEMENT_TIMEOUT_S)
+            yield connection
+        finally:
+            with contextlib.suppress(pg8000.native.InterfaceError, OSError):
+                connection.close()
+    except pg8000.native.DatabaseError as error:
+        said = error.args[0]
+        raise RefusedError(said if isinstance(said, dict) else {"M": str(said)}) from None
+    except (pg8000.native.InterfaceError, ssl.SSLError, ConnectionError, TimeoutError) as error:
+        raise ServiceError(
+            f"The database at {endpoints.url('database')} does not answer: {error.__cause__ or error}.",
+            "`lab status` shows whether it runs.",
+        ) from None
+
+
+def query(endpoints: Endpoints, statement: str, **values: object) -> list[list[Any]]:
+    """Run one statement, in which `:name` stands for a value, on a connection of its own."""
+    with connected(endpoints) as connection:
+        return connection.run(statement, **values) or []
+
+
+def _tls(properties: Mapping[str, str]) -> ssl.SSLContext | bool | None:
+    mode, authority = properties.get("sslmode", "prefer"), properties.get("sslrootcert")
+    if not mode.startswith("verify"):
+        return {"disable": False, "prefer": None, "require": True}[mode]
+    try:
+        context = ssl.create_default_context(cafile=authority)
+    except OSError as error:
+        raise ServiceError(f"The database's sslrootcert, {authority}, cannot be read: {error}.") from None
+    context.check_hostname = mode == "verify-full"
+    return context

@@ -1,0 +1,63 @@
+"""How a lab gets its source database, with nothing started."""
+
+import pytest
+
+from lab.core.errors import InputError
+from tests.components.test_declarations import rendered, stack_for
+
+JOB = {"pipelines": {"job": {"engine": "command", "run": ["true"]}}}
+
+
+def variables_of(tmp_path, **database):
+    stack = stack_for(tmp_path, JOB | {"services": {"database": database}})
+    assert list(stack.services) == ["journal"]
+    return stack.outside["database"], stack.endpoints(str, lambda name: 1, from_container=False).environment()
+
+
+def test_a_lab_without_the_database_keeps_its_names(tmp_path, monkeypatch):
+    monkeypatch.setenv("DATABASE_URL", "the user's")
+    config = {"connector.class": "C", "url": "${env:DATABASE_URL}"}
+    stack = stack_for(tmp_path, {"pipelines": {"database": {"engine": "connect", "config": config}}})
+    assert "postgres" not in stack.artifacts
+    assert rendered(tmp_path, stack)[1] == {"DATABASE_URL": "the user's"}
+
+
+def test_credentials_in_the_url_are_moved_out_of_it(tmp_path, monkeypatch):
+    url = "postgresql://a%20b:p%40ss%2F@db.example:6432/shop?sslmode=require"
+    monkeypatch.setenv("SHOP", url)
+    outside, variables = variables_of(tmp_path, url="${env:SHOP}")
+    assert outside.url == "postgresql://db.example:6432/shop?sslmode=require"
+    assert {name: value for name, value in variables.items() if name.startswith("DATABASE_")} == {
+        "DATABASE_HOST": "db.example",
+        "DATABASE_PORT": "6432",
+        "DATABASE_NAME": "shop",
+        "DATABASE_USER": "a b",
+        "DATABASE_PASSWORD": "p@ss/",
+        "DATABASE_URL": url,
+        "DATABASE_JDBC_URL": "jdbc:postgresql://db.example:6432/shop?sslmode=require",
+    }
+
+
+def test_a_password_may_be_a_variable_inside_the_url(tmp_path, monkeypatch):
+    monkeypatch.setenv("SECRET", "p@ss%41")
+    _, variables = variables_of(tmp_path, url="postgres://me:${env:SECRET}@db.example/shop")
+    assert (variables["DATABASE_PASSWORD"], variables["DATABASE_PORT"]) == ("p@ss%41", "5432")
+
+
+@pytest.mark.parametrize(
+    ("url", "said"),
+    [
+        ("mysql://me:hunter2@db/shop", "must be like"),
+        ("postgresql://me:hunter2@db:port/shop", "must be like"),
+        ("postgresql://me:hunter2@db", "must be like"),
+        ("postgresql://me@db/shop?password=hunter2", "no other options"),
+        ("postgresql://me:hunter2@db/shop?sslmode=yes", "sslmode must be"),
+        ("postgresql://db/shop", "user is missing"),
+    ],
+)
+@pytest.mark.parametrize("in_variable", [False, True])
+def test_a_wrong_url_is_refused_without_its_password(tmp_path, monkeypatch, url, said, in_variable):
+    monkeypatch.setenv("SHOP", url)
+    with pytest.raises(InputError, match=said) as refusal:
+        variables_of(tmp_path, url="${env:SHOP}" if in_variable else url)
+    assert "hunter2" not in str(refusal.value)
