@@ -9,7 +9,10 @@ from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Protocol, 
 
 import msgspec
 
+from lab.core.columns import Columns, Tabular
+from lab.core.columns import Mistake as Mistake
 from lab.core.errors import ServiceError
+from lab.core.rows import Row, arrow_table, as_json, row_in
 
 if TYPE_CHECKING:
     from lab.core.endpoints import Endpoints
@@ -18,8 +21,6 @@ if TYPE_CHECKING:
 Spec = TypeVar("Spec", bound=msgspec.Struct)
 T = TypeVar("T")
 
-# The keys below the dataset's own, a cause and a remedy.
-Mistake = tuple[tuple[str, ...], str, str]
 # The values of some rows, by column. A part of a record that is no column has a name in parentheses.
 Batch = Mapping[str, Sequence[object]]
 BATCH_ROWS = 2000
@@ -73,6 +74,10 @@ class Store(ABC, Generic[Spec]):
     model: ClassVar[type[msgspec.Struct]]
     # The method of `lab.testing.Data` that hands out what `read` yields.
     reader: ClassVar[str] = "rows"
+    # Whether a `load` that is killed leaves all of its rows or none. If not, the dataset is created anew.
+    loads_atomically: ClassVar[bool] = True
+    # Whether a dataset from which everything was removed still `exists`.
+    exists_when_empty: ClassVar[bool] = True
 
     def __init__(self, spec: Spec, clients: Clients) -> None:
         self.spec = spec
@@ -80,7 +85,7 @@ class Store(ABC, Generic[Spec]):
 
     @classmethod
     def mistakes(cls, spec: Spec) -> Iterator[Mistake]:
-        """Yield what is wrong with the dataset's keys, beyond what the model's types refuse."""
+        """Yield what is wrong with the dataset's keys, beyond its model's types and `tabular_mistakes`."""
         return iter(())
 
     @classmethod
@@ -119,6 +124,27 @@ class Store(ABC, Generic[Spec]):
     def scan(self) -> Iterator[Batch]:
         """Stream everything in which a text could be kept, or raise UnreadableError."""
 
+    @property
+    def columns(self) -> Columns:
+        """Return the columns that the lab file declares, which may be none."""
+        return self.spec.columns if isinstance(self.spec, Tabular) else {}
+
+    def is_empty(self) -> bool:
+        return not any(True for _ in self.read())
+
+    def load(self, rows: Sequence[Row]) -> None:
+        """Put a seed's rows into the empty dataset. A store whose model is `Tabular` implements this.
+
+        Each row has every declared column, in their order, as None or as a value of the column's type: bool,
+        int, float, Decimal, str, bytes, UUID, date, time, datetime (in UTC for `timestamptz`), dict or list.
+        Keys are filled and unique. Without declared columns, the rows are as the file has them.
+        """
+        raise NotImplementedError
+
+    def arrow(self) -> Any:
+        """Return the content as a `pyarrow.Table` for queries, oldest rows first where that is known."""
+        return arrow_table(self.read(), self.columns)
+
     def nodes(self, graph: "Graph") -> "list[Dataset]":
         """Find the dataset in a graph. It is several nodes where emitters disagree on its name."""
         return [each for each in graph.datasets if any(map(self.is_named, (each.id, *each.aliases)))]
@@ -156,6 +182,12 @@ class DocumentStore(Store[Spec]):
     @abstractmethod
     def write(self, documents: Sequence[Document]) -> None:
         """Fill the empty dataset. The store chooses a place for a document that has none."""
+
+    def load(self, rows: Sequence[Row]) -> None:
+        self.write([Document(as_json(row)) for row in rows])
+
+    def arrow(self) -> Any:
+        return arrow_table((row_in(each.value) for each in self.documents()), self.columns)
 
 
 @runtime_checkable

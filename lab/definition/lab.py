@@ -1,6 +1,7 @@
 """A lab file is read and checked as a whole before anything starts."""
 
 import graphlib
+import itertools
 import os
 import re
 from collections.abc import Collection, Sequence
@@ -10,6 +11,7 @@ from typing import Any
 
 import msgspec
 
+from lab.core.columns import Tabular, tabular_mistakes
 from lab.core.component import Component, server_named
 from lab.core.engine import Engine, Pipeline
 from lab.core.errors import InputError
@@ -136,7 +138,8 @@ def read_lab(path: Path, components: tuple[Component, ...]) -> Lab:
     lab = _without_unused(Lab(path, _read_file(path, components), components))
     file = lab.file
     for name, dataset in file.datasets.items():
-        for inner, cause, remedy in lab.store_of(name).mistakes(dataset):
+        shared = tabular_mistakes(dataset) if isinstance(dataset, Tabular) else ()
+        for inner, cause, remedy in itertools.chain(shared, lab.store_of(name).mistakes(dataset)):
             raise mistake(path, ["datasets", name, *inner], cause, remedy)
     for name, pipeline in file.pipelines.items():
         _check_pipeline(lab, name, pipeline)

@@ -83,7 +83,7 @@ def test_the_demos_drills_have_no_mistakes():
         ("{fails: [lode]}", "no batch pipeline named 'lode'"),
         ("{produce: []}", "names no `producer`"),
         ("{rebuild: {orders: {}}}", "no table with `columns` named 'orders'"),
-        ("{rebuild: {lake: {note: text}}}", "'text' is no Iceberg type"),
+        ("{rebuild: {lake: {note: text}}}", "'text' is no column type"),
         ("{rebuild: {lake: {}}}", "no pipeline would fill"),
     ],
 )

@@ -147,7 +147,7 @@ def test_the_reference_names_every_key():
         ("{topic: orders}", "{topic: orders, bucket: landing}", 3, "exactly one kind"),
         ("{topic: orders}", "{topic: my orders}", 3, "'my orders'"),
         ("table: shop.orders", "table: orders", 5, "'orders'"),
-        ('"decimal(10,2)"', "money", 6, "no Iceberg type"),
+        ('"decimal(10,2)"', "money", 6, "no column type"),
         ('"decimal(10,2)"', "decimal(10,2)", 6, "quoted"),
         ("    file:", "\tfile:", 10, "tab"),
         ("version: 1", "version: 2", 1, "newer"),

@@ -9,27 +9,23 @@ import msgspec
 
 from lab.components.s3.server import WAREHOUSE_BUCKET
 from lab.components.s3.store import objects
+from lab.core.columns import Tabular, column_mistakes
 from lab.core.store import BATCH_ROWS, Batch, Clients, Mistake, Store
 
 if TYPE_CHECKING:
     from lab.components.iceberg.tables import Tables
     from lab.lineage.model.graph import Name
 
-_COLUMN_TYPE = re.compile(
-    r"boolean|int|long|float|double|date|time|timestamp|timestamptz|string|uuid|binary"
-    r"|decimal\(\s*([1-9]|[12]\d|3[0-8])\s*,\s*\d+\s*\)|fixed\[\d+\]"
-)
 # A catalog's namespace may be any URI. But a table often has the name of the topic or database that feeds it.
 _OTHER_SYSTEM = re.compile(
     r"(kafka|pubsub|postgres(ql)?|mysql|mssql|sqlserver|oracle|db2|mongodb|cassandra|redshift|snowflake|bigquery)\b"
 )
 
 
-class TableSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class TableSpec(Tabular, frozen=True):
     """An Iceberg table, with its columns if the lab is to create it."""
 
     table: Annotated[str, msgspec.Meta(pattern=r"^[\w-]+(\.[\w-]+)+$")]
-    columns: dict[str, Annotated[str, msgspec.Meta(min_length=1)]] = {}
 
 
 def tables(clients: Clients) -> "Tables":
@@ -43,16 +39,8 @@ class TableStore(Store[TableSpec]):
     model = TableSpec
 
     @classmethod
-    def mistakes(cls, spec: TableSpec) -> Iterator[Mistake]:
-        for keys, cause, remedy in cls.column_mistakes(spec.columns):
-            yield ("columns", *keys), cause, remedy
-
-    @classmethod
     def column_mistakes(cls, columns: Mapping[str, str]) -> Iterator[Mistake]:
-        remedy = 'Use string, long, int, double, boolean, date, timestamptz or "decimal(10,2)" (quoted).'
-        for column, spelling in columns.items():
-            if not _COLUMN_TYPE.fullmatch(spelling):
-                yield (column,), f"{spelling!r} is no Iceberg type", remedy
+        return column_mistakes(columns)
 
     @classmethod
     def prepare_own_server(cls, clients: Clients) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import msgspec
 
 from lab.artifacts.pins import digest_of
+from lab.core.columns import Tabular
 from lab.core.store import OBJECT_NAMES, Batch, Clients, Document, DocumentStore, UnreadableError
 
 if TYPE_CHECKING:
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
     from lab.lineage.model.graph import Name
 
 
-class FolderSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class FolderSpec(Tabular, frozen=True):
     """A folder is the objects of a bucket that are under a prefix."""
 
     bucket: Annotated[str, msgspec.Meta(pattern=r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]$")]
@@ -31,6 +32,7 @@ class FolderStore(DocumentStore[FolderSpec]):
     key = "bucket"
     model = FolderSpec
     reader = "lines"
+    exists_when_empty = False
 
     @property
     def _folder(self) -> str:
