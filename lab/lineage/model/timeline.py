@@ -1,7 +1,8 @@
 """A timeline tells what happened to each job and dataset, and when, under the names of a graph."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import cache
 from itertools import groupby, pairwise
 
 import msgspec
@@ -68,6 +69,8 @@ class Timeline:
         self._changes: dict[Name, list[LifecycleChange]] = defaultdict(list)
         self._renamed_from: dict[Name, list[LifecycleChange]] = defaultdict(list)
         self._writes: dict[Name, list[JobRun]] = {}
+        # The page asks for every node's history, and a table may have thousands of writers.
+        self.schema_changes, self.sql_changes = cache(self._schema_changes), cache(self._sql_changes)
         reports = list(all_reports(history, self.relations))
         for report in reports:
             self._reports[dataset_name(report.use.dataset)].append(report)
@@ -194,7 +197,7 @@ class Timeline:
             dataset, until_s = renames[-1].dataset, renames[-1].time_s
             renamed_s = until_s
 
-    def schema_changes(self, dataset: Name) -> list[SchemaChange]:
+    def _schema_changes(self, dataset: Name) -> list[SchemaChange]:
         """Each reporter is compared with itself, since two engines seldom describe a dataset alike."""
         written: dict[Name | None, list[tuple[float, tuple[Field, ...], JobRun | None]]] = defaultdict(list)
         read: dict[Name | None, list[tuple[float, tuple[Field, ...], JobRun | None]]] = defaultdict(list)
@@ -217,15 +220,17 @@ class Timeline:
         # Several reporters may each tell of the same change.
         return [next(same) for _, same in groupby(changes, key=lambda change: change.description)]
 
-    def sql_changes(self, job: Name) -> Iterator[SqlChange]:
+    def _sql_changes(self, job: Name) -> list[SqlChange]:
         """Compare each execution with the next. An execution may hold several statements."""
         groups = ([(run.sql[1], run) for run in group if run.sql] for group in self.relations.executions(job))
+        changes = []
         for before, after in pairwise(filter(None, groups)):
             known = {sql_gist(query) for query, _ in before}
             if changed := next(((query, run) for query, run in after if sql_gist(query) not in known), None):
                 kept = {sql_gist(query) for query, _ in after}
                 replaced = next((query for query, _ in before if sql_gist(query) not in kept), "")
-                yield SqlChange(changed[1], replaced, changed[0])
+                changes.append(SqlChange(changed[1], replaced, changed[0]))
+        return changes
 
 
 def compare_fields(

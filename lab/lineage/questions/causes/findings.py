@@ -9,7 +9,7 @@ from lab.lineage.model.graph import Name
 from lab.lineage.model.nodes import Node
 from lab.lineage.model.records import JobRun
 from lab.lineage.model.sources import Lineage
-from lab.lineage.questions.walk import Walk
+from lab.lineage.questions.causes.cycles import Cycles
 from lab.lineage.wording import count, moment
 
 Kind = Literal[
@@ -81,7 +81,7 @@ def completed_s(run: JobRun) -> float:
 class Inquiry:
     """An inquiry holds the dataset in question, those upstream of it, and the time to judge by."""
 
-    def __init__(self, lineage: Lineage, asked: Name, datasets: frozenset[Name]) -> None:
+    def __init__(self, lineage: Lineage, asked: Name, datasets: frozenset[Name], cycles: Cycles) -> None:
         self.lineage = lineage
         self.index = lineage.index
         self.timeline = lineage.require_timeline("`lab why`")
@@ -89,9 +89,13 @@ class Inquiry:
         self.datasets = datasets
         # An old file of events is judged as of its last event, or everything in it would be overdue.
         self.now_s = self.timeline.newest_s if lineage.at_s is None else lineage.at_s
-        # A change is old news once the dataset has been written twice since.
-        writes = sorted(run.written_s for run in self.timeline.writes(asked) if run.written_s)
-        self.recent_s = writes[-2] if len(writes) > 1 else 0.0
+        self.recent_s = self.news_since_s(asked)
+        self._cycles = cycles
+
+    def news_since_s(self, dataset: Name) -> float:
+        """A change is old news once the dataset has been written twice since."""
+        writes = sorted(run.written_s for run in self.timeline.writes(dataset) if run.written_s)
+        return writes[-2] if len(writes) > 1 else 0.0
 
     def job_of(self, run: JobRun) -> Name:
         return self.timeline.job_name(run.job)
@@ -107,14 +111,11 @@ class Inquiry:
             for writer in self.index.producers[dataset]:
                 runs = [run for run in self.timeline.writes(dataset) if self.job_of(run) == writer]
                 arrival_s = max((completed_s(run) for run in runs if not run.streaming), default=0)
-                if arrival_s > since_s and not self._feeds(job, writer):
+                # In a cycle, one of the jobs always ran last.
+                if arrival_s > since_s and not self._cycles.feeds_back(job, writer):
                     who = self.index.job_label(writer)
                     return f"{who} wrote {self.index.label(dataset)} after that, at {moment(arrival_s)}"
                 if any(run.streaming for run in runs[-1:]):
                     waiting += [name for name in self.index.sources[writer] if name not in seen]
                     seen.update(self.index.sources[writer])
         return None
-
-    def _feeds(self, job: Name, other: Name) -> bool:
-        """Tell whether the job feeds the other. In a cycle, one of the jobs always ran last."""
-        return other in Walk(self.index, node_of("job", job), downstream=True).jobs
