@@ -22,8 +22,9 @@ _NO_ENGINE = "unix:///dev/null/no-engine.sock"
 def pytest_configure(config):
     os.environ["DOCKER_HOST"] = os.environ.get("LAB_TEST_DOCKER_HOST") or _NO_ENGINE
     # DOCKER_CONTEXT would win over DOCKER_HOST.
-    for name in ("DOCKER_CONTEXT", "LAB_HOME", "LAB_MARQUEZ_URL", "LAB_MARQUEZ_UI_URL"):
+    for name in ("DOCKER_CONTEXT", "LAB_HOME", "LAB_MARQUEZ_URL", "LAB_MARQUEZ_UI_URL", "LAB_MARQUEZ_UI_DIR"):
         os.environ.pop(name, None)
+    os.environ["LAB_REGISTRY_MIRROR"] = "file:///dev/null/no-registry"
     # The register of labs, which is all that `lab list` and `lab down --all` see.
     state = tempfile.TemporaryDirectory(prefix="lab-tests-")
     config.add_cleanup(state.cleanup)

@@ -20,12 +20,16 @@ from lab.core.files import replacing
 from lab.core.progress import Progress
 
 
-def export_downloads(artifacts: Iterable[tuple[Cache, str]], target: Path, progress: Progress) -> None:
-    """Write artifacts that are in one cache folder, maybe for several platforms, to a file."""
+def export_downloads(
+    artifacts: Iterable[tuple[Cache, str]], target: Path, progress: Progress, others: Iterable[Path] = ()
+) -> None:
+    """Write artifacts of one cache folder, maybe for several platforms, and `others` of its downloads."""
     wanted = [each for artifact in artifacts for each in (artifact, *tools_of(*artifact))]
     cache = wanted[0][0]
     with tempfile.TemporaryDirectory(prefix=f".{target.name}.", dir=target.parent) as scratch:
         files = {f"answers/{path.name}": path for path in cache.folder("answers").glob("[!.]*")}
+        inside = cache.folder("downloads").parent
+        files |= {path.relative_to(inside).as_posix(): path for path in others}
         for owner, name in {owner.path(name): (owner, name) for owner, name in wanted}.values():
             if isinstance(owner.recipes[name], Packages):
                 progress.say(f"Packing {name}")
@@ -35,7 +39,6 @@ def export_downloads(artifacts: Iterable[tuple[Cache, str]], target: Path, progr
             else:
                 # A download may have been damaged or deleted since its artifact was made.
                 Fetcher(owner, progress).download(name)
-                inside = cache.folder("downloads").parent
                 files |= {path.relative_to(inside).as_posix(): path for path in downloads_of(owner, name)}
         progress.say(f"Writing {target}")
         entries = {name: Entry(path.stat().st_size, hash_of(path)) for name, path in sorted(files.items())}

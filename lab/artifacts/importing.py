@@ -22,7 +22,9 @@ from lab.core.errors import InputError, ServiceError
 from lab.core.progress import Progress
 
 _MOST_MANIFEST_BYTES = 8 << 20
-_MEMBER = re.compile(rf"(downloads/(conda|maven|solved)(/[^./][^/]*)+|(answers|{PACKAGES})/[^./][^/]*)")
+_MEMBER = re.compile(
+    rf"(downloads/(conda|maven|solved|images)(/[^./][^/]*)+|(answers|{PACKAGES})/[^./][^/]*)"
+)
 _COPY_AGAIN = "Copy it again, or make it anew with `lab fetch --export`."
 
 

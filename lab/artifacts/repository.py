@@ -53,9 +53,10 @@ def without_secrets(text: str) -> str:
 @dataclass(frozen=True)
 class Repository:
     url: str = field(repr=False)
-    credentials: tuple[str, str] | None = field(default=None, repr=False)
+    credentials: tuple[str, str] | httpx.Auth | None = field(default=None, repr=False)
     proxy: str | None = field(default=None, repr=False)
     ca_bundle: str | None = None
+    accept: str = "*/*"
 
     @property
     def shown(self) -> str:
@@ -70,6 +71,7 @@ class Connection:
         try:
             self._client = httpx.Client(
                 auth=repository.credentials,
+                headers={"Accept": repository.accept},
                 proxy=f"http://{proxy}" if proxy and "://" not in proxy else proxy,
                 verify=tls_context(repository.ca_bundle),
                 follow_redirects=True,

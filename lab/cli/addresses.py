@@ -27,6 +27,8 @@ def addresses_text(state: State) -> str:
     login = f"user and password: {OWN_CREDENTIAL}"
     notes = {page: login for each in _SERVERS if each.pages_need_login for page in each.pages}
     rows = [(f"lab open {name}", url, notes.get(name, "")) for name, url in pages(state).items()]
+    if state.lineage == BACKEND.name and BACKEND.name not in pages(state):
+        rows.append((f"lab open {BACKEND.name}", "starts its UI", ""))
     apis = {each.name: state.urls.get(each.name) for each in _SERVERS if each.has_api}
     apis[BACKEND.name] = state.own_endpoints.url(BACKEND.name)
     return joined(aligned([*rows, *((f"{name} API", url, "") for name, url in apis.items() if url)]))

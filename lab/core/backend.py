@@ -6,9 +6,13 @@ from typing import TYPE_CHECKING, Any, Protocol
 from lab.core.component import Component
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import httpx
 
     from lab.core.checks import Check
+    from lab.core.progress import Progress
+    from lab.definition.settings import Settings
     from lab.journal.memory import Memory, SeenRun
     from lab.lineage.model.graph import Graph
 
@@ -35,6 +39,14 @@ class Backend(Component, ABC):
 
     # Its name in messages.
     title: str
+
+    @abstractmethod
+    def ui_files(self, settings: "Settings", progress: "Progress") -> "Path":
+        """Return the folder or zip file that holds its web UI, which is downloaded if need be."""
+
+    @abstractmethod
+    def cached_ui(self, settings: "Settings") -> "Path | None":
+        """Return the download of its web UI, if the cache holds a whole one."""
 
     @abstractmethod
     def ui_route(self, graph: "Graph", node: str | None) -> str:

@@ -53,6 +53,8 @@ class Launch:
     host_paths: tuple[Path, ...] = ()
     # A server works in its data folder; a job's client works here.
     folder: Path | None = None
+    # The health check of a published image, which may lack the bash in which a probe spells its own.
+    health_check: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 
@@ -16,6 +16,9 @@ class Settings:
     backend_ui_url: str | None = None
     base_image: str | None = None
     api_key: str | None = None
+    # A built UI in place of the download, and the image registry to download it from.
+    backend_ui_folder: Path | None = None
+    registry_mirror: str | None = field(default=None, repr=False)
 
 
 def _path(variable: str) -> Path | None:
@@ -38,4 +41,6 @@ def read_settings() -> Settings:
         backend_ui_url=os.environ.get("LAB_MARQUEZ_UI_URL", "").rstrip("/") or None,
         base_image=os.environ.get("LAB_BASE_IMAGE") or None,
         api_key=os.environ.get("OPENLINEAGE_API_KEY") or None,
+        backend_ui_folder=_path("LAB_MARQUEZ_UI_DIR"),
+        registry_mirror=os.environ.get("LAB_REGISTRY_MIRROR") or None,
     )

@@ -54,21 +54,10 @@ def with_backend_settings(state: State, settings: Settings, lab: Lab) -> State:
     )
 
 
-def settle_backend_ui(state: State, progress: Progress, *, pull: bool) -> State:
-    """Add the UI to the lab if its image is here or, with `pull`, can be had."""
-    if state.runtime != "compose" or state.lineage != "marquez" or state.backend_url:
-        return msgspec.structs.replace(state, backend_ui=False)
-    image = pins().images["marquez-web"]
-    if pull and not engine.has_image(image):
-        progress.say(f"Pulling {image}")
-        try:
-            engine.pull(image)
-        except ServiceError:
-            progress.warn(
-                f"{image} could not be pulled, so the lab goes on without Marquez's UI. "
-                "`lab open graph` shows the graph too; after `docker pull`, `lab up` adds the UI."
-            )
-    return msgspec.structs.replace(state, backend_ui=engine.has_image(image))
+def settle_backend_ui(state: State) -> State:
+    """A lab that an earlier release gave a container for the UI keeps it, while its image is here."""
+    kept = state.backend_ui and engine.has_image(pins().images["marquez-web"])
+    return msgspec.structs.replace(state, backend_ui=kept)
 
 
 def _answer_file(settings: Settings) -> Path:

@@ -1,8 +1,8 @@
 """Settle a lab's runtime, lineage mode and lab file, from the flags and what its home remembers."""
 
 import uuid
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
@@ -34,6 +34,8 @@ class StartOptions:
     force: bool = False
     # How many records the first batch has, where that is known. A new lab's servers are tuned for it.
     records: int = 0
+    # The ports that a new lab takes if they are free.
+    ports: Mapping[str, int] = field(default_factory=dict)
 
 
 def choose_lab(options: StartOptions, remembered: State | None) -> Lab:

@@ -8,6 +8,7 @@ from lab.core.errors import LabError, ServiceError
 from lab.core.progress import Progress
 from lab.definition.settings import Settings
 from lab.lifecycle import register, strays
+from lab.lifecycle.backend_ui import stop_ui
 from lab.lifecycle.health import hung_servers
 from lab.lifecycle.home import PROOF_LOCK_FILE, DamagedError, Home, replay_settings, scratch_settings
 from lab.lifecycle.lineage import await_relay
@@ -55,6 +56,7 @@ def _stop(settings: Settings, home: Home, progress: Progress, *, purge: bool) ->
     state = home.state
     runtime = runtime_of(settings, state)
     end_clients(home, runtime)
+    stop_ui(home)
     # Each request to one of them would wait for its timeout.
     if hung := hung_servers(state, runtime.instances()):
         progress.say(f"Stopping {', '.join(hung)} first, for want of an answer")

@@ -207,12 +207,12 @@ def _prepare(
     state = settle_lineage(
         settings, state, progress, may_fall_back=not remembered and options.lineage == "auto"
     )
-    state = settle_backend_ui(state, progress, pull=not remembered)
+    state = settle_backend_ui(state)
     stack = stack_of(lab, settings, state)
     fetch(runtime_of(settings, state, stack).cache, stack.artifacts, progress)
 
     held = {port for name in running & set(stack.services) for port in stack.services[name].ports}
-    ports = assign_ports(stack.ports, state.ports, held)
+    ports = assign_ports(stack.ports, {**options.ports, **state.ports}, held)
     for name in stack.ports.keys() & state.ports.keys():
         if ports[name] != state.ports[name]:
             progress.warn(f"Port {state.ports[name]} is taken, so {name} moves to {ports[name]}.")

@@ -8,13 +8,13 @@ from lab.artifacts.fetching import fetch
 from lab.artifacts.importing import import_downloads
 from lab.artifacts.inputs import needs_network
 from lab.artifacts.recipes import Jars
-from lab.components import COMPONENTS
+from lab.components import BACKEND, COMPONENTS
 from lab.core.errors import InputError, ServiceError
 from lab.core.progress import Progress
 from lab.definition.lab import Lab
 from lab.definition.settings import Settings
 from lab.lifecycle import preflight
-from lab.lifecycle.backend import as_known_offline, settle_backend_ui, settle_lineage
+from lab.lifecycle.backend import as_known_offline, settle_lineage
 from lab.lifecycle.choices import StartOptions, choose_lab, choose_state
 from lab.lifecycle.doctor import missing_images
 from lab.lifecycle.home import Home, State
@@ -30,7 +30,7 @@ def fetch_ahead(settings: Settings, options: StartOptions, progress: Progress) -
     for image in missing_images(settings, state):
         progress.say(f"Pulling {image}")
         engine.pull(image)
-    _prepare(settings, lab, state, progress, pull=True)
+    _prepare(settings, lab, state, progress)
 
 
 def export_cache(settings: Settings, options: StartOptions, target: Path, progress: Progress) -> None:
@@ -42,9 +42,8 @@ def export_cache(settings: Settings, options: StartOptions, target: Path, progre
     # What else is at hand goes along, so that the other machine may use other flags.
     pinned = Cache(cache.root, all_recipes(COMPONENTS), cache.platform, cache.install_root)
     artifacts = [(cache, name) for name in sorted(names)]
-    export_downloads(
-        [*artifacts, *((pinned, name) for name in pinned.recipes if pinned.has(name))], target, progress
-    )
+    artifacts += [(pinned, name) for name in pinned.recipes if pinned.has(name)]
+    export_downloads(artifacts, target, progress, filter(None, [BACKEND.cached_ui(settings)]))
     recipes = [cache.recipes[name] for name in sorted(names)]
     if own := [str(file) for each in recipes if isinstance(each, Jars) for file in each.files]:
         progress.warn(f"These are your own files and no downloads, so copy them too: {', '.join(own)}")
@@ -70,12 +69,11 @@ def import_cache(settings: Settings, options: StartOptions, source: Path, progre
             f"{source} is imported, but containers also need the image {lacking[0]}, which no export holds.",
             "Carry it with `docker save` and `docker load`, or use --runtime native.",
         )
-    _prepare(settings, lab, state, progress, pull=False)
+    _prepare(settings, lab, state, progress)
 
 
-def _prepare(settings: Settings, lab: Lab, state: State, progress: Progress, *, pull: bool) -> None:
+def _prepare(settings: Settings, lab: Lab, state: State, progress: Progress) -> None:
     """Build now what the first `lab up` would: the warm-ups and, for containers, the image."""
-    state = settle_backend_ui(state, progress, pull=pull)
     stack = stack_of(lab, settings, state)
     runtime = runtime_of(settings, state, stack)
     runtime.prepare(progress)

@@ -1,5 +1,6 @@
 """This module finds free ports on loopback."""
 
+import os
 import random
 import socket
 from collections.abc import Collection, Iterable, Mapping
@@ -33,9 +34,18 @@ def assign_ports(
     for name in names:
         if name in ports and (name in in_use_by_us or is_free(ports[name])):
             continue
-        port = next((each for each in candidates if each not in ports.values() and is_free(each)), None)
-        if port is None:
-            span = f"{_CANDIDATES.start} to {_CANDIDATES.stop - 1}"
-            raise ServiceError(f"Found no free port from {span} on 127.0.0.1.", "Check that loopback is up.")
-        ports[name] = port
+        ports[name] = _first_free(candidates, ports.values())
     return ports
+
+
+def steady_port(purpose: str, avoid: Collection[int] = ()) -> int:
+    """Return the same port for the same purpose while it is free, so that a browser's tab finds it again."""
+    return _first_free(random.Random(os.fsencode(purpose)).sample(_CANDIDATES, 500), avoid)
+
+
+def _first_free(candidates: Iterable[int], avoid: Collection[int]) -> int:
+    port = next((each for each in candidates if each not in avoid and is_free(each)), None)
+    if port is None:
+        span = f"{_CANDIDATES.start} to {_CANDIDATES.stop - 1}"
+        raise ServiceError(f"Found no free port from {span} on 127.0.0.1.", "Check that loopback is up.")
+    return port

@@ -47,6 +47,7 @@ def server(tmp_path, monkeypatch):
         "HOME": tmp_path / "user",
         "LAB_CACHE": tmp_path / "a cache",
         "LAB_HOME": tmp_path / "home",
+        "LAB_REGISTRY_MIRROR": server.url,
         # No Maven and its settings, and no Docker.
         "PATH": tmp_path / "bin",
         "PIP_CONFIG_FILE": tmp_path / "pip.conf",

@@ -64,6 +64,7 @@ def test_the_project_publishes_on_loopback_and_orders_its_servers(tmp_path):
     assert all(each["user"] == "65534:65534" and each["healthcheck"] for each in services.values())
     assert services["marquez"]["depends_on"] == {"postgres": {"condition": "service_healthy"}}
     assert services["marquez-web"]["profiles"] == ["ui"]
+    assert services["marquez-web"]["healthcheck"]["test"][:2] == ["CMD", "node"]
     for script in (tmp_path / "project" / "config").glob("*/start.sh"):
         subprocess.run(["bash", "-n", script], check=True)
 

@@ -1,5 +1,6 @@
 """This module defines `lab fetch`."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import click
@@ -8,6 +9,8 @@ from lab.cli.options import start_options
 from lab.cli.output import say
 from lab.cli.overwriting import protect_sources
 from lab.cli.progress import TerminalProgress
+from lab.components import BACKEND
+from lab.core.errors import ServiceError
 from lab.definition.settings import read_settings
 from lab.lifecycle.choices import StartOptions
 from lab.preparing.downloads import export_cache, fetch_ahead, import_cache
@@ -27,19 +30,34 @@ from lab.preparing.downloads import export_cache, fetch_ahead, import_cache
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Take the downloads from an exported file, and use no network.",
 )
-def fetch(options: StartOptions, target: Path | None, source: Path | None) -> None:
+@click.option(
+    f"--{BACKEND.name}-ui",
+    "with_ui",
+    is_flag=True,
+    help="Also get Marquez's web UI from its image's registry.",
+)
+def fetch(options: StartOptions, target: Path | None, source: Path | None, with_ui: bool) -> None:
     """Download everything that the lab needs, and start nothing."""
     if target and source:
         raise click.UsageError("--export and --import exclude each other.")
     settings, progress = read_settings(), TerminalProgress()
     if target:
         protect_sources(target, (), options.file, Path("lab.yaml"), settings.backend_jar)
+    if with_ui and not source:
+        # The download itself, since only that can be exported.
+        BACKEND.ui_files(replace(settings, backend_ui_folder=None) if target else settings, progress)
+    if target:
         export_cache(settings, options, target, progress)
         size = f"{target.stat().st_size // 1_000_000:,} MB"
         say(f"Wrote {target} ({size}). Take it in elsewhere with `lab fetch --import`.")
         return
     if source:
         import_cache(settings, options, source, progress)
+        if with_ui and not BACKEND.cached_ui(settings):
+            raise ServiceError(
+                f"{source} is imported, but holds no UI of {BACKEND.title}.",
+                f"Export it with --{BACKEND.name}-ui.",
+            )
     else:
         fetch_ahead(settings, options, progress)
     say(f"Everything is in {settings.cache}.")

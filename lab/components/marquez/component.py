@@ -11,9 +11,13 @@ from lab.core.endpoints import Endpoints
 from lab.definition.lab_file import HttpUrl, Outside
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     import httpx
 
     from lab.core.checks import Check
+    from lab.core.progress import Progress
+    from lab.definition.settings import Settings
     from lab.journal.memory import Memory
     from lab.lineage.model.graph import Graph
 
@@ -50,6 +54,16 @@ class Marquez(Backend):
         from lab.lineage.readers.marquez import read_events
 
         next(read_events(endpoints.url(self.name) or "", api_key=plan.settings.api_key), None)
+
+    def ui_files(self, settings: "Settings", progress: "Progress") -> "Path":
+        from lab.components.marquez.ui import ui_files
+
+        return ui_files(settings, progress)
+
+    def cached_ui(self, settings: "Settings") -> "Path | None":
+        from lab.components.marquez.ui import cached_ui
+
+        return cached_ui(settings)
 
     def ui_route(self, graph: "Graph", node: str | None) -> str:
         from lab.components.marquez.routes import marquez_route

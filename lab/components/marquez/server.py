@@ -37,10 +37,12 @@ def _launch_web(site: Site) -> Launch:
         "MARQUEZ_PORT": str(site.port("marquez")),
         "WEB_PORT": str(site.port("marquez-web")),
     }
-    return Launch(command=(), environment=environment)
+    url = f"http://127.0.0.1:{site.port('marquez-web')}/healthcheck"
+    asking = f"fetch('{url}').then(answer => process.exit(answer.ok ? 0 : 1))"
+    return Launch(command=(), environment=environment, health_check=("node", "-e", asking))
 
 
-# Marquez's UI is published only as an image.
+# For a rendered project, which has no `lab open` to serve the UI's files.
 MARQUEZ_WEB = Service(
     name="marquez-web",
     launch=_launch_web,

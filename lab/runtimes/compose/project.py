@@ -47,7 +47,7 @@ class _Container:
     ports: list[tuple[int, int]]
     volumes: list[tuple[str, str]]
     mounts: list[tuple[str, str]]
-    health: str
+    health: tuple[str, ...]
     needs: tuple[str, ...]
 
 
@@ -138,6 +138,7 @@ class Project:
         self._write_config(service.name, launch)
         probe = service.probe
         probed = next(name for name, each in self.stack.services.items() if probe.port in each.ports)
+        host = "127.0.0.1" if probed == service.name else probed
         shared = [(name, f"/{name}") for name in service.volumes]
         own_image = service.image is None
         return _Container(
@@ -162,9 +163,7 @@ class Project:
                 *self.shared_mounts("./code"),
                 *((str(path), str(path)) for path in launch.host_paths),
             ],
-            health=probe.shell(
-                "127.0.0.1" if probed == service.name else probed, self.stack.ports[probe.port]
-            ),
+            health=launch.health_check or ("bash", "-c", probe.shell(host, self.stack.ports[probe.port])),
             needs=service.needs,
         )
 
