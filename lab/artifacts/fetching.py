@@ -5,6 +5,7 @@ import glob
 import json
 import os
 import shutil
+import tarfile
 import uuid
 import zipfile
 from collections.abc import Callable, Iterable
@@ -114,7 +115,10 @@ class Fetcher:
             case Jars(files=files):
                 folder /= JARS
                 folder.mkdir()
-                _link_all(self.download(name), folder)
+                downloads = self.download(name)
+                _link_all((each for each in downloads if each.suffix == ".jar"), folder)
+                for archive in (each for each in downloads if each.suffix != ".jar"):
+                    _unpack_jars(archive, folder)
                 for number, file in enumerate(files):
                     # Copied, not linked: the user's next build must not change a running server's jar.
                     shutil.copyfile(file, folder / f"{number}-{file.stem}.jar")
@@ -160,6 +164,15 @@ class Fetcher:
                 for path in sorted(root.rglob("*")):
                     jar.write(path, path.relative_to(root))
         shutil.rmtree(classes)
+
+
+def _unpack_jars(archive: Path, folder: Path) -> None:
+    """Take the jars out of a pinned tarball. They keep their paths, by which their manifests name them."""
+    with tarfile.open(archive) as tar:
+        for member in tar:
+            if member.name.endswith(".jar") and (content := tar.extractfile(member)):
+                (folder / member.name).parent.mkdir(parents=True, exist_ok=True)
+                (folder / member.name).write_bytes(content.read())
 
 
 def _link_all(files: Iterable[Path], folder: Path) -> None:

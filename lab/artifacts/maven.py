@@ -18,9 +18,11 @@ _MEND = "Mend your Maven settings."
 
 
 def repository_path(coordinate: str) -> str:
-    """Return the path of `group:artifact:version[:classifier]` in a repository."""
+    """Return the path of `group:artifact:version[:classifier][@extension]` in a repository."""
+    coordinate, _, extension = coordinate.partition("@")
     group, artifact, version, *classifier = coordinate.split(":")
-    return f"{group.replace('.', '/')}/{artifact}/{version}/{'-'.join([artifact, version, *classifier])}.jar"
+    name = "-".join([artifact, version, *classifier])
+    return f"{group.replace('.', '/')}/{artifact}/{version}/{name}.{extension or 'jar'}"
 
 
 def user_repository(pinned_maven: Callable[[], Path]) -> Repository:

@@ -12,6 +12,7 @@ COMPONENTS: tuple[Component, ...] = tuple(
         "command",
         "database",
         "kafka",
+        "schema_registry",
         "connect",
         "s3",
         "iceberg",

@@ -18,7 +18,7 @@ from lab.core.errors import InputError
 from lab.core.store import Store
 from lab.definition.documents import load_document, mistake, suggestion
 from lab.definition.lab_file import LabFile, Outside
-from lab.definition.schema import dataset_kinds, lab_file_model, of_one_kind
+from lab.definition.schema import dataset_kinds, lab_file_model, of_one_kind, service_attribute
 
 ENVIRONMENT_REFERENCE = re.compile(r"\$\{env:(\w+)\}")
 _COORDINATE = re.compile(r"\w[\w.-]*(:\w[\w.+-]*){2,3}")
@@ -85,8 +85,12 @@ class Lab:
                 found.add(name)
         return found
 
+    def written_outside(self, key: str) -> Outside | None:
+        """Return an entry of `services` as it is written, with its variables not filled in."""
+        return getattr(self.file.services, service_attribute(key), None)
+
     def names_outside(self, key: str) -> bool:
-        return getattr(self.file.services, key, None) is not None
+        return self.written_outside(key) is not None
 
     def outside_services(self) -> dict[str, Outside]:
         """Return the outside servers by component. Every ${env:NAME} is filled in, secrets too."""
@@ -106,7 +110,7 @@ class Lab:
             cause = f"with its variables filled in, this is not valid: {error}"
             raise mistake(self.path, ["services"], cause, "Check the variables' values.") from None
         named = (each for each in self.components if self.names_outside(each.outside_key))
-        return {each.name: getattr(filled, each.outside_key) for each in named}
+        return {each.name: getattr(filled, service_attribute(each.outside_key)) for each in named}
 
     def require_variables(self, text: str, keys: Sequence[str | int]) -> None:
         for variable in ENVIRONMENT_REFERENCE.findall(text):

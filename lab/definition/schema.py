@@ -17,7 +17,9 @@ def lab_file_model(components: tuple[Component, ...]) -> type[LabFile]:
     models = [model for engine in engines_of(components).values() for model in engine.models]
     pipeline: Any = functools.reduce(operator.or_, models)
     outside = [
-        (each.outside_key, each.outside_model | None, None) for each in components if each.outside_model
+        (service_attribute(key), each.outside_model | None, msgspec.field(default=None, name=key))
+        for each in components
+        if each.outside_model and (key := each.outside_key)
     ]
     services = _struct(OutsideServices, outside)
     datasets: Any = msgspec.field(default_factory=dict)
@@ -30,6 +32,10 @@ def lab_file_model(components: tuple[Component, ...]) -> type[LabFile]:
         ],
     )
     return model
+
+
+def service_attribute(outside_key: str) -> str:
+    return outside_key.replace("-", "_")
 
 
 def lab_file_schema(components: tuple[Component, ...]) -> dict[str, object]:

@@ -2,11 +2,12 @@
 
 import time
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import msgspec
 
 from lab.artifacts.pins import digest_of
+from lab.core.columns import Tabular
 from lab.core.store import (
     COMPRESSED,
     DOCUMENT,
@@ -28,10 +29,11 @@ Offsets = dict[tuple[str, int], int]
 _PARTITIONS_PER_WORKER = 2
 
 
-class TopicSpec(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class TopicSpec(Tabular, frozen=True):
     """A Kafka topic."""
 
     topic: Annotated[str, msgspec.Meta(pattern=r"^[A-Za-z0-9._-]{1,249}$")]
+    format: Literal["json", "avro"] = "json"
 
 
 def topics(clients: Clients) -> "Topics":
@@ -45,6 +47,7 @@ class TopicStore(DocumentStore[TopicSpec]):
     model = TopicSpec
     reader = "records"
     ordered = True
+    loads_atomically = False
 
     @property
     def identity(self) -> str:

@@ -1,0 +1,1 @@
+"""The schema registry holds the schemas of Avro topics."""
