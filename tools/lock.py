@@ -77,7 +77,11 @@ def _resolve(pin: JarsPin, scratch: Path) -> list[str]:
     found = re.findall(
         r"^ +(\S+?):(\S+?):jar:(?:([^:\s]+):)?([^:\s]+):(?:compile|runtime)", listing.read_text(), re.M
     )
-    return [":".join(filter(None, (group, name, version, kind))) for group, name, kind, version in found]
+    return [
+        ":".join(filter(None, (group, name, version, kind)))
+        for group, name, kind, version in found
+        if group not in pin.without
+    ]
 
 
 def lock_maven(scratch: Path) -> None:

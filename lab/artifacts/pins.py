@@ -19,6 +19,7 @@ class ProgramPin(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 class JarsPin(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     with_dependencies: tuple[str, ...] = ()
+    without: tuple[str, ...] = ()
     alone: tuple[str, ...] = ()
     module: str | None = None
     unlocked: tuple[str, ...] = ()
