@@ -9,8 +9,12 @@ import click
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON document.")
 
 
+def json_text(document: Mapping[str, object]) -> str:
+    return json.dumps({"version": 1, **document}, indent=2, ensure_ascii=False)
+
+
 def print_json(document: Mapping[str, object]) -> None:
-    click.echo(json.dumps({"version": 1, **document}, indent=2, ensure_ascii=False))
+    click.echo(json_text(document))
 
 
 def shell_exports(variables: Mapping[str, str]) -> str:

@@ -25,6 +25,7 @@ from lab.lifecycle.lineage import await_relay, lineage_in
 from lab.lifecycle.pipelines import ending_clients, pipeline_steps, stop_jobs
 from lab.lifecycle.servers import require_running
 from lab.lifecycle.session import Session, open_session
+from lab.lifecycle.shown_checks import outdate_checks
 from lab.lifecycle.up import Outcome, up
 from lab.lineage.model.graph import graph_json
 from lab.lineage.model.sources import lineage_of
@@ -108,6 +109,7 @@ def _session(
         if (name := name or active) in lab.file.drills:
             check_drill(lab, name)
         with open_session(settings, progress, lab) as session:
+            outdate_checks(session)
             require_running(session.runtime, session.stack.services)
             # The commands that diagnose would read the replay.
             end_replay(settings, progress)

@@ -31,11 +31,11 @@ def schedule(events: Sequence[Document]) -> Iterator[ScheduledEvent]:
         run_id = (event.get("run") or {}).get("runId")
         key = (run_id, type_of(event), datasets)
         heartbeat = run_id and type_of(event) == "RUNNING" and not datasets
-        yield ScheduledEvent(event, pause_s, None if key in seen or heartbeat else _summary(event))
+        yield ScheduledEvent(event, pause_s, None if key in seen or heartbeat else summary_of(event))
         seen.add(key)
 
 
-def _summary(event: Document) -> str:
+def summary_of(event: Document) -> str:
     if event.get("job") is None:
         return f"{'REPORT':<8}  {name_of(event['dataset'])}"
     return f"{type_of(event):<8}  {name_of(event['job']).name}"

@@ -21,6 +21,7 @@ from lab.lifecycle.lineage import await_relay
 from lab.lifecycle.run_records import runner_of, runner_without_lab_file
 from lab.lifecycle.servers import Supervisor, require_running
 from lab.lifecycle.session import Session, open_session, runtime_of
+from lab.lifecycle.shown_checks import outdate_checks
 from lab.runs.catching_up import may_feed
 from lab.runs.pipelines import Pipelines
 from lab.runs.transitions import Wanted
@@ -178,6 +179,7 @@ def running_session(settings: Settings, progress: Progress) -> Iterator[Session]
     home = Home(settings.home)
     home.state  # noqa: B018 - fails, before a lock makes the folder, if there is no lab
     with home.locked(progress), open_session(settings, progress) as session:
+        outdate_checks(session)
         yield session
 
 

@@ -16,6 +16,7 @@ from lab.core.errors import InputError, LabError, ServiceError
 from lab.definition.lab import Lab
 from lab.lifecycle.run_records import PRODUCER_LOCK_FILE, read_ledger, runner_of
 from lab.lifecycle.session import Session
+from lab.lifecycle.shown_checks import outdate_checks
 from lab.runs import unsent
 from lab.runs.code import definition_digest
 from lab.runs.pipelines import new_record
@@ -62,6 +63,7 @@ def input_files(arguments: Sequence[str]) -> list[Path]:
 def produce(session: Session, arguments: Sequence[str], *, only_first: bool = False) -> None:
     """Finish a batch that was interrupted, then send a new one; with `only_first`, unless there was one."""
     context, (name, pipeline) = session.context, producer_of(session.lab)
+    outdate_checks(session)
     runner = runner_of(session, name)
     batch = Batch(uuid.uuid4().hex, tuple(arguments), _input_digest(arguments))
     run = new_record(context, ENGINE, name, definition_digest(session.lab, pipeline))

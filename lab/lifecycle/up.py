@@ -1,6 +1,7 @@
 """`lab up` brings a lab to its verified state, from whatever state it is in."""
 
 import os
+import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -31,11 +32,13 @@ from lab.lifecycle.retiring import removed_pipelines, retire_pipelines, retire_s
 from lab.lifecycle.run_records import read_ledger
 from lab.lifecycle.servers import Supervisor, stop_hung_servers, stop_orphans, warm_up
 from lab.lifecycle.session import Session, host_endpoints, open_session, plan_of, runtime_of, stack_of
+from lab.lifecycle.shown_checks import outdate_checks, show_checks
 from lab.lifecycle.verify import Findings, verify
 from lab.lineage.contracts.contract import load_contract
 from lab.lineage.model.graph import Graph
 from lab.runtimes.ports import assign_ports
 from lab.runtimes.stack import Stack
+from lab.web.data_results import DataResults
 
 _VERIFY_PATIENCE_S = 20
 _LONG_RUN_RECORDS = 200_000
@@ -101,6 +104,7 @@ def _up(
             if _warming_up_would_pay(session):
                 warm_up(session.runtime, session.stack, progress)
             show_proof(settings)
+            outdate_checks(session)
             _clean_up_earlier_state(session)
             supervisor = Supervisor(session)
             steps = supervisor.steps() | creation_steps(session)
@@ -118,7 +122,12 @@ def _up(
 
             def check() -> None:
                 progress.say("Verifying")
+                events = lineage_in(settings, home.state).journal.status().events
+                begun = DataResults(time_s=time.time(), events=events)
                 findings = verify(session, contract, data_checks, patience_s=_VERIFY_PATIENCE_S)
+                broken = [each for each in findings.pipelines.values() if each.status == "failed"]
+                shown = [*broken, *findings.data.values(), *findings.private]
+                show_checks(session, begun, shown, findings.row_counts, findings.graph)
                 _report_quality(session, findings)
                 outcomes.append(Outcome(Verdict(home.state.lineage, findings.checks), findings.graph))
 

@@ -90,7 +90,7 @@ def test_each_enter_plays_one_step(empty):
         assert journal.status().events == 0
         print(file=replay.stdin, flush=True)
         await_prompt(replay)
-        assert journal.status().events == 1
+        assert journal.status().events == 2, "the first event has no dataset, and would change nothing"
         replay.communicate(timeout=60)
     assert replay.returncode == 0
     assert journal.status().events == len(read_recording(SHIPPED).events)

@@ -27,8 +27,16 @@ _url_option = click.option("--url", metavar="URL", help="A running journal. Defa
     show_default=True,
     help="Where the events are kept.",
 )
+@click.option(
+    "--contract",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="A contract for the live page to check.",
+)
 @click.pass_context
-def journal(context: click.Context, forward: str | None, port: int, store: Path) -> None:
+def journal(
+    context: click.Context, forward: str | None, port: int, store: Path, contract: Path | None
+) -> None:
     """Run the journal alone, on loopback, until it is interrupted."""
     if context.invoked_subcommand:
         # Passed over, `--store FILE prune` would prune the lab's journal instead.
@@ -37,12 +45,21 @@ def journal(context: click.Context, forward: str | None, port: int, store: Path)
                 raise click.UsageError(f"--{name} starts a journal. Name a running one with --url.")
         context.with_resource(TerminalProgress().heartbeat())
         return
+    from lab.lineage.contracts.contract import load_contract
     from lab.web.logs import log_to_stderr
     from lab.web.server import Server, Settings
 
+    if contract:
+        load_contract(contract)
     log_to_stderr()
     server = Server(
-        Settings(store, port=port, forward=forward, api_key=os.environ.get("OPENLINEAGE_API_KEY"))
+        Settings(
+            store,
+            port=port,
+            forward=forward,
+            contract=contract,
+            api_key=os.environ.get("OPENLINEAGE_API_KEY"),
+        )
     )
     say(f"The journal is storing events in {store}. Give your jobs OPENLINEAGE_URL={server.url}")
     server.run()

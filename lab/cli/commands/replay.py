@@ -1,6 +1,5 @@
 """This module defines `lab replay`."""
 
-import math
 import sys
 from pathlib import Path
 from typing import Any, get_args
@@ -25,7 +24,13 @@ _SLOWEST_SPEED = 0.01
 @click.command()
 @click.argument("file", required=False, type=click.Path(path_type=Path))
 @click.option("--speed", type=float, metavar="X", help=f"X times as fast as recorded ({_DEFAULT_SPEED}).")
-@click.option("--step", is_flag=True, help="Wait for Enter before each event that says something new.")
+@click.option("--step", is_flag=True, help="Wait for Enter before each change of the page's picture.")
+@click.option(
+    "--contract",
+    type=click.Path(path_type=Path),
+    metavar="FILE",
+    help="Check this, and not the recording's own.",
+)
 @click.option(
     "--lineage",
     type=click.Choice(["auto", *get_args(LineageMode)]),
@@ -36,11 +41,17 @@ _SLOWEST_SPEED = 0.01
     "--runtime",
     type=click.Choice(["native", "compose"]),
     default="native",
-    help="compose adds Marquez's web UI.",
+    help="Local processes or containers.",
 )
 @json_option
 def replay(
-    file: Path | None, speed: float | None, step: bool, lineage: Any, runtime: Any, as_json: bool
+    file: Path | None,
+    speed: float | None,
+    step: bool,
+    contract: Path | None,
+    lineage: Any,
+    runtime: Any,
+    as_json: bool,
 ) -> int:
     """Play a recording into the live page and Marquez, with no engine.
 
@@ -51,12 +62,12 @@ def replay(
     if speed is not None and not speed >= _SLOWEST_SPEED:
         raise click.BadParameter(f"give a number of {_SLOWEST_SPEED} or more.", param_hint="--speed")
     progress = TerminalProgress()
-    player = Replay(read_settings(), read_recording(file or SHIPPED), progress)
+    player = Replay(read_settings(), read_recording(file or SHIPPED), progress, contract)
     with progress.heartbeat():
         player.start(StartOptions(runtime, lineage))
     progress.say(f"The page is at {player.state.urls['journal']}")
     if step:
-        player.play(math.inf, lambda summary: _await_enter(printable(summary)))
+        player.step(lambda summary: _await_enter(printable(summary)))
     else:
         player.play(speed or _DEFAULT_SPEED, lambda summary: progress.say(printable(summary)))
     with progress.heartbeat():
@@ -69,8 +80,10 @@ def replay(
     return 0 if outcome.verdict.ok else 1
 
 
-def _await_enter(summary: str) -> None:
-    """Wait for Enter. Once the input has ended, this returns at once."""
+def _await_enter(summary: str) -> bool:
+    """Wait for Enter, and return False if the input has ended instead."""
     click.echo(f"Enter plays  {summary} ", err=True, nl=False)
-    if not (sys.stdin and sys.stdin.buffer.readline() and sys.stdin.isatty()):
+    entered = bool(sys.stdin and sys.stdin.buffer.readline())
+    if not (entered and sys.stdin.isatty()):
         say("")
+    return entered
