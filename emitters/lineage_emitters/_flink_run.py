@@ -52,6 +52,8 @@ def listener_run_id(start_ms: int, job_id: str) -> uuid.UUID:
 def _start_time_ms(settings: Settings, job_id: str) -> int | None:
     if settings("execution.target") in (None, "local"):
         return None  # An embedded cluster has no fixed port, and 8081 may be someone else's.
+    if (settings("security.ssl.rest.enabled") or "").lower() == "true":
+        return None  # The listener cannot ask such a cluster either, so there is no id to match.
     url = f"http://{settings('rest.address') or 'localhost'}:{settings('rest.port') or 8081}/jobs/{job_id}"
     try:
         # Flink's own client does not use the environment's proxy either.

@@ -4,6 +4,7 @@ import hashlib
 import os
 import ssl
 import struct
+from collections.abc import Sequence
 from pathlib import Path
 
 from lab.core.errors import InputError
@@ -50,21 +51,35 @@ def joined_bundle(extra_bundle: str | None = None) -> bytes:
 
 
 def java_trust_store() -> bytes:
-    """Return the trusted authorities as a JKS file, since the pinned JDK lacks a company's own.
+    """Return the trusted authorities as a JKS file, since the pinned JDK lacks a company's own."""
+    context = ssl.create_default_context()
+    _load_bundles(context)
+    return java_key_store(sorted(context.get_ca_certs(binary_form=True)))
+
+
+def java_key_store(certificates: Sequence[bytes], protected_key: bytes | None = None) -> bytes:
+    """Return a JKS file of certificates to trust, or of one key with its chain.
 
     It is written here because keytool would take one JVM start for each certificate.
     """
-    context = ssl.create_default_context()
-    _load_bundles(context)
-    certificates = sorted(context.get_ca_certs(binary_form=True))
 
     def text(value: str) -> bytes:
         return struct.pack(">H", len(value)) + value.encode("ascii")
 
-    magic, format_version, trusted_entry, created_ms = 0xFEEDFEED, 2, 2, 0
-    body = struct.pack(">III", magic, format_version, len(certificates))
-    for number, certificate in enumerate(certificates):
-        body += struct.pack(">I", trusted_entry) + text(f"ca-{number}") + struct.pack(">Q", created_ms)
-        body += text("X.509") + struct.pack(">I", len(certificate)) + certificate
+    def sized(content: bytes) -> bytes:
+        return struct.pack(">I", len(content)) + content
+
+    def entry(kind: int, alias: str, content: bytes) -> bytes:
+        return struct.pack(">I", kind) + text(alias) + struct.pack(">Q", created_ms) + content
+
+    magic, format_version, key_entry, trusted_entry, created_ms = 0xFEEDFEED, 2, 1, 2, 0
+    chain = [text("X.509") + sized(each) for each in certificates]
+    if protected_key:
+        entries = [
+            entry(key_entry, "key", b"".join([sized(protected_key), struct.pack(">I", len(chain)), *chain]))
+        ]
+    else:
+        entries = [entry(trusted_entry, f"ca-{number}", each) for number, each in enumerate(chain)]
+    body = struct.pack(">III", magic, format_version, len(entries)) + b"".join(entries)
     # The phrase is part of the format.
     return body + hashlib.sha1(TRUST_STORE_PASSWORD.encode("utf-16-be") + b"Mighty Aphrodite" + body).digest()

@@ -65,6 +65,8 @@ class Component:
     withheld_variables: Sequence[str] = ()
     # MiB of disk at the peak of installing each of its large artifacts.
     artifact_sizes_mib: Collection[tuple[str, int]] = ()
+    # What `versions:` in the lab file may choose for it. The first is the default.
+    versions: Sequence[str] = ()
     # Its entry under `services:` in the lab file, which names a server to use in place of the lab's own.
     outside_key: str = ""
     outside_model: "type[Outside] | None" = None
@@ -75,6 +77,11 @@ class Component:
         """Tell whether the lab file itself asks for it, and not only a component that needs it."""
         kinds = {*map(lab.engine_of, lab.file.pipelines), *map(lab.store_of, lab.file.datasets)}
         return not kinds.isdisjoint([*self.engines, *self.stores])
+
+    def other_version(self, lab: "Lab") -> str | None:
+        """Return the version that the lab file chooses, unless that is the default."""
+        chosen = getattr(lab.file.versions, self.name, None)
+        return chosen if chosen in self.versions[1:] else None
 
     def plan_servers(self, plan: Plan) -> Sequence[Service]:
         """Return the servers to start for this lab."""

@@ -199,6 +199,10 @@ class Engine(ABC, Generic[P]):
     def status(self, endpoints: "Endpoints", run: RunRef) -> JobStatus:
         return JobStatus("UNKNOWN")
 
+    def label(self, endpoints: "Endpoints", run: RunRef) -> str:
+        """Return the name or id under which its server lists the job."""
+        return run.id
+
     def awaits_input(self, endpoints: "Endpoints", run: RunRef) -> bool:
         """Tell whether the job is idle on an input that has no end."""
         return False

@@ -7,6 +7,7 @@ import ipaddress
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
+from lab.core.access import Access
 from lab.core.errors import ServiceError
 from lab.core.programs import telling_lines
 
@@ -33,7 +34,9 @@ def is_loopback(host: str) -> bool:
         return host == "localhost"
 
 
-def client(url: str, *, timeout_s: float = 60, **options: Any) -> "httpx.Client":
+def client(
+    url: str, *, timeout_s: float = 60, access: Access | None = None, **options: Any
+) -> "httpx.Client":
     """Make a client for the server at `url`. It follows no redirect, and uses no proxy for loopback."""
     import ssl
 
@@ -43,8 +46,7 @@ def client(url: str, *, timeout_s: float = 60, **options: Any) -> "httpx.Client"
     # Loading certificates takes longer than a local request, so plain HTTP gets none.
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     if parts.scheme == "https":
-        tls = httpx.create_ssl_context()
-        tls.load_default_certs()
+        tls = (access or Access()).tls_context()
     timeout = httpx.Timeout(timeout_s, connect=min(timeout_s, 5))
     return httpx.Client(
         timeout=timeout, trust_env=not is_loopback(parts.hostname or ""), verify=tls, **options
@@ -52,24 +54,43 @@ def client(url: str, *, timeout_s: float = 60, **options: Any) -> "httpx.Client"
 
 
 def send(
-    server: str, method: str, url: str, body: object = None, *, timeout_s: float = 30
+    server: str,
+    method: str,
+    url: str,
+    body: object = None,
+    *,
+    timeout_s: float = 30,
+    access: Access | None = None,
 ) -> "httpx.Response":
     """Send one request and return the response, whatever its status. `server` is its name in errors."""
     import httpx
 
+    headers = {"Content-Type": "application/json", **(access.headers() if access else {})}
     try:
-        with client(url, timeout_s=timeout_s, headers={"Content-Type": "application/json"}) as http:
+        with client(url, timeout_s=timeout_s, access=access, headers=headers) as http:
             return http.request(method, url, json=body)
     except httpx.HTTPError as error:
-        raise UnreachableError(f"{server} does not answer: {error}.", "Run `lab up` to start it.") from None
+        remedy = "Check the outside cluster." if access else "Run `lab up` to start it."
+        raise UnreachableError(f"{server} does not answer: {error}.", remedy) from None
 
 
-def request(server: str, method: str, url: str, body: object = None, *, timeout_s: float = 30) -> Any:
+def request(
+    server: str,
+    method: str,
+    url: str,
+    body: object = None,
+    *,
+    timeout_s: float = 30,
+    access: Access | None = None,
+) -> Any:
     """Call a JSON API and return the decoded answer, or None for a 404 or an empty one."""
-    response = send(server, method, url, body, timeout_s=timeout_s)
+    response = send(server, method, url, body, timeout_s=timeout_s, access=access)
     status = response.status_code
     if status == 404:
         return None
+    if access and status in (401, 403, 407):
+        # An error page may echo the request's headers.
+        raise RefusedError(f"{server} answered {status}: it refuses the credentials.", status)
     if not response.is_success:
         raise RefusedError(f"{server} answered {status}: {_message(response)[:2000]}", status)
     try:

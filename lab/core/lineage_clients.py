@@ -39,8 +39,11 @@ def users_files(environment: Mapping[str, str], folder: Path) -> list[Path]:
     return [*named, folder / CLIENT_FILE, Path(home, ".openlineage", CLIENT_FILE)]
 
 
-def client_settings(url: str, files: Iterable[Path] = ()) -> str:
-    """Return the first of `files` that exists, with its transport replaced. The rest shapes the events."""
+def client_settings(url: str, files: Iterable[Path] = (), token: str | None = None) -> str:
+    """Return the first of `files` that exists, with its transport replaced. The rest shapes the events.
+
+    `token` is for a client that reads no variables, and whose file is private and soon deleted.
+    """
     import yaml
 
     try:
@@ -48,5 +51,6 @@ def client_settings(url: str, files: Iterable[Path] = ()) -> str:
     except (OSError, ValueError, RecursionError, yaml.YAMLError):
         # The clients, too, go on without a file that they cannot read.
         kept = None
-    settings = (kept if isinstance(kept, dict) else {}) | {"transport": {"type": "http", "url": url}}
+    auth = {"auth": {"type": "api_key", "apiKey": token}} if token else {}
+    settings = (kept if isinstance(kept, dict) else {}) | {"transport": {"type": "http", "url": url, **auth}}
     return yaml.safe_dump(settings, sort_keys=False)

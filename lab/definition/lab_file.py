@@ -1,5 +1,7 @@
 """These are the parts of lab.yaml that no component owns. schema.py adds the components' keys."""
 
+import os
+import re
 from collections.abc import Mapping
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
@@ -7,7 +9,9 @@ from urllib.parse import urlsplit
 import msgspec
 from msgspec import Meta, field
 
+from lab.core.endpoints import JOURNAL_TOKEN_VARIABLE
 from lab.core.engine import Pipeline, Scalar, Text, as_text
+from lab.core.errors import InputError
 from lab.definition.drills import Drill
 from lab.definition.proving import Experiment
 
@@ -39,6 +43,32 @@ class OutsideServices(Model, frozen=True):
     """Servers that the lab uses in place of its own. Values may hold ${env:NAME}."""
 
 
+class Versions(Model, frozen=True):
+    """The locked versions of engines, in place of the defaults."""
+
+
+class JournalEntry(Model, frozen=True):
+    """An address of this machine on which the journal listens too. It then requires LAB_JOURNAL_TOKEN."""
+
+    listen: Annotated[str, Meta(pattern=r"^[A-Za-z0-9.-]+:[0-9]{1,5}$")]
+    url: Annotated[str, Meta(pattern=r"^https?://[\w.-]+(:[0-9]{1,5})?/?$")] | None = None
+
+    @property
+    def address(self) -> str:
+        """Return the URL under which other machines reach it."""
+        return (self.url or f"http://{self.listen}").rstrip("/")
+
+    def token(self) -> str:
+        token = os.environ.get(JOURNAL_TOKEN_VARIABLE, "")
+        if not re.fullmatch(r"[\w.~+/=-]{16,512}", token, re.ASCII):
+            state = "is not 16 to 512 letters, digits and -._~+/=" if token else "is not set"
+            raise InputError(
+                f"The journal on {self.listen} needs a token, and {JOURNAL_TOKEN_VARIABLE} {state}.",
+                "Export it for every `lab` command. `openssl rand -hex 24` makes one.",
+            )
+        return token
+
+
 class LabFile(Model, frozen=True, kw_only=True):
     """A lab: its datasets, its pipelines, and what is checked."""
 
@@ -46,7 +76,9 @@ class LabFile(Model, frozen=True, kw_only=True):
     namespace: Annotated[str, Meta(pattern=r"^[A-Za-z0-9_.-]{1,128}$")] = "lab"
     contract: Text | None = None
     openlineage_version: Annotated[str, Meta(pattern=r"^\d+\.\d+\.\d+$")] | None = None
+    versions: Versions = Versions()
     services: OutsideServices = OutsideServices()
+    journal: JournalEntry | None = None
     # Each is an instance of its store's model.
     datasets: dict[Identifier, msgspec.Struct] = field(default_factory=dict)
     pipelines: dict[Identifier, Pipeline]

@@ -2,13 +2,13 @@
 
 import functools
 import operator
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 from msgspec.structs import fields
 
 from lab.core.component import Component, engines_of
-from lab.definition.lab_file import Identifier, LabFile, Model, OutsideServices
+from lab.definition.lab_file import Identifier, LabFile, Model, OutsideServices, Versions
 
 
 @functools.cache
@@ -22,10 +22,16 @@ def lab_file_model(components: tuple[Component, ...]) -> type[LabFile]:
         if each.outside_model and (key := each.outside_key)
     ]
     services = _struct(OutsideServices, outside)
+    choice: Any = Literal
+    versions = _struct(
+        Versions,
+        [(each.name, choice[tuple(each.versions)], each.versions[0]) for each in components if each.versions],
+    )
     datasets: Any = msgspec.field(default_factory=dict)
     model: type[LabFile] = _struct(
         LabFile,
         [
+            ("versions", versions, versions()),
             ("services", services, services()),
             ("datasets", dict[Identifier, _any_dataset(components)], datasets),  # type: ignore[misc]
             ("pipelines", dict[Identifier, pipeline]),

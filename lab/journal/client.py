@@ -1,5 +1,6 @@
 """Talk to a running journal."""
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -7,6 +8,8 @@ import httpx
 import msgspec
 
 from lab.core import http
+from lab.core.access import Access
+from lab.core.endpoints import JOURNAL_TOKEN_VARIABLE
 from lab.core.errors import ServiceError
 from lab.journal.documents import Document
 from lab.journal.status import JournalStatus, RunSummary
@@ -75,9 +78,12 @@ class JournalClient:
     def _request(
         self, method: str, path: str, body: bytes | None = None, timeout_s: float | None = None
     ) -> Iterator[httpx.Response]:
+        # A server gets no token with the question whether it is a journal at all.
+        has_token = path != "/health" and os.environ.get(JOURNAL_TOKEN_VARIABLE)
+        headers = Access(secret_variable=JOURNAL_TOKEN_VARIABLE).headers() if has_token else {}
         try:
             with (
-                http.client(self.url) as client,
+                http.client(self.url, headers=headers) as client,
                 client.stream(
                     method, self.url + path, content=body, timeout=timeout_s or client.timeout
                 ) as response,

@@ -87,6 +87,8 @@ def _runtime(asked: RuntimeName | Literal["auto"], stack: Stack, say: Callable[[
         for each in stack.components
         if each.name in stack.outside and (obstacle := stack.outside[each.name].container_obstacle())
     ]
+    if stack.journal_token:
+        obstacles.append("whatever reports to the journal's own address, which only the native runtime opens")
     needs_engine = stack.services.keys() != {"journal"} or bool(stack.artifacts)
     if asked == "auto" and runs_natively():
         if not needs_engine:

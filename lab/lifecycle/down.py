@@ -14,6 +14,7 @@ from lab.lifecycle.home import PROOF_LOCK_FILE, DamagedError, Home, replay_setti
 from lab.lifecycle.lineage import await_relay
 from lab.lifecycle.moving import follow_move, shares_data
 from lab.lifecycle.origin import is_copy
+from lab.lifecycle.outside import unload_outside_jobs
 from lab.lifecycle.pipelines import stop_jobs_if_possible
 from lab.lifecycle.servers import end_clients, stop_servers
 from lab.lifecycle.session import runtime_of
@@ -63,6 +64,8 @@ def _stop(settings: Settings, home: Home, progress: Progress, *, purge: bool) ->
         stop_servers(runtime, hung)
     instances = runtime.instances()
     stop_jobs_if_possible(home, state.runs, runtime, progress)
+    if purge:
+        unload_outside_jobs(home.state, progress)
     if "journal" in instances and instances["journal"].alive:
         with contextlib.suppress(ServiceError):
             await_relay(

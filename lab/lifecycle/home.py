@@ -17,6 +17,7 @@ from lab.core.endpoints import Endpoint, Endpoints
 from lab.core.errors import InputError, ServiceError
 from lab.core.files import write_atomically
 from lab.core.progress import Progress
+from lab.definition.clusters import Cluster
 from lab.definition.settings import Settings, read_settings
 from lab.lineage.questions.proof import PROOF_FILE
 from lab.runs.record import RunRecord, dated
@@ -59,6 +60,8 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     contract: str | None = None
     urls: dict[str, str] = {}
     ports: dict[str, int] = {}
+    # The outside clusters that its jobs run on, by component.
+    clusters: dict[str, Cluster] = {}
     # The topics, folders and tables that this lab made, which alone it may delete.
     created: tuple[str, ...] = ()
     runs: dict[str, RunRecord] = {}
@@ -77,7 +80,7 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     @property
     def own_endpoints(self) -> Endpoints:
         """Return the servers' addresses, which are enough to ask for jobs and to stop them."""
-        found = {}
+        found = {name: each.endpoint for name, each in self.clusters.items()}
         for each in COMPONENTS:
             if each.servers and (url := self.urls.get(each.servers[0].name)):
                 found[each.name] = each.own_endpoint(
@@ -86,6 +89,12 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
         if self.backend_url:
             found[self.lineage] = Endpoint(self.backend_url)
         return Endpoints(self.namespace, found)
+
+    @property
+    def outside_servers(self) -> dict[str, str]:
+        """Return each outside cluster's URL, by the name of the lab's server that it stands in for."""
+        hosts = (each for each in COMPONENTS if each.name in self.clusters)
+        return {each.servers[0].name: self.clusters[each.name].url for each in hosts}
 
 
 def read_versioned(path: Path, model: type[T]) -> T | None:

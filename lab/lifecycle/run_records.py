@@ -47,7 +47,7 @@ def runner_of(session: Session, producer: str | None) -> Runner:
 
     def servers() -> dict[str, str]:
         instances = session.runtime.instances()
-        return {
+        return session.home.state.outside_servers | {
             name: instances[name].incarnation if name in instances else "" for name in session.stack.services
         }
 
@@ -67,7 +67,7 @@ def runner_without_lab_file(home: Home, progress: Progress) -> Runner:
     state = home.state
     endpoints = state.own_endpoints
     lineage = RunLineage(JournalClient(endpoints.journal), state.namespace)
-    servers = dict.fromkeys(state.urls, "")
+    servers = dict.fromkeys((*state.urls, *state.outside_servers), "")
     return Runner(
         HomeRecords(home, None), engines_of(COMPONENTS), endpoints, lineage, lambda: servers, progress
     )

@@ -17,6 +17,7 @@ from lab.definition.lab import Lab, read_lab
 from lab.definition.settings import Settings
 from lab.lifecycle.home import Home, State
 from lab.lifecycle.origin import require_in_place
+from lab.lifecycle.outside import require_remembered_clusters
 from lab.resources import JOBS
 from lab.runtimes.environment import proxy_exemptions
 from lab.runtimes.runtime import Runtime
@@ -104,6 +105,7 @@ def open_session(settings: Settings, progress: Progress, lab: Lab | None = None)
     require_in_place(home, state)
     lab = lab or lab_of(state)
     stack = stack_of(lab, settings, state)
+    require_remembered_clusters(state, stack)
     endpoints = host_endpoints(stack, state)
     # boto3 and pyiceberg take their proxies from the environment.
     os.environ.update(proxy_exemptions())

@@ -89,7 +89,8 @@ def _pipeline(state: State, name: str, run: RunRecord, services: dict[str, Serve
         # Such a job is known to run only while the command that waits for it does.
         is_awaited = state.home is None or Home(Path(state.home)).is_locked(LOCK_FILE)
         return PipelineStatus("RUNNING" if is_awaited else "UNKNOWN")
-    if engine.server in services and services[engine.server].state == "running":
+    is_up = engine.server in services and services[engine.server].state == "running"
+    if is_up or engine.server in state.outside_servers:
         with contextlib.suppress(ServiceError):
             job = engine.status(state.own_endpoints, run.ref(name))
             return PipelineStatus("RESTARTING" if job.restarting else job.state)
@@ -101,6 +102,11 @@ def log_of(settings: Settings, name: str) -> str:
     if name in state.urls:
         return runtime_of(settings, state).log(name)
     engine = engines_of(COMPONENTS).get(state.runs[name].engine) if name in state.runs else None
+    server = engine.server if engine and engine.logs_in_server else name
+    if server in state.outside_servers:
+        raise InputError(
+            f"The log of {name} is on the outside cluster.", f"See {state.outside_servers[server]}."
+        )
     if engine and engine.server and engine.logs_in_server:
         return runtime_of(settings, state).log(engine.server)
     logs = {path.stem: path for path in (settings.home / "logs").glob("*.log")}

@@ -95,7 +95,9 @@ class Pipelines:
             is_migrated = last is not None and last.files is None
             written |= {each for each in files.data_groups() if is_migrated or digest_of(each) in written}
         # A stream keeps the addresses that it was started with.
-        surroundings = [context.endpoints.environment()] if pipeline.is_streaming else []
+        surroundings: list[object] = [context.endpoints.environment()] if pipeline.is_streaming else []
+        versions = (each.other_version(self._lab) for each in self._lab.components if engine in each.engines)
+        surroundings += filter(None, versions)
         run = new_record(context, engine, name, definition_digest(self._lab, pipeline, *surroundings))
         run = msgspec.structs.replace(
             run,

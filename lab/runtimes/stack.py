@@ -24,6 +24,7 @@ class Stack:
     own: Mapping[str, tuple[Service, ...]] = field(default_factory=dict)
     outside: Mapping[str, Outside] = field(default_factory=dict, repr=False)
     namespace: str = "lab"
+    journal_token: str | None = field(default=None, repr=False)
     recipes: Mapping[str, Recipe] = field(default_factory=dict)
     # Those of the servers, and those of the pipelines' clients.
     artifacts: frozenset[str] = frozenset()
@@ -67,7 +68,7 @@ class Stack:
             elif servers := self.own.get(each.name):
                 address = host(servers[0].name), port(next(iter(servers[0].ports)))
                 found[each.name] = each.own_endpoint(*address, from_container=from_container)
-        return Endpoints(self.namespace, found)
+        return Endpoints(self.namespace, found, self.journal_token)
 
 
 def jars_artifact(pipeline: str) -> str:
@@ -105,6 +106,7 @@ def plan_stack(plan: Plan) -> Stack:
         },
         outside=outside,
         namespace=lab.file.namespace,
+        journal_token=lab.file.journal.token() if lab.file.journal else None,
         recipes=all_recipes(lab.components, plan) | extra,
         artifacts=frozenset(extra).union(
             *(each.artifacts for each in services.values()), *(each.client_artifacts for each in used)

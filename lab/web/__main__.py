@@ -6,6 +6,7 @@ import os
 import sys
 from pathlib import Path
 
+from lab.core.endpoints import JOURNAL_TOKEN_VARIABLE
 from lab.core.errors import LabError
 from lab.runtimes.logs import keep_trimming
 from lab.web.logs import log_to_stderr
@@ -19,10 +20,16 @@ def _address(text: str) -> tuple[str, str]:
     return source, target
 
 
+def _place(text: str) -> tuple[str, int]:
+    host, _, port = text.rpartition(":")
+    return host, int(port)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m lab.web", description="Run the journal.")
     parser.add_argument("--host", default="127.0.0.1")
     parser.add_argument("--port", type=int, required=True)
+    parser.add_argument("--also-on", type=_place, metavar="HOST:PORT")
     parser.add_argument("--store", type=Path, required=True, metavar="FILE")
     parser.add_argument("--forward", metavar="URL")
     parser.add_argument("--address", type=_address, action="append", default=[], metavar="FROM=TO")
@@ -31,6 +38,9 @@ def main() -> int:
     parser.add_argument("--allow-host", action="append", default=[], metavar="NAME")
     parser.add_argument("--trim-logs", type=Path, metavar="FOLDER")
     options = parser.parse_args()
+    token = os.environ.get(JOURNAL_TOKEN_VARIABLE) if options.also_on else None
+    if options.also_on and not token:
+        parser.error(f"--also-on needs a token in {JOURNAL_TOKEN_VARIABLE}")
     log_to_stderr()
     # At Python's default of 700, a quarter of the time to replay events goes to collecting.
     gc.set_threshold(100_000)
@@ -46,6 +56,8 @@ def main() -> int:
         allowed_hosts=tuple(options.allow_host),
         contract=options.contract,
         proof=options.proof,
+        also_on=options.also_on,
+        token=token,
     )
     try:
         server = Server(settings)

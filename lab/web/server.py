@@ -15,6 +15,7 @@ from lab.core.waiting import NotYet, wait_for
 from lab.journal.relay import Relay
 from lab.journal.store import Store
 from lab.web.app import Journal, create_app
+from lab.web.guard import TokenOnly
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,9 @@ class Settings:
     allowed_hosts: tuple[str, ...] = ()
     contract: Path | None = None
     proof: Path | None = None
+    # A second host and port, and what every request must then carry.
+    also_on: tuple[str, int] | None = None
+    token: str | None = field(default=None, repr=False)
 
 
 class Server:
@@ -38,15 +42,16 @@ class Server:
     def __init__(self, settings: Settings) -> None:
         with ExitStack() as on_failure:
             client = BACKEND.connect(settings.forward, settings.api_key) if settings.forward else None
-            self._socket = on_failure.enter_context(_listen(settings.host, settings.port))
+            places = filter(None, [(settings.host, settings.port), settings.also_on])
+            self._sockets = [on_failure.enter_context(_listen(*place)) for place in places]
             store = Store(settings.store, settings.addresses)
             on_failure.callback(store.close)
             self.journal = Journal(store, Relay(store, BACKEND, client) if client else None)
             app = create_app(self.journal, settings.allowed_hosts, settings.contract, settings.proof)
             on_failure.pop_all()
-        self.url = f"http://{settings.host}:{self._socket.getsockname()[1]}"
+        self.url = f"http://{settings.host}:{self._sockets[0].getsockname()[1]}"
         config = uvicorn.Config(
-            app,
+            TokenOnly(app, settings.token) if settings.token else app,
             loop="asyncio",
             ws="none",
             lifespan="on",
@@ -61,8 +66,8 @@ class Server:
 
     def run(self) -> None:
         """Serve until SIGINT or SIGTERM."""
-        with self._socket:
-            self._uvicorn.run(sockets=[self._socket])
+        with ExitStack() as stack:
+            self._uvicorn.run(sockets=[stack.enter_context(each) for each in self._sockets])
 
     @contextmanager
     def in_background(self) -> Iterator[None]:
@@ -88,7 +93,7 @@ def _listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), backlog=1024)
     except (OSError, OverflowError) as error:
         raise ServiceError(
-            f"The journal cannot listen on {host}:{port}: {error}", "Choose another port."
+            f"The journal cannot listen on {host}:{port}: {error}", "Choose a free port of this machine."
         ) from None
     # Inherited by each connection. Without it, a response in two parts waits 40 ms for an acknowledgement.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)

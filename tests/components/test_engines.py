@@ -57,7 +57,7 @@ def test_a_flink_job_is_restarting_until_a_checkpoint_follows_its_failure(
         "exceptions": {"exceptionHistory": {"entries": failures}},
         "checkpoints": {"latest": {"completed": checkpoint_at and {"trigger_timestamp": checkpoint_at}}},
     }
-    monkeypatch.setattr(api, "request", lambda server, method, url: answers[url.rpartition("/")[2]])
+    monkeypatch.setattr(api, "request", lambda server, method, url, access: answers[url.rpartition("/")[2]])
     assert api.FlinkJob(Endpoints("lab", {}), "1").status().restarting == restarting
 
 
@@ -67,7 +67,7 @@ def test_a_flink_job_is_restarting_until_a_checkpoint_follows_its_failure(
 def test_a_connector_that_never_stops_is_deleted(monkeypatch, after_stop, changes):
     made = []
 
-    def request(server, method, url, body):
+    def request(server, method, url, body, access):
         made.extend({method} - {"GET"})
         state, tasks = ("STOPPED", after_stop) if made else ("RUNNING", [{"state": "RUNNING"}])
         return {"connector": {"state": state}, "tasks": tasks}

@@ -1,27 +1,34 @@
 """This module declares Kafka Connect as a part of a lab."""
 
 import os
+from collections.abc import Iterator
 
 from lab.artifacts.recipes import JavaBuild, Recipe
+from lab.components.clusters import ClusterComponent
+from lab.components.connect.cluster import OutsideConnect, check_cluster, reach_mistakes
 from lab.components.connect.engine import ENGINE
 from lab.components.connect.pipeline import ConnectPipeline
 from lab.components.connect.server import CLASS_PATH, OWN_PLUGINS, worker
 from lab.components.jvm.launching import JVM_VARIABLES
-from lab.core.component import Component, Plan, job_variables
-from lab.core.engine import as_text
+from lab.core.component import Plan, job_variables
+from lab.core.endpoints import Endpoints
+from lab.core.engine import Mistake, as_text
 from lab.core.server import Service
-from lab.definition.lab import ENVIRONMENT_REFERENCE
+from lab.definition.clusters import ClusterEntry
+from lab.definition.lab import ENVIRONMENT_REFERENCE, Lab
 from lab.resources import CONNECTORS
 from lab.runtimes.stack import jars_artifact
 
 
-class Connect(Component):
+class Connect(ClusterComponent):
     name = "connect"
     engines = (ENGINE,)
     needs = ("kafka",)
     servers = (worker(),)
     warm_ups = (CLASS_PATH,)
     withheld_variables = JVM_VARIABLES
+    outside_key = "connect"
+    outside_model = OutsideConnect
 
     def plan_servers(self, plan: Plan) -> list[Service]:
         lab = plan.lab
@@ -40,6 +47,13 @@ class Connect(Component):
             name: JavaBuild(CONNECTORS / name / "src" / "main", "connect", f"{name}-dependencies")
             for name in OWN_PLUGINS
         }
+
+    def cluster_mistakes(self, lab: Lab, entry: ClusterEntry) -> Iterator[Mistake]:
+        yield from super().cluster_mistakes(lab, entry)
+        yield from reach_mistakes(lab, entry)
+
+    def check_outside(self, plan: Plan, endpoints: Endpoints) -> None:
+        check_cluster(plan.lab, endpoints)
 
 
 COMPONENT = Connect()

@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from lab.components.connect.cluster import connector_name, for_cluster
 from lab.components.connect.pipeline import ConnectPipeline
 from lab.components.failures import own_error
 from lab.components.kafka.consumers import ConsumerEngine
 from lab.core.component import job_variables
-from lab.core.endpoints import Endpoints
+from lab.core.endpoints import JOURNAL_TOKEN_VARIABLE, Endpoints
 from lab.core.engine import Context, JobFailedError, JobStatus, RunRef, as_text
 from lab.core.http import RefusedError, request
 from lab.core.waiting import DeadlineError, NotYet, wait_for
@@ -25,13 +26,19 @@ class ConnectEngine(ConsumerEngine[ConnectPipeline]):
     # The transform cannot tell a stop from a rebalance, so it never reports an end.
     emitter_patience_s = 0
 
-    def group(self, name: str) -> str:
-        return f"connect-{name}"
+    def group(self, context: Context, name: str) -> str:
+        return f"connect-{connector_name(context.endpoints, name)}"
+
+    def label(self, endpoints: Endpoints, run: RunRef) -> str:
+        return connector_name(endpoints, run.name)
 
     def subscribed(self, pipeline: ConnectPipeline) -> list[str]:
         return str(pipeline.config.get("topics", "")).replace(",", " ").split()
 
     def preflight(self, lab: Lab, name: str, pipeline: ConnectPipeline) -> None:
+        # An outside cluster's workers have variables of their own.
+        if lab.names_outside("connect"):
+            return
         # The worker would hand a connector the text ${env:NAME} itself, for a variable that is not set.
         provided = job_variables(lab.components)
         for key, value in pipeline.config.items():
@@ -45,7 +52,7 @@ class ConnectEngine(ConsumerEngine[ConnectPipeline]):
         if transforms := _lineage_transforms(pipeline):
             _announce(endpoints, settings, run, transforms[0])
         try:
-            _ask(endpoints, "PUT", name, "/config", settings)
+            _ask(endpoints, "PUT", name, "/config", for_cluster(context.lab, endpoints, settings))
         except RefusedError as refusal:
             raise JobFailedError(name, refusal.cause, log=self.server) from None
         if existed:
@@ -104,9 +111,11 @@ class ConnectEngine(ConsumerEngine[ConnectPipeline]):
 
 
 def _ask(endpoints: Endpoints, method: str, name: str, path: str, body: object = None) -> Any:
+    url = f"{endpoints.url('connect')}/connectors/{connector_name(endpoints, name)}{path}"
+
     def attempt() -> Any:
         try:
-            return request("Connect", method, f"{endpoints.url('connect')}/connectors/{name}{path}", body)
+            return request("Connect", method, url, body, access=endpoints.access("connect"))
         except RefusedError as refusal:
             if refusal.status == 409:
                 raise NotYet("the worker is rebalancing") from None
@@ -130,6 +139,9 @@ def _settings(context: Context, run: RunRef, pipeline: ConnectPipeline) -> dict[
             f"{prefix}openlineage.transport.type": "http",
             f"{prefix}openlineage.transport.url": "${env:OPENLINEAGE_URL}",
         }
+        if context.endpoints.token:
+            defaults[f"{prefix}openlineage.transport.auth.type"] = "api_key"
+            defaults[f"{prefix}openlineage.transport.auth.apiKey"] = f"${{env:{JOURNAL_TOKEN_VARIABLE}}}"
     return defaults | {key: as_text(value) for key, value in pipeline.config.items()}
 
 

@@ -23,10 +23,11 @@ _IDLE_MS_PER_SECOND = 950
 class FlinkJob:
     def __init__(self, endpoints: Endpoints, job_id: str) -> None:
         self._url = f"{endpoints.url('flink')}/jobs/{job_id}"
+        self._access = endpoints.access("flink")
 
     def _ask(self, path: str, method: str = "GET") -> Any:
         try:
-            return request("Flink", method, f"{self._url}{path}")
+            return request("Flink", method, f"{self._url}{path}", access=self._access)
         except RefusedError as refusal:
             # Some of its routes answer 500 in place of 404.
             if "FlinkJobNotFoundException" in refusal.cause:

@@ -10,6 +10,8 @@ from lab.components.failures import require_success
 from lab.components.flink import server as flink
 from lab.components.flink.api import FlinkJob
 from lab.components.flink.backlog import Checkpoints, TopicBacklog, UnknownTopicsBacklog
+from lab.components.flink.checkpoints import checkpoint_folder
+from lab.components.flink.cluster import aimed_at_cluster
 from lab.components.flink.pipeline import FlinkJarPipeline, FlinkPipeline, PyFlinkPipeline
 from lab.components.kafka.consumers import ConsumerEngine
 from lab.core.endpoints import Endpoints
@@ -21,8 +23,6 @@ from lab.runtimes.stack import jars_artifact
 
 if TYPE_CHECKING:
     from lab.journal.status import RunSummary
-
-_KEPT_CHECKPOINTS = 2
 
 
 class FlinkEngine(ConsumerEngine[FlinkPipeline]):
@@ -57,7 +57,7 @@ class FlinkEngine(ConsumerEngine[FlinkPipeline]):
             wait_for(f"Flink to cancel {run.name}", ended, timeout_s=60, interval_s=0.05)
 
     def forget(self, context: Context, run: RunRef) -> None:
-        context.runtime.delete_files(flink.CHECKPOINTS, run.name)
+        checkpoint_folder(context, run.name).delete()
         super().forget(context, run)
 
     def has_reported(self, run: RunRef, namespace: str, reported: "RunSummary") -> bool:
@@ -80,14 +80,9 @@ def _submit(context: Context, run: RunRef, pipeline: FlinkPipeline) -> int:
     file = lab.folder / pipeline.file
     jars = [jars_artifact(name)] if pipeline.jars else []
     jar_names = sorted(path.name for each in jars for path in context.runtime.cache.path(each).rglob("*.jar"))
-    # A restored job goes on counting, so the highest number is the newest, whichever job wrote it.
-    found = context.runtime.find_files(flink.CHECKPOINTS, f"{name}/*/chk-*/_metadata")
-    checkpoints = [path.removesuffix("/_metadata") for path in found] if pipeline.streaming else []
-    checkpoints.sort(key=lambda folder: int(folder.rpartition("-")[2]), reverse=True)
-    newest = checkpoints[0] if checkpoints else None
-    # Flink retains the last checkpoint of every job, and each start of a stream is a new job.
-    for folder in checkpoints[_KEPT_CHECKPOINTS:]:
-        context.runtime.delete_files(flink.CHECKPOINTS, "/".join([name, *Path(folder).parts[-2:]]))
+    checkpoints = checkpoint_folder(context, name)
+    newest = checkpoints.newest() if pipeline.streaming else None
+    shared = getattr(lab.outside_services().get("flink"), "properties", {})
 
     def launch(site: Site) -> Launch:
         # With the id chosen here, a job is found again even if this command dies while submitting it.
@@ -95,18 +90,18 @@ def _submit(context: Context, run: RunRef, pipeline: FlinkPipeline) -> int:
         if pipeline.streaming:
             settings |= {
                 "execution.checkpointing.interval": "1s",
-                "execution.checkpointing.dir": f"file:{site.volume(flink.CHECKPOINTS)}/{name}",
+                "execution.checkpointing.dir": checkpoints.uri(site),
                 "execution.checkpointing.externalized-checkpoint-retention": "RETAIN_ON_CANCELLATION",
             }
         else:
             settings["restart-strategy.type"] = "none"
-        settings |= {key: as_text(value) for key, value in pipeline.config.items()}
+        settings |= {key: as_text(value) for key, value in (shared | pipeline.config).items()}
         arguments = [
             "run",
             "--detached",
             *(f"-D{key}={value or json.dumps([])}" for key, value in settings.items()),
         ]
-        arguments += ["--fromSavepoint", f"file:{newest}"] if newest else []
+        arguments += ["--fromSavepoint", newest] if newest else []
         for jar in jar_names:
             arguments += ["--classpath", Path(site.jars(jars[0]), jar).as_uri()]
         if isinstance(pipeline, PyFlinkPipeline):
@@ -118,7 +113,8 @@ def _submit(context: Context, run: RunRef, pipeline: FlinkPipeline) -> int:
             assert isinstance(pipeline, FlinkJarPipeline)
             arguments += [*(["--class", pipeline.main_class] if pipeline.main_class else []), str(file)]
         arguments += map(as_text, pipeline.args)
-        return flink.launch_client(site, arguments, folder=lab.folder, host_paths=(lab.folder, file.parent))
+        client = flink.launch_client(site, arguments, folder=lab.folder, host_paths=(lab.folder, file.parent))
+        return aimed_at_cluster(site, client)
 
     return context.runtime.run_client(Client(name, launch, (*flink.ARTIFACTS, *jars)), context.log(name))
 

@@ -68,7 +68,11 @@ def _flink(
         workers=site.workers,
         journal=site.endpoints.journal,
         namespace=site.endpoints.namespace,
+        # The listener asks Flink without TLS or credentials, and takes a token only from a file. So with
+        # either of these it runs in the client alone, and the lab reports a job's end.
+        tracks_jobs=not site.endpoints.token and not site.endpoints.access("flink"),
     )
+    own_settings, token = ([folder / CLIENT_FILE], site.endpoints.token) if folder else ([], None)
     options = [*_MODULE_ACCESS, log4j_settings(site, "log4j.properties")]
     return Launch(
         command=(
@@ -89,7 +93,7 @@ def _flink(
         },
         files={
             "config.yaml": config,
-            CLIENT_FILE: client_settings(site.endpoints.journal, [folder / CLIENT_FILE] if folder else []),
+            CLIENT_FILE: client_settings(site.endpoints.journal, own_settings, token),
             "sitecustomize.py": render("config/flink-sitecustomize.py"),
             "log4j.properties": render("config/flink-log4j.properties"),
             # The client uploads the jar of this name in FLINK_OPT_DIR with every job: 40 MB that the

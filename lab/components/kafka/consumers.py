@@ -49,7 +49,7 @@ def committed_offsets(context: Context, run: RunRef, group: str) -> Offsets:
 
 
 class ConsumerEngine(Engine[P]):
-    def group(self, name: str) -> str:
+    def group(self, context: Context, name: str) -> str:
         return name
 
     def subscribed(self, pipeline: P) -> list[str]:
@@ -62,21 +62,21 @@ class ConsumerEngine(Engine[P]):
         declared = [topic for spec in specs if (topic := getattr(spec, "topic", None))]
         if declared or not context.endpoints.url("kafka"):
             return declared
-        committed = topics(context.datasets.clients).committed(self.group(run.name))
+        committed = topics(context.datasets.clients).committed(self.group(context, run.name))
         return sorted({topic for topic, _ in committed} | set(self.subscribed(pipeline)))
 
     def input_version(self, context: Context, run: RunRef, pipeline: P) -> InputVersion:
         if not (names := self.inputs(context, run, pipeline)):
             return InputVersion()
         ends = topics(context.datasets.clients).bounds(names)[1]
-        committed = committed_offsets(context, run, self.group(run.name))
+        committed = committed_offsets(context, run, self.group(context, run.name))
         return InputVersion(sorted(ends.items()), sorted(each for each in committed.items() if each[1]))
 
     def backlog(self, context: Context, run: RunRef, pipeline: P) -> Backlog:
         names = self.inputs(context, run, pipeline)
-        return GroupBacklog(context, run, self.group(run.name), names) if names else Backlog()
+        return GroupBacklog(context, run, self.group(context, run.name), names) if names else Backlog()
 
     def forget(self, context: Context, run: RunRef) -> None:
         # A topic that is kept keeps its offsets, and the next run would seem to have caught up.
         if context.endpoints.url("kafka"):
-            topics(context.datasets.clients).delete_group(self.group(run.name))
+            topics(context.datasets.clients).delete_group(self.group(context, run.name))

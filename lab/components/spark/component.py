@@ -6,7 +6,7 @@ from urllib.parse import urlsplit
 
 from msgspec import Meta
 
-from lab.artifacts.recipes import Recipe
+from lab.artifacts.recipes import Recipe, pinned_recipes
 from lab.components.jvm.launching import JVM_VARIABLES
 from lab.components.jvm.listener import listener_recipes
 from lab.components.spark.client import ARTIFACTS, CLASS_PATH, MEMORY_USUAL_MIB
@@ -15,6 +15,8 @@ from lab.core.component import OUTSIDE_TIMEOUT_S, Component, Plan
 from lab.core.endpoints import Endpoints
 from lab.core.errors import ServiceError
 from lab.definition.lab_file import Outside
+
+_VERSIONED = ("spark", "spark-connectors", "openlineage-spark")
 
 
 class OutsideSpark(Outside, frozen=True):
@@ -34,11 +36,15 @@ class Spark(Component):
     warm_ups = (CLASS_PATH,)
     withheld_variables = ("SPARK_", "PYSPARK_", *JVM_VARIABLES)
     artifact_sizes_mib = (("spark", 1400),)
+    versions = ("3.5", "4.1")
     outside_key = "spark"
     outside_model = OutsideSpark
 
     def recipes(self, plan: Plan | None) -> dict[str, Recipe]:
-        return listener_recipes("openlineage-spark", plan)
+        version = self.other_version(plan.lab) if plan else None
+        suffix = f"-{version}" if version else ""
+        recipes = pinned_recipes() | listener_recipes(f"openlineage-spark{suffix}", plan)
+        return {name: recipes[f"{name}{suffix}"] for name in _VERSIONED}
 
     def check_outside(self, plan: Plan, endpoints: Endpoints) -> None:
         url = endpoints.url(self.name) or ""

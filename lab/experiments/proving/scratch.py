@@ -96,7 +96,9 @@ def scratch_lab(
     settings: Settings, lab: Lab, experiment: Experiment, runtime: RuntimeName | None, progress: Progress
 ) -> Iterator[Scratch]:
     """Start a lab with its own servers in place of outside ones and no contract, and purge it afterwards."""
-    own = Lab(lab.path, replace(lab.file, services=OutsideServices(), contract=None), lab.components)
+    own = Lab(
+        lab.path, replace(lab.file, services=OutsideServices(), journal=None, contract=None), lab.components
+    )
     settings, quiet = scratch_settings(settings), _WarningsOnly(progress)
     # One that a killed command left behind.
     down(settings, quiet, purge=True)
