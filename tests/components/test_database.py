@@ -2,7 +2,12 @@
 
 import pytest
 
+from lab.components.database.component import COMPONENT
+from lab.components.database.store import SqlTableSpec, SqlTableStore
+from lab.core.endpoints import Endpoints
 from lab.core.errors import InputError
+from lab.core.store import Clients
+from lab.lineage.model.graph import Name
 from tests.components.test_declarations import rendered, stack_for
 
 JOB = {"pipelines": {"job": {"engine": "command", "run": ["true"]}}}
@@ -61,3 +66,45 @@ def test_a_wrong_url_is_refused_without_its_password(tmp_path, monkeypatch, url,
     with pytest.raises(InputError, match=said) as refusal:
         variables_of(tmp_path, url="${env:SHOP}" if in_variable else url)
     assert "hunter2" not in str(refusal.value)
+
+
+def with_table(tmp_path, pipelines=JOB, **dataset):
+    return stack_for(tmp_path, pipelines | {"datasets": {"staff": {"sql_table": "hr.staff", **dataset}}})
+
+
+def test_a_table_starts_the_database_and_closes_its_name(tmp_path):
+    assert list(with_table(tmp_path).services) == ["database", "journal"]
+    with pytest.raises(InputError, match="database is the name of a server"):
+        with_table(tmp_path, {"pipelines": {"database": JOB["pipelines"]["job"]}})
+
+
+@pytest.mark.parametrize(
+    ("dataset", "said"),
+    [
+        ({"sql_table": "lab.hr.staff"}, "sql_table"),
+        ({"sql_table": "ä" * 32}, "no name that PostgreSQL can keep"),
+        ({"columns": {"a\0b": "int"}}, "no name that PostgreSQL can keep"),
+        ({"columns": {"xmin": "int"}}, "a column xmin of its own"),
+        ({"seed": "lab.yaml"}, "needs `columns`"),
+    ],
+)
+def test_a_table_that_cannot_be_created_is_refused(tmp_path, dataset, said):
+    with pytest.raises(InputError, match=said):
+        with_table(tmp_path, **dataset)
+
+
+@pytest.mark.parametrize(
+    ("namespace", "name", "is_ours"),
+    [
+        ("postgres://database:5432", "lab.public.staff", True),
+        ("postgres://127.0.0.1:20000", "lab.public.staff", True),
+        ("postgres://db.example:5432", "lab.public.staff", False),
+        ("postgres://database:5432", "lab.hr.staff", False),
+        ("kafka://database:5432", "lab.public.staff", False),
+    ],
+)
+def test_a_table_is_found_in_lineage_by_its_server_and_its_whole_name(namespace, name, is_ours):
+    endpoints = Endpoints(
+        "lab", {"database": COMPONENT.own_endpoint("127.0.0.1", 20000, from_container=False)}
+    )
+    assert SqlTableStore(SqlTableSpec("staff"), Clients(endpoints)).is_named(Name(namespace, name)) == is_ours

@@ -1,6 +1,7 @@
 """A lab uses its own source database, or an outside one."""
 
 from lab.components.database.outside import OutsideDatabase, endpoint_of
+from lab.components.database.store import NAME_IN_LINEAGE, SqlTableStore
 from lab.components.postgres.server import postgres_server
 from lab.core.component import Component, Plan
 from lab.core.endpoints import OWN_CREDENTIAL, Endpoint, Endpoints
@@ -12,12 +13,13 @@ SERVER = postgres_server(
     _OWN,
     database=_OWN,
     settings={"wal_level": "logical", "max_wal_size": "256MB"},
-    name_in_lineage="database:5432",
+    name_in_lineage=NAME_IN_LINEAGE,
 )
 
 
 class Database(Component):
     name = "database"
+    stores = (SqlTableStore,)
     servers = (SERVER,)
     only_where_used = True
     outside_key = "database"

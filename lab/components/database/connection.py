@@ -11,7 +11,6 @@ from lab.core.component import OUTSIDE_TIMEOUT_S
 from lab.core.endpoints import Endpoints
 from lab.core.errors import ServiceError
 
-Connection = pg8000.native.Connection
 _STATEMENT_TIMEOUT_S = 300
 # A job that holds a table's lock would otherwise stall the lab without a word.
 _SESSION = {"lock_timeout": "30s", "TimeZone": "UTC", "DateStyle": "ISO", "client_encoding": "UTF8"}
@@ -24,6 +23,15 @@ class RefusedError(ServiceError):
         # The other fields may quote a row's values.
         super().__init__(f"The database says: {fields.get('M', '')}.")
         self.code, self.fields = fields.get("C", ""), fields
+
+
+class Connection(pg8000.native.Connection):  # type: ignore[misc]
+    def run(self, sql: str, **values: object) -> list[list[Any]]:
+        """Run statements, or else one in which `:name` stands for a value. Raise RefusedError."""
+        try:
+            return super().run(sql, **values) or []
+        except pg8000.native.DatabaseError as error:
+            raise RefusedError(error.args[0]) from None
 
 
 @contextlib.contextmanager
@@ -50,8 +58,7 @@ def connected(endpoints: Endpoints) -> Iterator[Connection]:
             with contextlib.suppress(pg8000.native.InterfaceError, OSError):
                 connection.close()
     except pg8000.native.DatabaseError as error:
-        said = error.args[0]
-        raise RefusedError(said if isinstance(said, dict) else {"M": str(said)}) from None
+        raise RefusedError(error.args[0]) from None
     except (pg8000.native.InterfaceError, ssl.SSLError, ConnectionError, TimeoutError) as error:
         raise ServiceError(
             f"The database at {endpoints.url('database')} does not answer: {error.__cause__ or error}.",
@@ -62,7 +69,7 @@ def connected(endpoints: Endpoints) -> Iterator[Connection]:
 def query(endpoints: Endpoints, statement: str, **values: object) -> list[list[Any]]:
     """Run one statement, in which `:name` stands for a value, on a connection of its own."""
     with connected(endpoints) as connection:
-        return connection.run(statement, **values) or []
+        return connection.run(statement, **values)
 
 
 def _tls(properties: Mapping[str, str]) -> ssl.SSLContext | bool | None:
