@@ -18,6 +18,7 @@ from lab.definition.settings import Settings
 from lab.lifecycle import producing
 from lab.lifecycle.home import Home
 from lab.lifecycle.lineage import await_relay
+from lab.lifecycle.outside import outside_jobs
 from lab.lifecycle.run_records import runner_of, runner_without_lab_file
 from lab.lifecycle.servers import Supervisor, require_running
 from lab.lifecycle.session import Session, open_session, runtime_of
@@ -188,13 +189,20 @@ def stop_jobs_if_possible(home: Home, names: Collection[str], runtime: Runtime, 
     alive = {name for name, instance in runtime.instances().items() if instance.alive}
     # A stopped server's port may be someone else's by now, so only live ones are spoken to.
     usable = {name for name, each in engines_of(COMPONENTS).items() if each.server in (None, *alive)}
-    reachable = [name for name in names if "journal" in alive and home.state.runs[name].engine in usable]
+    # A job on an outside cluster would outlive the lab, so it is stopped even if the journal is dead.
+    outside = outside_jobs(home.state)
+    runs = home.state.runs
+    reachable = [
+        name for name in names if name in outside or ("journal" in alive and runs[name].engine in usable)
+    ]
 
     def stop(name: str) -> None:
         try:
             stop_jobs(home, [name], progress)
         except ServiceError as error:
             progress.warn(f"Could not stop {name} in good order: {error.cause}")
+            if name in outside and home.state.runs[name].state == "RUNNING":
+                progress.warn(f"{name} may still be running, {outside[name]}. Stop it there.")
 
     run_steps({name: Step(functools.partial(stop, name)) for name in reachable})
 

@@ -24,7 +24,7 @@ from lab.lifecycle.home import Home
 from lab.lifecycle.lineage import await_relay, lineage_in
 from lab.lifecycle.moving import follow_move
 from lab.lifecycle.origin import former_home
-from lab.lifecycle.outside import check_outside_servers
+from lab.lifecycle.outside import check_outside_servers, clusters_to_remember
 from lab.lifecycle.pipelines import ending_clients, pipeline_steps, stop_stranded_jobs
 from lab.lifecycle.proofs import show_proof
 from lab.lifecycle.resetting import finish_reset
@@ -228,6 +228,7 @@ def _prepare(
     contract = str(lab.contract) if lab.contract else None
     changes = {
         "ports": ports,
+        "clusters": clusters_to_remember(state, lab, stack),
         "urls": _urls(stack, ports),
         "namespace": lab.file.namespace,
         "contract": contract,
