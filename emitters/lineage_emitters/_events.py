@@ -16,6 +16,7 @@ from openlineage.client.facet_v2 import (
     job_type_job,
     ownership_job,
     schema_dataset,
+    sql_job,
     symlinks_dataset,
 )
 
@@ -37,6 +38,7 @@ class Reporter:
     owner: str | None = None
     namespace: str | None = None
     run_facets: Mapping[str, Any] = field(default_factory=dict)
+    sql: str | None = None
 
     def send(
         self,
@@ -77,6 +79,8 @@ class Reporter:
         if self.owner:
             owners = [ownership_job.Owner(name=self.owner)]
             facets["ownership"] = ownership_job.OwnershipJobFacet(owners=owners, producer=PRODUCER)
+        if self.sql:
+            facets["sql"] = sql_job.SQLJobFacet(query=self.sql, dialect="flink", producer=PRODUCER)
         namespace = self.namespace or os.environ.get("OPENLINEAGE_NAMESPACE") or "default"
         return Job(namespace=namespace, name=self.job_name, facets=facets)
 

@@ -1,0 +1,1 @@
+"""A file of Flink SQL is run as one job, with the lineage of its plan."""
