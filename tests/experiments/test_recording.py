@@ -80,7 +80,8 @@ def document(**changes):
         (document(namespace="a, b"), "damaged recording"),
         (document(events=[event(), {"job": 3}]), "event 2: "),
         (document(events=[event() | {"job": {}}]), "event 1: .*its job has no name"),
-        (document().replace('"START"', "[" * 100_000 + "]" * 100_000), "damaged recording"),
+        # From Python 3.14 the parser gets further, and the limit of nesting refuses it.
+        (document().replace('"START"', "[" * 100_000 + "]" * 100_000), "damaged recording|nested deeper than"),
         (document(contract="version: 1\njobs: {}\n"), "The recording's contract.*lists no jobs"),
     ],
     ids=lambda value: value[:30],

@@ -6,7 +6,6 @@ applies to every position of a text, leaves only a few positions to look up ther
 
 import bisect
 import itertools
-import os
 import sqlite3
 import unicodedata
 from collections.abc import Collection, Iterable, Iterator
@@ -109,7 +108,7 @@ class Values:
             if text.startswith(row[0]):
                 return True
             # A value that the text begins with sorts before this one, so this one begins with it too.
-            text = os.path.commonprefix([text, row[0]]) or b""  # noqa: RUF071 - these are no paths
+            text = text[: next(at for at, byte in enumerate(row[0]) if text[at] != byte)]
         return False
 
 
