@@ -87,6 +87,9 @@ class Component:
         """Return the servers to start for this lab."""
         return self.servers
 
+    def plan_client_artifacts(self, plan: Plan) -> Collection[str]:
+        return self.client_artifacts
+
     def server_named(self, name: str) -> Service | None:
         """Find a server that a home remembers, whatever its lab file says by now."""
         return next((each for each in self.servers if each.name == name), None)

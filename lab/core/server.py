@@ -148,3 +148,5 @@ class Client:
     artifacts: tuple[str, ...]
     # Applies in a container.
     memory_limit_mib: int = 2048
+    # The variables of its launch that may hold the user's secrets, beside those of the servers.
+    secrets: tuple[str, ...] = ()

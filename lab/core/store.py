@@ -151,13 +151,16 @@ class Store(ABC, Generic[Spec]):
 
 
 class Record(NamedTuple):
-    """This is one record of a topic. `timestamp` is in milliseconds."""
+    """This is one record of a topic. `timestamp` is in milliseconds.
+
+    Its key and value are bytes or None. Those of an Avro topic are decoded, a record into a dictionary.
+    """
 
     partition: int
     offset: int
     timestamp: int
-    key: bytes | None
-    value: bytes | None
+    key: Any
+    value: Any
 
 
 class Document(NamedTuple):

@@ -109,7 +109,8 @@ def plan_stack(plan: Plan) -> Stack:
         journal_token=lab.file.journal.token() if lab.file.journal else None,
         recipes=all_recipes(lab.components, plan) | extra,
         artifacts=frozenset(extra).union(
-            *(each.artifacts for each in services.values()), *(each.client_artifacts for each in used)
+            *(each.artifacts for each in services.values()),
+            *(each.plan_client_artifacts(plan) for each in used),
         ),
         warm_ups=frozenset().union(*(each.warm_ups for each in hosted)),
         memory_usual_mib=sum(each.memory_usual_mib for each in services.values())

@@ -18,6 +18,7 @@ def describe(file: str, statement: Statement, trace: str, variables: Mapping[str
     for part in _without_values(trace, variables).split("\nCaused by: "):
         message = re.sub(r"^An error occurred while calling \S+\n: ", "", part.partition("\n\tat ")[0])
         message = " ".join(_LISTINGS.sub("", _CLASS_NAME.sub("", message.strip())).split())[:_LONGEST_CAUSE]
+        message = message.replace("SQL validation failed. SQL validation failed.", "SQL validation failed.")
         if message and not any(message in each for each in causes):
             causes.append(message)
     lines = range(statement.line, statement.tokens[-1].line + 1)

@@ -1,7 +1,8 @@
-"""Flink's client runs this program for a `flink-sql` pipeline: `job.py COPY_OF_THE_FILE ITS_NAME JOB_NAME`."""
+"""Flink's client runs this program for a `flink-sql` pipeline: `job.py COPY FILE_NAME JOB_NAME MODE`."""
 
 import json
 import os
+import re
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -15,6 +16,7 @@ from lineage_emitters._sql.statements import Statement
 
 _MODE = "execution.runtime-mode"
 _OWNERS = "openlineage.job.owners."
+_TABLE_AT_FAULT = re.compile(r"Unable to create a \w+ for \w+ table '[^']*\.([^'.]+)'")
 # Flink cannot write its adaptive and multiple-input nodes or a sort-merge join as JSON, which would cost a
 # batch its column lineage.
 _BATCH_DEFAULTS = {
@@ -35,13 +37,14 @@ class SqlJob:
                 sys.exit(f"{file}, line {line}: the variable {name} is not set in this lab.")
         self._variables = {name: environment[name] for name in script.variables}
 
-    def prepare(self) -> Any:
+    def prepare(self, mode: str) -> Any:
         """Return a table environment in which everything before the INSERTs has run."""
         from pyflink.common import Configuration
         from pyflink.table import TableEnvironment
 
         # An environment cannot change its mode, so that setting comes first wherever it stands.
         early, concerned = Configuration(), self._script.inserts[0]
+        early.set_string(_MODE, mode)
         for setting in self._script.settings:
             if setting.key == _MODE and setting.value:
                 early.set_string(_MODE, setting.filled(self._variables))
@@ -72,8 +75,8 @@ class SqlJob:
         with self._blaming_an_insert(t_env):
             return statements.compile_plan()
 
-    def submit(self, name: str) -> None:
-        t_env = self.prepare()
+    def submit(self, name: str, mode: str) -> None:
+        t_env = self.prepare(mode)
         config = t_env.get_config()
         # With this, which files for Flink's SQL client often set, the submission would wait for the end.
         config.set("table.dml-sync", "false")
@@ -89,7 +92,7 @@ class SqlJob:
         from pyflink.common import Configuration
         from pyflink.table.catalog import CatalogDescriptor
 
-        if "ICEBERG_REST_URI" not in self._environment or self._script.creates_catalog("lake"):
+        if "ICEBERG_REST_URI" not in self._environment or self._script.creating("CATALOG", "lake"):
             return
         # No S3 keys here, where they would enter the plan: each Flink process has them in its environment.
         options = {
@@ -111,6 +114,9 @@ class SqlJob:
         try:
             yield
         except Exception as error:  # noqa: BLE001 - PyFlink raises many kinds, and a traceback quotes values
+            # Flink looks at a table's options only when an INSERT uses the table.
+            if table := _TABLE_AT_FAULT.search(str(error)):
+                statement = self._script.creating("TABLE", table[1]) or statement
             sys.exit(describe(self._file, statement, str(error), self._variables))
 
     @contextmanager
@@ -128,5 +134,5 @@ class SqlJob:
 
 
 if __name__ == "__main__":
-    copy, file, job_name = sys.argv[1:]
-    SqlJob(read_script(Path(copy).read_text("utf-8")), file, os.environ).submit(job_name)
+    copy, file, job_name, runtime_mode = sys.argv[1:]
+    SqlJob(read_script(Path(copy).read_text("utf-8")), file, os.environ).submit(job_name, runtime_mode)

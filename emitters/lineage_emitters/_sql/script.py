@@ -6,7 +6,19 @@ from dataclasses import dataclass
 
 from lineage_emitters._sql.statements import VARIABLE, ScriptError, Statement, split_statements
 
-_PREPARING = ("CREATE", "ALTER", "DROP", "USE", "ADD", "LOAD", "UNLOAD", "SHOW", "DESCRIBE", "DESC", "EXPLAIN")
+_PREPARING = (
+    "CREATE",
+    "ALTER",
+    "DROP",
+    "USE",
+    "ADD",
+    "LOAD",
+    "UNLOAD",
+    "SHOW",
+    "DESCRIBE",
+    "DESC",
+    "EXPLAIN",
+)
 _TABLE_FROM_QUERY = re.compile(r"(CREATE |OR |REPLACE |TEMPORARY )+TABLE (.* )?AS ")
 _SET_OPENINGS = (["EXECUTE", "STATEMENT", "SET", "BEGIN"], ["BEGIN", "STATEMENT", "SET"])
 _QUOTED = r"'(?:[^']|'')*'"
@@ -51,9 +63,12 @@ class Script:
         views = [each for each in self.preparation if isinstance(each, Statement) and _is_view(each)]
         return ";\n".join(each.for_lineage() for each in (*views, *self.inserts))
 
-    def creates_catalog(self, name: str) -> bool:
-        made = re.compile(rf"CREATE CATALOG (IF NOT EXISTS )?`?{re.escape(name.upper())}`? ")
-        return any(isinstance(each, Statement) and made.match(" ".join(each.outline)) for each in self.preparation)
+    def creating(self, kind: str, name: str) -> Statement | None:
+        """Find the last statement that creates a TABLE or a CATALOG with this last part of a name."""
+        named = rf"(\S+ \. )*`?{re.escape(name.upper())}`? "
+        pattern = re.compile(rf"CREATE (TEMPORARY )?{kind} (IF NOT EXISTS )?{named}")
+        statements = (each for each in reversed(self.preparation) if isinstance(each, Statement))
+        return next((each for each in statements if pattern.match(" ".join(each.outline))), None)
 
 
 def read_script(text: str) -> Script:
@@ -64,12 +79,14 @@ def read_script(text: str) -> Script:
         if (inserts := _job(statement, statements)) is None:
             preparation.append(_preparing(statement))
         elif further := next(statements, None):
-            cause = f"`{further.heading}` comes after the job on line {statement.line}, and a file ends with its job"
+            cause = f"`{further.heading}` follows the job of line {statement.line}, which must be last"
             starts_job = further.outline[0] in ("INSERT", "EXECUTE", "BEGIN")
             raise ScriptError(further.line, cause, _SHAPE if starts_job else "Move it up, or take it out.")
         else:
             return Script(preparation, inserts)
-    raise ScriptError(text.rstrip().count("\n") + 1, "the file ends without an INSERT", "Add the job's INSERT.")
+    raise ScriptError(
+        text.rstrip().count("\n") + 1, "the file ends without an INSERT", "Add the job's INSERT."
+    )
 
 
 def _job(first: Statement, following: Iterator[Statement]) -> list[Statement] | None:

@@ -120,8 +120,12 @@ def _tokens(text: str) -> Iterator[Token]:
             remedy = "Close it. Inside quotes, a quote is written twice."
             raise ScriptError(line, f"the {_UNCLOSED[token.text[-1]]} that begins here has no end", remedy)
         if token.kind in ("variable", "escaped") and (variable := VARIABLE.search(token.text)):
-            remedy = f"Write '{variable[0]}' for a value, with a CAST if need be, or `{variable[0]}` for a name."
-            raise ScriptError(line, f"{variable[0]} is not in plain quotes, so it would not stay text", remedy)
+            remedy = (
+                f"Write '{variable[0]}' for a value, with a CAST if need be, or `{variable[0]}` for a name."
+            )
+            raise ScriptError(
+                line, f"{variable[0]} is not in plain quotes, so it would not stay text", remedy
+            )
         yield token
         if "\n" in token.text:
             line, line_start = line + token.text.count("\n"), found.start() + token.text.rindex("\n") + 1

@@ -7,7 +7,7 @@ from lab.artifacts.recipes import Recipe
 from lab.components.clusters import ClusterComponent
 from lab.components.flink.cluster import OutsideFlink, check_cluster, checkpoint_mistakes
 from lab.components.flink.engine import ENGINE
-from lab.components.flink.server import ARTIFACTS, CLASS_PATH, JOBMANAGER, taskmanager
+from lab.components.flink.server import ARTIFACTS, CLASS_PATH, JOBMANAGER, format_artifacts, taskmanager
 from lab.components.jvm.launching import JVM_VARIABLES
 from lab.components.jvm.listener import listener_recipes
 from lab.core.component import Plan
@@ -22,7 +22,6 @@ class Flink(ClusterComponent):
     name = "flink"
     engines = (ENGINE,)
     servers = (JOBMANAGER, taskmanager(1))
-    client_artifacts = ARTIFACTS
     warm_ups = (CLASS_PATH,)
     withheld_variables = ("FLINK_", "PYFLINK_", *JVM_VARIABLES)
     artifact_sizes_mib = (("flink", 1900),)
@@ -31,6 +30,9 @@ class Flink(ClusterComponent):
 
     def plan_servers(self, plan: Plan) -> list[Service]:
         return [JOBMANAGER, *(taskmanager(number + 1) for number in range(plan.workers))]
+
+    def plan_client_artifacts(self, plan: Plan) -> tuple[str, ...]:
+        return (*ARTIFACTS, *format_artifacts(plan.lab))
 
     def server_named(self, name: str) -> Service | None:
         numbered = re.fullmatch(r"flink-taskmanager-(\d+)", name)

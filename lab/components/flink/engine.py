@@ -1,4 +1,4 @@
-"""This engine runs `pyflink` and `flink-jar` pipelines."""
+"""This engine runs `pyflink`, `flink-jar` and `flink-sql` pipelines."""
 
 import functools
 import json
@@ -12,13 +12,15 @@ from lab.components.flink.api import FlinkJob
 from lab.components.flink.backlog import Checkpoints, TopicBacklog, UnknownTopicsBacklog
 from lab.components.flink.checkpoints import checkpoint_folder
 from lab.components.flink.cluster import aimed_at_cluster
-from lab.components.flink.pipeline import FlinkJarPipeline, FlinkPipeline, PyFlinkPipeline
+from lab.components.flink.pipeline import FlinkJarPipeline, FlinkPipeline, FlinkSqlPipeline, PyFlinkPipeline
+from lab.components.flink.sql import read_sql_file
 from lab.components.kafka.consumers import ConsumerEngine
 from lab.core.endpoints import Endpoints
 from lab.core.engine import Backlog, Context, JobFailedError, JobStatus, RunRef, as_text
 from lab.core.python_imports import local_imports
 from lab.core.server import Client, Launch, Site
 from lab.core.waiting import NotYet, wait_for
+from lab.definition.lab import Lab
 from lab.runtimes.stack import jars_artifact
 
 if TYPE_CHECKING:
@@ -27,12 +29,16 @@ if TYPE_CHECKING:
 
 class FlinkEngine(ConsumerEngine[FlinkPipeline]):
     name = "flink"
-    models = (PyFlinkPipeline, FlinkJarPipeline)
+    models = (PyFlinkPipeline, FlinkJarPipeline, FlinkSqlPipeline)
     server = flink.JOBMANAGER.name
     emitter_patience_s = 1.5
 
     def new_run_id(self) -> str:
         return uuid.uuid4().hex
+
+    def preflight(self, lab: Lab, name: str, pipeline: FlinkPipeline) -> None:
+        if isinstance(pipeline, FlinkSqlPipeline):
+            read_sql_file(lab, pipeline)
 
     def start(self, context: Context, run: RunRef, pipeline: FlinkPipeline) -> None:
         said = require_success(context, run.name, lambda: _submit(context, run, pipeline))
@@ -78,8 +84,10 @@ def _submit(context: Context, run: RunRef, pipeline: FlinkPipeline) -> int:
     """Return the client's exit code, once the cluster has the job."""
     lab, name = context.lab, run.name
     file = lab.folder / pipeline.file
-    jars = [jars_artifact(name)] if pipeline.jars else []
-    jar_names = sorted(path.name for each in jars for path in context.runtime.cache.path(each).rglob("*.jar"))
+    sql = read_sql_file(lab, pipeline) if isinstance(pipeline, FlinkSqlPipeline) else None
+    jars = [*([jars_artifact(name)] if pipeline.jars else []), *flink.format_artifacts(lab)]
+    cache = context.runtime.cache
+    jar_names = [(each, path.name) for each in jars for path in sorted(cache.path(each).rglob("*.jar"))]
     checkpoints = checkpoint_folder(context, name)
     newest = checkpoints.newest() if pipeline.streaming else None
     shared = getattr(lab.outside_services().get("flink"), "properties", {})
@@ -95,6 +103,7 @@ def _submit(context: Context, run: RunRef, pipeline: FlinkPipeline) -> int:
             }
         else:
             settings["restart-strategy.type"] = "none"
+        settings |= sql.settings() if sql else {}
         settings |= {key: as_text(value) for key, value in (shared | pipeline.config).items()}
         arguments = [
             "run",
@@ -102,9 +111,11 @@ def _submit(context: Context, run: RunRef, pipeline: FlinkPipeline) -> int:
             *(f"-D{key}={value or json.dumps([])}" for key, value in settings.items()),
         ]
         arguments += ["--fromSavepoint", newest] if newest else []
-        for jar in jar_names:
-            arguments += ["--classpath", Path(site.jars(jars[0]), jar).as_uri()]
-        if isinstance(pipeline, PyFlinkPipeline):
+        for artifact, jar in jar_names:
+            arguments += ["--classpath", Path(site.jars(artifact), jar).as_uri()]
+        if sql:
+            arguments += sql.arguments(site, name)
+        elif isinstance(pipeline, PyFlinkPipeline):
             modules = ",".join(map(str, local_imports(lab.folder, file)))
             arguments += [*(["--pyFiles", modules] if modules else []), "--python", str(file)]
             # Flink parses a Python job's arguments twice, and each time would take `-p` for its own.
@@ -114,9 +125,10 @@ def _submit(context: Context, run: RunRef, pipeline: FlinkPipeline) -> int:
             arguments += [*(["--class", pipeline.main_class] if pipeline.main_class else []), str(file)]
         arguments += map(as_text, pipeline.args)
         client = flink.launch_client(site, arguments, folder=lab.folder, host_paths=(lab.folder, file.parent))
-        return aimed_at_cluster(site, client)
+        return aimed_at_cluster(site, sql.given_to(client) if sql else client)
 
-    return context.runtime.run_client(Client(name, launch, (*flink.ARTIFACTS, *jars)), context.log(name))
+    client = Client(name, launch, (*flink.ARTIFACTS, *jars), secrets=tuple(sql.variables) if sql else ())
+    return context.runtime.run_client(client, context.log(name))
 
 
 ENGINE = FlinkEngine()

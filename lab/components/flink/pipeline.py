@@ -1,6 +1,9 @@
-"""These are the keys of `pyflink` and `flink-jar` pipelines."""
+"""These are the keys of `pyflink`, `flink-jar` and `flink-sql` pipelines."""
 
-from lab.core.engine import FilePipeline, Text
+from collections.abc import Iterator
+from pathlib import Path
+
+from lab.core.engine import FilePipeline, Mistake, Text
 
 
 class FlinkPipeline(FilePipeline, frozen=True, kw_only=True):
@@ -19,3 +22,12 @@ class FlinkJarPipeline(FlinkPipeline, frozen=True, tag="flink-jar"):
     """A jar that submits one Flink job."""
 
     main_class: Text | None = None
+
+
+class FlinkSqlPipeline(FlinkPipeline, frozen=True, tag="flink-sql"):
+    """A file of Flink SQL that ends with one INSERT, or with one statement set."""
+
+    def mistakes(self, folder: Path) -> Iterator[Mistake]:
+        yield from super().mistakes(folder)
+        if self.args:
+            yield ("args",), "a file of SQL takes no arguments", "Name variables in it, as '${env:NAME}'."

@@ -12,6 +12,7 @@ from lab.components.kafka.properties import kafka_key_files
 from lab.core.lineage_clients import CLIENT_FILE, client_settings
 from lab.core.probes import HttpProbe
 from lab.core.server import Launch, Service, Site
+from lab.definition.lab import Lab
 from lab.runtimes.templates import render
 
 ARTIFACTS = ("jdk", "python", "flink", "flink-connectors", "openlineage-flink")
@@ -37,6 +38,11 @@ _MODULE_ACCESS = [
     *opened("sun.nio.ch"),
     "--add-exports=java.base/sun.net.util=ALL-UNNAMED",
 ]
+
+
+def format_artifacts(lab: Lab) -> tuple[str, ...]:
+    """Name the jars that only some labs' jobs get. They are not the cluster's, whose class path is fixed."""
+    return ("flink-avro",) if any(each.name == "schema_registry" for each in lab.components) else ()
 
 
 def _heap_mib(site: Site) -> int:

@@ -43,6 +43,8 @@ class Clients:
                 os.chown(path, user, group, follow_symlinks=False)
         fixed = [(str(folder / "config"), CONFIG), (str(folder / "passwd"), "/etc/passwd")]
         environment = project.environment(launch)
+        hidden = project.stack.secret_variables.union(client.secrets)
+        secrets = {key: value for key, value in environment.items() if key in hidden}
         name = f"{project.name}-{client.name}"
         limit = f"{client.memory_limit_mib}m"
         command = [
@@ -56,13 +58,12 @@ class Clients:
             *(f"--volume={source}:{target}" for target, source in own.items()),
             # A secret's value goes through the environment, where `ps` does not show it.
             *(
-                f"--env={key}" if key in project.stack.secret_variables else f"--env={key}={value}"
+                f"--env={key}" if key in secrets else f"--env={key}={value}"
                 for key, value in environment.items()
             ),
             image,
             *launch.command,
         ]
-        secrets = {key: value for key, value in environment.items() if key in project.stack.secret_variables}
         try:
             exit_code = self._processes.spawn(
                 client.name, command, environment=os.environ | secrets, folder=folder, log=log
