@@ -157,7 +157,7 @@ class _Login(httpx.Auth):
         realm = httpx.URL(challenge.get("realm", ""))
         if not realm.host or realm.scheme not in ("https", self._origin.scheme):
             raise RefusedError("it names no token service that is as safe as itself")
-        wanted = {key: challenge[key] for key in ("service", "scope") if key in challenge}
+        wanted: dict[str, str] = {key: challenge[key] for key in ("service", "scope") if key in challenge}
         headers = {"Authorization": self._basic} if self._basic else {}
         # The extensions hold the timeouts.
         return httpx.Request(
