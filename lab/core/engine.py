@@ -56,6 +56,11 @@ class Pipeline(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
         return False
 
     @property
+    def captures_changes(self) -> bool:
+        """Say whether the job sees a change only if it has started before, so that the producer must wait."""
+        return False
+
+    @property
     def extra_jars(self) -> tuple[str, ...]:
         """Return further jars, as Maven coordinates or as paths relative to the lab file."""
         return ()
@@ -215,6 +220,10 @@ class Engine(ABC, Generic[P]):
         """Take a stopped job out of the server, for a pipeline that is gone."""
         return
 
+    def release(self, endpoints: "Endpoints", run: RunRef) -> None:
+        """Free what an unloaded job holds in other servers. Its own may have left the lab by now."""
+        return
+
     def forget(self, context: Context, run: RunRef) -> None:
         """Delete a stopped job's place in its input, so that the next run starts from the beginning."""
         return
@@ -229,6 +238,10 @@ class Engine(ABC, Generic[P]):
 
     def input_version(self, context: Context, run: RunRef, pipeline: P) -> InputVersion:
         return InputVersion()
+
+    def blind_spot(self, context: Context, run: RunRef, pipeline: P) -> str | None:
+        """Say why the lab cannot see how far a streaming job has got, or return None if it can."""
+        return None
 
     def backlog(self, context: Context, run: RunRef, pipeline: P) -> Backlog:
         """Return the input that a streaming job has not committed yet."""

@@ -63,6 +63,8 @@ def pipeline_steps(
         run = pipelines.runner.records.read(name).run
         if run and run.state == "RUNNING":
             pipelines.streams.settle(name, others)
+            if unseen := pipelines.blind_spot(name):
+                session.context.progress.warn(unseen)
         elif not run or run.state != "COMPLETED":
             session.context.progress.warn(
                 f"{name} is not running, so its output may lag. `lab run {name}` starts it."
@@ -71,6 +73,9 @@ def pipeline_steps(
     def prepared(name: str) -> list[str]:
         component = next(each for each in lab.components if lab.engine_of(name) in each.engines)
         servers = ["journal", *session.stack.servers_of(component.name)]
+        # A server that was started for this lab's datasets is one that its jobs call.
+        helpers = (each for each in lab.components if each.only_where_used and not each.engines)
+        servers += [server for each in helpers for server in session.stack.servers_of(each.name)]
         # A run on another engine has to be ended there first.
         if last := pipelines.runner.records.read(name).run:
             servers.append(pipelines.runner.engine_of(name, last).server or "")
@@ -80,6 +85,11 @@ def pipeline_steps(
     for name in names:
         before = [f"settle:{each}" for each in declared[name].after if each in streams]
         before += [f"run:{each}" for each in declared[name].after if each in names]
+        if name == lab.file.producer:
+            # Else timing would decide which of its changes are captured, and which only show in a snapshot.
+            before += [
+                f"run:{each}" for each in early - lab.waiting_for([name]) if declared[each].captures_changes
+            ]
         steps[f"run:{name}"] = Step(functools.partial(run, name), [*before, *prepared(name)])
     commands = [name for name in early if isinstance(declared[name], CommandPipeline)]
     awaited = {each for name in names for each in declared[name].after} | set(names if converge else ())

@@ -138,7 +138,10 @@ def _check_pipeline(session: Session, name: str) -> Check:
     file = session.lab.file
     if name == file.producer:
         return producing.check_producer(session)
-    if problem := pipelines_of(session, read_only=True).problem(name):
+    pipelines = pipelines_of(session, read_only=True)
+    if problem := pipelines.problem(name):
         return Check(f"pipeline.{name}", "failed", problem)
+    if unseen := pipelines.blind_spot(name):
+        return Check(f"pipeline.{name}", "skipped", unseen)
     detail = "has committed all its input" if file.pipelines[name].is_streaming else "is up to date"
     return Check(f"pipeline.{name}", "passed", detail)

@@ -57,6 +57,14 @@ class Pipelines:
             return str(error)
         return None
 
+    def blind_spot(self, name: str) -> str | None:
+        """Say so if the pipeline is a running stream whose progress its engine cannot see."""
+        run, pipeline = self.runner.records.read(name).run, self._lab.file.pipelines[name]
+        if not run or run.state != "RUNNING" or not pipeline.is_streaming:
+            return None
+        reason = self._lab.engine_of(name).blind_spot(self._context, run.ref(name), pipeline)
+        return reason and f"{name} is running, but the lab cannot tell whether it has caught up: {reason}."
+
     def _start(self, name: str, start: Transition, files: NamedFiles) -> None:
         context, runner, pipeline = self._context, self.runner, self._lab.file.pipelines[name]
         engine, last = self._lab.engine_of(name), runner.records.read(name).run

@@ -116,6 +116,7 @@ class Runner:
         else:
             if has_server:
                 engine.unload(self.endpoints, ref)
+            engine.release(self.endpoints, ref)
             if step.action == "forget":
                 assert self.context
                 engine.forget(self.context, ref)

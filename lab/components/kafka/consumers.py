@@ -26,10 +26,12 @@ class GroupBacklog(Backlog):
         lag = sum(max(end - reached[each], 0) for each, end in self._end.items())
         if not lag or self._is_covered(reached):
             return None
-        if lag not in self._lags:
+        is_new = lag not in self._lags
+        if is_new:
             self._lags.add(lag)
             self._moved_at = time.monotonic()
-        elif time.monotonic() - self._moved_at > _PEEK_AFTER_S:
+        is_one_short = all(end - reached[each] <= 1 for each, end in self._end.items())
+        if (is_new and is_one_short) or time.monotonic() - self._moved_at > _PEEK_AFTER_S:
             # What is left may be transaction markers, which no consumer commits past.
             with contextlib.closing(self._topics.between(reached, self._end)) as rest:
                 if next(rest, None) is None:

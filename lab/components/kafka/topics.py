@@ -7,9 +7,9 @@ from contextlib import closing, contextmanager
 from functools import cached_property
 from typing import Any
 
-from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, TopicPartition
+from kafka import KafkaAdminClient, KafkaConsumer, KafkaProducer, OffsetAndMetadata, TopicPartition
 from kafka.admin import OffsetSpec
-from kafka.errors import GroupIdNotFoundError, KafkaError, TopicAlreadyExistsError
+from kafka.errors import GroupIdNotFoundError, KafkaError, NoError, TopicAlreadyExistsError
 
 from lab.components.kafka.properties import kafka_python_options
 from lab.components.kafka.store import Offsets
@@ -70,11 +70,13 @@ class Topics:
                 self._admin.delete_topics([topic])
             wait_for(f"the deletion of topic {topic}", gone, timeout_s=_TIMEOUT_S)
 
-    def bounds(self, topics: Collection[str]) -> tuple[Offsets, Offsets]:
-        """Return the first offset of each partition, and the one after its last committed record."""
+    def bounds(self, topics: Collection[str], *, uncommitted: bool = False) -> tuple[Offsets, Offsets]:
+        """Return each partition's first offset, and the one after its last committed (or any) record."""
         if not topics:
             return {}, {}
         from kafka.protocol.consumer import IsolationLevel
+
+        isolation = IsolationLevel.READ_UNCOMMITTED if uncommitted else IsolationLevel.READ_COMMITTED
 
         def ask() -> tuple[Offsets, Offsets]:
             partitions = [
@@ -83,9 +85,7 @@ class Topics:
                 for partition in topic["partitions"]
             ]
             first, end = (
-                self._admin.list_partition_offsets(
-                    dict.fromkeys(partitions, spec), IsolationLevel.READ_COMMITTED
-                )
+                self._admin.list_partition_offsets(dict.fromkeys(partitions, spec), isolation)
                 for spec in (OffsetSpec.EARLIEST, OffsetSpec.LATEST)
             )
             return _plain(first), _plain(end)
@@ -106,6 +106,20 @@ class Topics:
                 f"the offsets of group {group}", ask, timeout_s=_TIMEOUT_S, transient=(KafkaError,)
             )
         return {partition: offset for partition, offset in offsets.items() if offset >= 0}
+
+    def commit(self, group: str, offsets: Offsets) -> None:
+        """Set the offsets of a group that has no members."""
+        wanted = {
+            TopicPartition(*each): OffsetAndMetadata(offset, "", -1) for each, offset in offsets.items()
+        }
+
+        def ask() -> None:
+            for error in self._admin.alter_group_offsets(group, wanted).values():
+                if error is not NoError:
+                    raise error()
+
+        with self._service_errors():
+            wait_for(f"the offsets of group {group}", ask, timeout_s=_TIMEOUT_S, transient=(KafkaError,))
 
     def delete_group(self, group: str) -> None:
         with self._service_errors():
