@@ -1,13 +1,14 @@
 """The cache knows where artifacts are, and whether they are whole. It never touches the network."""
 
 import json
+import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lab.artifacts.pins import digest_of, locked
 from lab.artifacts.platforms import Platform, host_platform
-from lab.artifacts.recipes import Jars, JavaBuild, Packages, Program, Recipe, content_digest
+from lab.artifacts.recipes import Jars, JavaBuild, Packages, Program, Recipe, Requirements, content_digest
 from lab.core.files import write_atomically
 
 # Jars lie one folder down, so that an artifact can be an entry of Connect's plugin path.
@@ -59,6 +60,11 @@ class Cache:
                 return [pin, files, self.platform.conda, self.install_root or self.root]
             case Packages(lock):
                 return [content_digest(lock), self.platform.wheels]
+            case Requirements(_, wanted, beside):
+                if beside:
+                    return [wanted, content_digest(beside), self.platform.wheels]
+                # The packages' scripts name the interpreter.
+                return [wanted, sys.executable, sys.implementation.cache_tag]
             case Jars(coordinates, files):
                 return [coordinates, [(path, *_stamp(path)) for path in files]]
             case JavaBuild(sources, compiles_against, bundles):

@@ -15,7 +15,7 @@ from lab.artifacts.cache import Cache
 from lab.artifacts.downloads import hash_of
 from lab.artifacts.fetching import Fetcher
 from lab.artifacts.inputs import downloads_of, tools_of
-from lab.artifacts.recipes import Packages
+from lab.artifacts.recipes import Packages, Requirements
 from lab.core.files import replacing
 from lab.core.progress import Progress
 
@@ -31,7 +31,7 @@ def export_downloads(
         inside = cache.folder("downloads").parent
         files |= {path.relative_to(inside).as_posix(): path for path in others}
         for owner, name in {owner.path(name): (owner, name) for owner, name in wanted}.values():
-            if isinstance(owner.recipes[name], Packages):
+            if isinstance(owner.recipes[name], Packages | Requirements):
                 progress.say(f"Packing {name}")
                 archive = Path(scratch, f"{owner.path(name).name}.zip")
                 _pack(owner.path(name), archive)

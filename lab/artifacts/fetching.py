@@ -5,6 +5,7 @@ import glob
 import json
 import os
 import shutil
+import sys
 import tarfile
 import uuid
 import zipfile
@@ -13,11 +14,11 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from lab.artifacts import conda, maven, pypi
+from lab.artifacts import conda, maven, pypi, requirements
 from lab.artifacts.cache import JARS, Cache, seal
 from lab.artifacts.downloads import Downloads
 from lab.artifacts.inputs import known_program_files, solution_file
-from lab.artifacts.recipes import Jars, JavaBuild, Packages, Program
+from lab.artifacts.recipes import Jars, JavaBuild, Packages, Program, Requirements
 from lab.artifacts.repository import Repository
 from lab.core.files import link_or_copy, write_atomically
 from lab.core.programs import run_program
@@ -112,6 +113,15 @@ class Fetcher:
                 pypi.install(lock, folder, cache.platform, python=python, uv_cache=uv_cache)
                 # Larger than the packages, and of use only to an attempt after a failed one.
                 shutil.rmtree(uv_cache, ignore_errors=True)
+            case Requirements(beside=beside) as recipe:
+                python = self._host_tool("python") / "bin" / "python" if beside else Path(sys.executable)
+                platform = cache.platform if beside else cache.on_host.platform
+                uv_cache = cache.folder("uv") / cache.path(name).name
+                try:
+                    requirements.install(recipe, folder, platform, python=python, uv_cache=uv_cache)
+                finally:
+                    # It would also remember that a version did not exist.
+                    shutil.rmtree(uv_cache, ignore_errors=True)
             case Jars(files=files):
                 folder /= JARS
                 folder.mkdir()

@@ -17,7 +17,7 @@ from lab.artifacts.downloads import stays_inside
 from lab.artifacts.fetching import place
 from lab.artifacts.maven import repository_path
 from lab.artifacts.pins import locked
-from lab.artifacts.recipes import Packages
+from lab.artifacts.recipes import Packages, Requirements
 from lab.core.errors import InputError, ServiceError
 from lab.core.progress import Progress
 
@@ -124,7 +124,7 @@ def _packages(cache: Cache) -> dict[str, tuple[Cache, str]]:
         f"{PACKAGES}/{owner.path(name).name}.zip": (owner, name)
         for owner in (cache, cache.on_host)
         for name, recipe in cache.recipes.items()
-        if isinstance(recipe, Packages)
+        if isinstance(recipe, Packages | Requirements)
     }
 
 

@@ -8,7 +8,7 @@ from lab.artifacts.cache import Cache
 from lab.artifacts.downloads import CHECKSUM_SUFFIX
 from lab.artifacts.maven import repository_path
 from lab.artifacts.pins import digest_of, locked
-from lab.artifacts.recipes import Jars, JavaBuild, Packages, Program
+from lab.artifacts.recipes import Jars, JavaBuild, Packages, Program, Requirements
 
 
 def solution_file(cache: Cache, program: Program) -> Path:
@@ -56,7 +56,7 @@ def tools_of(cache: Cache, name: str) -> list[tuple[Cache, str]]:
 
 def needs_network(cache: Cache, name: str) -> bool:
     return not cache.has(name) and (
-        isinstance(cache.recipes[name], Packages)
+        isinstance(cache.recipes[name], Packages | Requirements)
         or not all(path.exists() for path in downloads_of(cache, name))
         or any(needs_network(*tool) for tool in tools_of(cache, name))
     )

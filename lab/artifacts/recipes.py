@@ -22,6 +22,18 @@ class Packages:
 
 
 @dataclass(frozen=True)
+class Requirements:
+    """These are a pipeline's own packages, for the engine whose lock is `beside`.
+
+    Without a lock they are for the lab's own Python, on this machine wherever the servers run.
+    """
+
+    pipeline: str
+    wanted: tuple[str, ...]
+    beside: Path | None = None
+
+
+@dataclass(frozen=True)
 class Jars:
     """This recipe takes jars from Maven, each with its SHA-256 if that is locked, and the user's files."""
 
@@ -38,7 +50,7 @@ class JavaBuild:
     bundles: str | None = None
 
 
-Recipe = Program | Packages | Jars | JavaBuild
+Recipe = Program | Packages | Requirements | Jars | JavaBuild
 
 
 def pinned_recipes() -> dict[str, Recipe]:

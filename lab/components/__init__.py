@@ -18,6 +18,7 @@ COMPONENTS: tuple[Component, ...] = tuple(
         "iceberg",
         "flink",
         "spark",
+        "dbt",
         "journal",
         "postgres",
         "marquez",

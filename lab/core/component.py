@@ -63,6 +63,8 @@ class Component:
     warm_ups: Collection[WarmUp] = ()
     # Prefixes of the user's variables that would point it at another installation or account.
     withheld_variables: Sequence[str] = ()
+    # The files that mark a project, beside which its tool writes `target` and `logs`. Those are not code.
+    project_files: Collection[str] = ()
     # MiB of disk at the peak of installing each of its large artifacts.
     artifact_sizes_mib: Collection[tuple[str, int]] = ()
     # What `versions:` in the lab file may choose for it. The first is the default.

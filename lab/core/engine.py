@@ -1,5 +1,6 @@
 """A component implements `Engine` to add a kind of pipeline to the lab file."""
 
+import os
 import uuid
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ import msgspec
 from lab.core.errors import CheckError
 
 if TYPE_CHECKING:
+    from lab.core.checks import Check
     from lab.core.datasets import Datasets
     from lab.core.endpoints import Endpoints
     from lab.core.progress import Progress
@@ -22,6 +24,7 @@ if TYPE_CHECKING:
 
 Text = Annotated[str, msgspec.Meta(min_length=1)]
 Scalar = str | int | float | bool
+PROCESS_KEYS = ("requirements", "env", "cwd")
 # The keys below the pipeline's own, a cause and a remedy.
 Mistake = tuple[tuple[str | int, ...], str, str]
 # Triples of an input, a partition of it and an offset.
@@ -44,6 +47,11 @@ class Pipeline(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
     after: tuple[str, ...] = ()
     reads: tuple[str, ...] = ()
     watch: tuple[Text, ...] = ()
+    requirements: tuple[Text, ...] = ()
+    env: dict[str, Scalar] = msgspec.field(default_factory=dict)
+    cwd: Text | None = None
+    # Those of the last three keys that this kind of pipeline can honour. The others are refused.
+    process_keys: ClassVar[tuple[str, ...]] = ()
 
     @property
     def kind(self) -> str:
@@ -64,6 +72,9 @@ class Pipeline(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=
     def extra_jars(self) -> tuple[str, ...]:
         """Return further jars, as Maven coordinates or as paths relative to the lab file."""
         return ()
+
+    def working_folder(self, folder: Path) -> Path:
+        return Path(os.path.normpath(folder / self.cwd)) if self.cwd else folder
 
     def program_files(self, folder: Path) -> list[Path]:
         """Return the files that are run. They are code even if they change during a run."""
@@ -185,6 +196,8 @@ class Engine(ABC, Generic[P]):
     models: ClassVar[tuple[type[Pipeline], ...]]
     # The server in which its jobs run. Without one, a job is a process that ends with the `lab` command.
     server: ClassVar[str | None] = None
+    # The artifact of Python packages that its jobs run on, or None if they run on the lab's own Python.
+    packages: ClassVar[str | None] = None
     # Whether its jobs have no log but the server's.
     logs_in_server: ClassVar[bool] = False
     # How long a job's emitter may take to report the job's end by itself.
@@ -227,6 +240,14 @@ class Engine(ABC, Generic[P]):
     def forget(self, context: Context, run: RunRef) -> None:
         """Delete a stopped job's place in its input, so that the next run starts from the beginning."""
         return
+
+    def outdated(self, context: Context, run: RunRef) -> str | None:
+        """Say what has changed since a batch completed, of the inputs that only its run could name."""
+        return None
+
+    def checks(self, context: Context, run: RunRef) -> "Sequence[Check]":
+        """Return the results of the job's own tests in this run."""
+        return ()
 
     def has_reported(self, run: RunRef, namespace: str, reported: "RunSummary") -> bool:
         """Tell whether a run in the journal is this run, or a part of it."""

@@ -6,6 +6,7 @@ import os
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from lab.core.errors import InputError
 from lab.core.store import Store
 from lab.definition.documents import load_document, mistake, suggestion
 from lab.definition.lab_file import LabFile, Outside
+from lab.definition.process_keys import process_mistakes
 from lab.definition.schema import dataset_kinds, lab_file_model, of_one_kind, service_attribute
 
 ENVIRONMENT_REFERENCE = re.compile(r"\$\{env:(\w+)\}")
@@ -186,7 +188,7 @@ def _check_pipeline(lab: Lab, name: str, pipeline: Pipeline) -> None:
         if any("**" in part and part != "**" for part in Path(pattern).parts) or not Path(pattern).name:
             remedy = "Name a file, a folder, or a pattern such as sql/**/*.sql."
             raise mistake(lab.path, [*keys, "watch", index], f"{pattern!r} is no pattern of files", remedy)
-    for inner, cause, remedy in pipeline.mistakes(lab.folder):
+    for inner, cause, remedy in chain(process_mistakes(pipeline, lab.folder), pipeline.mistakes(lab.folder)):
         raise mistake(lab.path, [*keys, *inner], cause, remedy)
 
 

@@ -72,7 +72,9 @@ def pipeline_steps(
 
     def prepared(name: str) -> list[str]:
         component = next(each for each in lab.components if lab.engine_of(name) in each.engines)
-        servers = ["journal", *session.stack.servers_of(component.name)]
+        # A lab may have such a server without a dataset on it, whose creation would wait for it.
+        used = [component, *(each for each in lab.components if each.only_where_used)]
+        servers = ["journal", *(server for each in used for server in session.stack.servers_of(each.name))]
         # A server that was started for this lab's datasets is one that its jobs call.
         helpers = (each for each in lab.components if each.only_where_used and not each.engines)
         servers += [server for each in helpers for server in session.stack.servers_of(each.name)]

@@ -43,8 +43,8 @@ def dry_run(lab: Lab, arguments: Sequence[str], *, quiet: bool = False) -> int:
     try:
         result = subprocess.run(
             command_line(pipeline, [*arguments, "--dry-run"]),
-            cwd=lab.folder,
-            env=command_environment(lab),
+            cwd=pipeline.working_folder(lab.folder),
+            env=command_environment(lab, name, {}),
             stdout=subprocess.DEVNULL if quiet else None,
             stderr=subprocess.PIPE if quiet else None,
         )

@@ -36,6 +36,7 @@ from lab.lifecycle.shown_checks import outdate_checks, show_checks
 from lab.lifecycle.verify import Findings, verify
 from lab.lineage.contracts.contract import load_contract
 from lab.lineage.model.graph import Graph
+from lab.runtimes.job_settings import require_variables
 from lab.runtimes.ports import assign_ports
 from lab.runtimes.stack import Stack
 from lab.web.data_results import DataResults
@@ -182,6 +183,7 @@ def _check_inputs(lab: Lab, first_batch: Sequence[str]) -> None:
     """Find now what would otherwise fail only when every server is up."""
     for name, pipeline in lab.file.pipelines.items():
         lab.engine_of(name).preflight(lab, name, pipeline)
+        require_variables(lab, name)
     if first_batch:
         producing.producer_of(lab)
     if producing.input_files(first_batch):

@@ -38,6 +38,7 @@ class _StillFailing(NotYet):
 @dataclass
 class Findings:
     pipelines: dict[str, Check]
+    tests: list[Check] = field(default_factory=list)
     lineage: list[Check] = field(default_factory=list)
     data: dict[str, Check] = field(default_factory=dict)
     private: list[Check] = field(default_factory=list)
@@ -46,7 +47,7 @@ class Findings:
 
     @property
     def checks(self) -> tuple[Check, ...]:
-        return (*self.lineage, *self.pipelines.values(), *self.data.values(), *self.private)
+        return (*self.lineage, *self.pipelines.values(), *self.tests, *self.data.values(), *self.private)
 
 
 def verify_running(contract_path: Path | None, progress: Progress) -> Verdict:
@@ -72,6 +73,8 @@ def verify(
     """Run every check, and retry failed ones for `patience_s` unless a pipeline's state explains them."""
     order = session.lab.in_order(session.lab.file.pipelines)
     findings = Findings({name: _check_pipeline(session, name) for name in order})
+    for name, check in findings.pipelines.items():
+        findings.tests += _own_checks(session, name, is_current=check.status == "passed")
     if _failed(findings.pipelines.values()):
         patience_s = 0
     running = lineage_in(session.settings, session.home.state)
@@ -132,6 +135,15 @@ def _flush(session: Session, name: str, findings: Findings) -> None:
 
 def _failed(checks: Iterable[Check]) -> bool:
     return any(check.status == "failed" for check in checks)
+
+
+def _own_checks(session: Session, name: str, *, is_current: bool) -> list[Check]:
+    """A test that has passed counts only while the run that made it does."""
+    outdated = f"It passed in the last run of {name}, which does not hold."
+    return [
+        Check(each.name, "skipped", outdated) if each.status == "passed" and not is_current else each
+        for each in pipelines_of(session, read_only=True).own_checks(name)
+    ]
 
 
 def _check_pipeline(session: Session, name: str) -> Check:

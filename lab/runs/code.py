@@ -12,7 +12,7 @@ import msgspec
 
 from lab.artifacts.pins import digest_of
 from lab.artifacts.recipes import content_digest
-from lab.core.engine import Pipeline
+from lab.core.engine import PROCESS_KEYS, Pipeline, as_text
 from lab.core.files import is_source
 from lab.core.python_imports import local_imports
 from lab.definition.lab import Lab
@@ -21,7 +21,7 @@ from lab.runs.record import RunRecord
 _GENERATED_FOLDERS = frozenset(("__pycache__", "node_modules"))
 # Tools write these beside a project's file. Elsewhere, as in `models/logs`, they may hold the user's code.
 _BUILD_FOLDERS = frozenset(("target", "logs"))
-_PROJECT_FILES = frozenset(("dbt_project.yml", "pom.xml", "build.sbt", "Cargo.toml"))
+_PROJECT_FILES = frozenset(("pom.xml", "build.sbt", "Cargo.toml"))
 # A larger file is known by its size and time, and is not read by every command.
 _LARGEST_READ_BYTES = 16 << 20
 _SEPARATORS = re.compile(r"""[\s=,:;&|<>()@"'`]+|file:(?://)?|(?<!\S)-\w(?=[\w./])""")
@@ -34,8 +34,9 @@ def definition_digest(lab: Lab, pipeline: Pipeline, *surroundings: object) -> st
     imported = [each for path in files if path.suffix == ".py" for each in local_imports(lab.folder, path)]
     contents = [content_digest(path) for path in (*files, *imported)]
     settings = msgspec.to_builtins(pipeline)
-    if not pipeline.watch:
-        del settings["watch"]
+    for key in ("watch", *PROCESS_KEYS):
+        if not settings[key]:
+            del settings[key]
     return digest_of(settings, contents, lab.file.openlineage_version, lab.file.namespace, surroundings)
 
 
@@ -54,11 +55,13 @@ class NamedFiles:
     def __init__(self, lab: Lab, home: Path, pipeline: Pipeline) -> None:
         self._lab, self._own, self._watch = lab, (home, lab.path, lab.contract), pipeline.watch
         self._groups: dict[str, dict[str, _Stamp]] = {}
+        self._project_files = _PROJECT_FILES.union(*(each.project_files for each in lab.components))
         self.absent: set[str] = set()
-        for word in pipeline.words(lab.folder):
+        for word in (*pipeline.words(lab.folder), *map(as_text, pipeline.env.values())):
             quoted = (text for _, text in _QUOTED.findall(word))
             for name in filter(None, {word, *quoted, *_SEPARATORS.split(word)}):
-                self._add_named(name, streaming=pipeline.is_streaming)
+                for each in {name, str(Path(pipeline.cwd, name))} if pipeline.cwd else [name]:
+                    self._add_named(each, streaming=pipeline.is_streaming)
         for pattern in pipeline.watch:
             anchor = Path(pattern).anchor
             for path in Path(anchor or lab.folder).glob(pattern.removeprefix(anchor)):
@@ -154,7 +157,9 @@ class NamedFiles:
                 folders.clear()
                 continue
             visited.add(here.resolve())
-            skipped = _GENERATED_FOLDERS | (_BUILD_FOLDERS if _PROJECT_FILES.intersection(files) else set())
+            skipped = _GENERATED_FOLDERS | (
+                _BUILD_FOLDERS if self._project_files.intersection(files) else set()
+            )
             folders[:] = sorted(name for name in folders if name not in skipped and self._counts(here / name))
             is_built = _BUILD_FOLDERS.intersection(here.relative_to(root).parts)
             names = filter(is_source, files) if is_built else files

@@ -1,10 +1,12 @@
 """Run a lab's pipelines, and tell whether each one's last run still holds."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import msgspec
 
 from lab.artifacts.pins import digest_of
+from lab.core.checks import Check
 from lab.core.engine import Context, Engine, JobFailedError, JobStatus
 from lab.core.waiting import DeadlineError
 from lab.runs.catching_up import Streams, await_end
@@ -24,7 +26,8 @@ class Pipelines:
     def run(self, name: str, *, force: bool = False) -> None:
         """Start a stream unless it runs as the lab file says. Run a batch if it is due or forced."""
         pipeline = self._lab.file.pipelines[name]
-        wanted, files = self._wanted(name, "again" if force and not pipeline.is_streaming else "current")
+        again = not pipeline.is_streaming and (force or self._outdated(name))
+        wanted, files = self._wanted(name, "again" if again else "current")
         if not (start := self.runner.advance(name, wanted)):
             return
         if not pipeline.is_streaming:
@@ -42,7 +45,7 @@ class Pipelines:
         run, remedy = self.runner.as_it_stands(name), f"Run `lab run {name}`."
         wanted, files = self._wanted(name, "current")
         if not wanted.streaming:
-            due = why_due(run, wanted)
+            due = why_due(run, wanted) or self._outdated(name)
             return f"{name} {due}. {remedy}" if due else None
         if run is None:
             return f"{name} has not been started. {remedy}"
@@ -64,6 +67,18 @@ class Pipelines:
             return None
         reason = self._lab.engine_of(name).blind_spot(self._context, run.ref(name), pipeline)
         return reason and f"{name} is running, but the lab cannot tell whether it has caught up: {reason}."
+
+    def own_checks(self, name: str) -> Sequence[Check]:
+        """Return the results of the tests that the pipeline's last run made."""
+        run = self.runner.records.read(name).run
+        return self.runner.engine_of(name, run).checks(self._context, run.ref(name)) if run else ()
+
+    def _outdated(self, name: str) -> str | None:
+        run, engine = self.runner.records.read(name).run, self._lab.engine_of(name)
+        if not run or (run.state, run.engine) != ("COMPLETED", engine.name):
+            return None
+        change = engine.outdated(self._context, run.ref(name))
+        return change and f"is stale: {change}"
 
     def _start(self, name: str, start: Transition, files: NamedFiles) -> None:
         context, runner, pipeline = self._context, self.runner, self._lab.file.pipelines[name]

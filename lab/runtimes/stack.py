@@ -4,10 +4,11 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from lab.artifacts.recipes import Recipe, pinned_recipes, user_jars
+from lab.artifacts.recipes import Packages, Recipe, Requirements, pinned_recipes, user_jars
 from lab.core.component import Component, Plan
 from lab.core.endpoints import Endpoints
 from lab.core.server import Service, WarmUp
+from lab.definition.lab import Lab
 from lab.definition.lab_file import Outside
 
 
@@ -75,6 +76,21 @@ def jars_artifact(pipeline: str) -> str:
     return f"jars-of-{pipeline}"
 
 
+def requirements_artifact(pipeline: str) -> str:
+    return f"requirements-of-{pipeline}"
+
+
+def requirements_recipes(lab: Lab, recipes: Mapping[str, Recipe]) -> dict[str, Recipe]:
+    """Return a recipe for each pipeline that has `requirements`. `recipes` has the engines' own packages."""
+    found: dict[str, Recipe] = {}
+    for name, pipeline in lab.file.pipelines.items():
+        if pipeline.requirements:
+            engines = recipes.get(lab.engine_of(name).packages or "")
+            lock = engines.lock if isinstance(engines, Packages) else None
+            found[requirements_artifact(name)] = Requirements(name, pipeline.requirements, lock)
+    return found
+
+
 def all_recipes(components: Iterable[Component], plan: Plan | None = None) -> dict[str, Recipe]:
     recipes = pinned_recipes()
     for each in components:
@@ -93,7 +109,8 @@ def plan_stack(plan: Plan) -> Stack:
         for each in hosted
     }
     services = {server.name: server for servers in own.values() for server in servers}
-    extra = {
+    recipes = all_recipes(lab.components, plan)
+    extra = requirements_recipes(lab, recipes) | {
         jars_artifact(name): user_jars(jars)
         for name, each in lab.file.pipelines.items()
         if (jars := lab.jars(each))
@@ -107,7 +124,7 @@ def plan_stack(plan: Plan) -> Stack:
         outside=outside,
         namespace=lab.file.namespace,
         journal_token=lab.file.journal.token() if lab.file.journal else None,
-        recipes=all_recipes(lab.components, plan) | extra,
+        recipes=recipes | extra,
         artifacts=frozenset(extra).union(
             *(each.artifacts for each in services.values()),
             *(each.plan_client_artifacts(plan) for each in used),

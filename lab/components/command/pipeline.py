@@ -9,7 +9,7 @@ from typing import Annotated, Self
 
 import msgspec
 
-from lab.core.engine import Mistake, Pipeline, Scalar, as_text, require_file
+from lab.core.engine import PROCESS_KEYS, Mistake, Pipeline, Scalar, as_text, require_file
 from lab.core.files import is_source
 
 # Tools that read these files and folders without being told.
@@ -27,9 +27,10 @@ class CommandPipeline(Pipeline, frozen=True, tag="command"):
     """A program on this machine. `python` is the lab's own, which has the Kafka and OpenLineage clients."""
 
     run: Annotated[tuple[Scalar, ...], msgspec.Meta(min_length=1)]
+    process_keys = PROCESS_KEYS
 
     def program_files(self, folder: Path) -> list[Path]:
-        words = list(map(str, self.run))
+        folder, words = self.working_folder(folder), list(map(str, self.run))
         script = next((word for word in words[1:] if not word.startswith("-")), "")
         if script and words[words.index(script, 1) - 1] == "-m":
             package = script.partition(".")[0]
@@ -38,7 +39,7 @@ class CommandPipeline(Pipeline, frozen=True, tag="command"):
 
     def words(self, folder: Path) -> list[str]:
         """Return the command's words, the code that its shell scripts name, and what its tools imply."""
-        words = list(map(as_text, self.run))
+        folder, words = self.working_folder(folder), list(map(as_text, self.run))
         tokens = _tokens(" ".join(words))
         words += tokens
         unread, scripts = list(tokens), set()
@@ -63,6 +64,8 @@ class CommandPipeline(Pipeline, frozen=True, tag="command"):
     def with_file(self, folder: Path, file: str) -> Self | None:
         """Replace the first `-m MODULE` or file with the same suffix, else the program's own file."""
         words = list(map(as_text, self.run))
+        if self.cwd:
+            file, folder = str(folder / file), self.working_folder(folder)
 
         for index, word in enumerate(words):
             if word == "-m" and file.endswith(".py"):
@@ -80,7 +83,7 @@ class CommandPipeline(Pipeline, frozen=True, tag="command"):
 
     def mistakes(self, folder: Path) -> Iterator[Mistake]:
         if self.run[0] == "python" and len(self.run) > 1 and str(self.run[1]).endswith(".py"):
-            yield from require_file(folder, str(self.run[1]), "run", 1)
+            yield from require_file(self.working_folder(folder), str(self.run[1]), "run", 1)
 
 
 def _tokens(text: str) -> list[str]:

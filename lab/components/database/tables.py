@@ -11,11 +11,17 @@ from lab.core.rows import Row
 from lab.core.store import BATCH_ROWS, UnreadableError, batched
 
 _KINDS = {"v": "VIEW", "m": "MATERIALIZED VIEW", "f": "FOREIGN TABLE"}
-_NO_SUCH_TABLE = "42P01"
 _KEY = """
 SELECT attname FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = ANY (indkey)
 WHERE indrelid = to_regclass(:table) AND indisprimary ORDER BY array_position(indkey, attnum)
 """
+
+
+def version_of(endpoints: Endpoints, name: str) -> str:
+    """Return the version of a table or a view, which is named as in SQL."""
+    with connected(endpoints) as connection:
+        [[table]] = connection.run("SELECT to_regclass(:name)::text", name=name)
+        return connection.run(sql.version_query(table))[0][0] if table else "absent"
 
 
 class Table:
@@ -59,13 +65,7 @@ class Table:
             connection.run("COMMIT")
 
     def version(self) -> str:
-        with connected(self._endpoints) as connection:
-            try:
-                return str(connection.run(sql.version_query(self._name))[0][0])
-            except RefusedError as refusal:
-                if refusal.code != _NO_SUCH_TABLE:
-                    raise
-        return "absent"
+        return version_of(self._endpoints, self._name)
 
     def batches(self) -> Iterator[list[dict[str, Any]]]:
         """Yield the rows of one moment, in the order of the primary key if there is one."""

@@ -21,7 +21,8 @@ from lab.core.python_imports import local_imports
 from lab.core.server import Client, Launch, Site
 from lab.core.waiting import NotYet, wait_for
 from lab.definition.lab import Lab
-from lab.runtimes.stack import jars_artifact
+from lab.runtimes.job_settings import with_job_settings
+from lab.runtimes.stack import jars_artifact, requirements_artifact
 
 if TYPE_CHECKING:
     from lab.journal.status import RunSummary
@@ -31,6 +32,7 @@ class FlinkEngine(ConsumerEngine[FlinkPipeline]):
     name = "flink"
     models = (PyFlinkPipeline, FlinkJarPipeline, FlinkSqlPipeline)
     server = flink.JOBMANAGER.name
+    packages = "flink"
     emitter_patience_s = 1.5
 
     def new_run_id(self) -> str:
@@ -116,7 +118,8 @@ def _submit(context: Context, run: RunRef, pipeline: FlinkPipeline) -> int:
         if sql:
             arguments += sql.arguments(site, name)
         elif isinstance(pipeline, PyFlinkPipeline):
-            modules = ",".join(map(str, local_imports(lab.folder, file)))
+            required = [site.artifact(requirements_artifact(name))] if pipeline.requirements else []
+            modules = ",".join([*map(str, local_imports(lab.folder, file)), *required])
             arguments += [*(["--pyFiles", modules] if modules else []), "--python", str(file)]
             # Flink parses a Python job's arguments twice, and each time would take `-p` for its own.
             arguments += ["--", "--"]
@@ -128,7 +131,7 @@ def _submit(context: Context, run: RunRef, pipeline: FlinkPipeline) -> int:
         return aimed_at_cluster(site, sql.given_to(client) if sql else client)
 
     client = Client(name, launch, (*flink.ARTIFACTS, *jars), secrets=tuple(sql.variables) if sql else ())
-    return context.runtime.run_client(client, context.log(name))
+    return context.runtime.run_client(with_job_settings(lab, client), context.log(name))
 
 
 ENGINE = FlinkEngine()

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import ClassVar
 
-from lab.core.engine import FilePipeline, Mistake, Text
+from lab.core.engine import PROCESS_KEYS, FilePipeline, Mistake, Text
 
 
 class FlinkPipeline(FilePipeline, frozen=True, kw_only=True):
     streaming: bool = False
+    process_keys: ClassVar[tuple[str, ...]] = ("env", "cwd")
 
     @property
     def is_streaming(self) -> bool:
@@ -16,6 +18,8 @@ class FlinkPipeline(FilePipeline, frozen=True, kw_only=True):
 
 class PyFlinkPipeline(FlinkPipeline, frozen=True, tag="pyflink"):
     """A PyFlink program that submits one job."""
+
+    process_keys = PROCESS_KEYS
 
 
 class FlinkJarPipeline(FlinkPipeline, frozen=True, tag="flink-jar"):

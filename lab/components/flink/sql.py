@@ -67,7 +67,7 @@ def read_sql_file(lab: Lab, pipeline: FlinkSqlPipeline) -> SqlFile:
         if setting.key == MODE and pipeline.streaming and (setting.value or "").lower() == "batch":
             cause = "this makes a batch of a pipeline with `streaming: true`"
             raise _mistake(path, setting.statement.line, cause, "Take one of the two out.")
-    provided = job_variables(lab.used_components())
+    provided = job_variables(lab.used_components()).union(pipeline.env)
     own = {name: line for name, line in script.variables.items() if name not in provided}
     for name, line in own.items():
         if name not in os.environ:

@@ -11,6 +11,7 @@ from lab.core.server import Launch, Site
 from lab.runtimes.templates import java_property, render
 
 ARTIFACTS = ("jdk", "python", "spark", "spark-connectors", "openlineage-spark")
+JDBC_DRIVER = "postgres-jdbc"
 MEMORY_USUAL_MIB = 500
 CLASS_PATH = ClassPath(
     "spark", (("spark", "pyspark/jars"), ("spark-connectors", JARS), ("openlineage-spark", JARS))

@@ -9,7 +9,7 @@ from msgspec import Meta
 from lab.artifacts.recipes import Recipe, pinned_recipes
 from lab.components.jvm.launching import JVM_VARIABLES
 from lab.components.jvm.listener import listener_recipes
-from lab.components.spark.client import ARTIFACTS, CLASS_PATH, MEMORY_USUAL_MIB
+from lab.components.spark.client import ARTIFACTS, CLASS_PATH, JDBC_DRIVER, MEMORY_USUAL_MIB
 from lab.components.spark.engine import ENGINE
 from lab.core.component import OUTSIDE_TIMEOUT_S, Component, Plan
 from lab.core.endpoints import Endpoints
@@ -39,6 +39,10 @@ class Spark(Component):
     versions = ("3.5", "4.1")
     outside_key = "spark"
     outside_model = OutsideSpark
+
+    def plan_client_artifacts(self, plan: Plan) -> tuple[str, ...]:
+        has_database = any(each.name == "database" for each in plan.lab.components)
+        return (*ARTIFACTS, JDBC_DRIVER) if has_database else ARTIFACTS
 
     def recipes(self, plan: Plan | None) -> dict[str, Recipe]:
         version = self.other_version(plan.lab) if plan else None

@@ -8,6 +8,7 @@ from lab.components.spark.pipeline import PySparkPipeline
 from lab.core.engine import Context, Engine, RunRef, as_text
 from lab.core.python_imports import local_imports
 from lab.core.server import Client, Launch, Site
+from lab.runtimes.job_settings import with_job_settings
 from lab.runtimes.stack import jars_artifact
 
 _DEFAULT_HEAP_MIB = 1024
@@ -17,6 +18,7 @@ _BESIDE_HEAP_MIB = 1024
 
 class SparkEngine(Engine[PySparkPipeline]):
     name = "spark"
+    packages = "spark"
     models = (PySparkPipeline,)
 
     def start(self, context: Context, run: RunRef, pipeline: PySparkPipeline) -> None:
@@ -27,6 +29,7 @@ def _run_driver(context: Context, run: RunRef, pipeline: PySparkPipeline) -> int
     lab, name = context.lab, run.name
     script = lab.folder / pipeline.file
     jars = [jars_artifact(name)] if pipeline.jars else []
+    jars += [spark.JDBC_DRIVER] if context.endpoints.url("database") else []
     settings = {"spark.app.name": name, "spark.openlineage.applicationRunId": run.id}
     # Executors on other machines need the modules that the job's functions come from.
     if context.endpoints.url("spark"):
@@ -48,7 +51,7 @@ def _run_driver(context: Context, run: RunRef, pipeline: PySparkPipeline) -> int
         )
 
     client = Client(name, launch, (*spark.ARTIFACTS, *jars), memory_limit_mib=heap_mib + _BESIDE_HEAP_MIB)
-    return context.runtime.run_client(client, context.log(name))
+    return context.runtime.run_client(with_job_settings(lab, client), context.log(name))
 
 
 ENGINE = SparkEngine()

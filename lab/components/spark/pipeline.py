@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from lab.core.engine import FilePipeline, Mistake
+from lab.core.engine import PROCESS_KEYS, FilePipeline, Mistake
 
 _DRIVER_MEMORY = "spark.driver.memory"
 _MIB_PER_UNIT = {"k": 2**-10, "m": 1, "g": 2**10, "t": 2**20}
@@ -12,6 +12,8 @@ _MIB_PER_UNIT = {"k": 2**-10, "m": 1, "g": 2**10, "t": 2**20}
 
 class PySparkPipeline(FilePipeline, frozen=True, tag="pyspark"):
     """A PySpark batch."""
+
+    process_keys = PROCESS_KEYS
 
     @property
     def driver_heap_mib(self) -> int | None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from lab.artifacts.cache import Cache
 from lab.artifacts.pins import digest_of
-from lab.artifacts.recipes import Packages, Program
+from lab.artifacts.recipes import Packages, Program, Requirements
 from lab.core.files import link_or_copy, open_to_all
 from lab.core.progress import Progress
 from lab.runtimes.compose import engine
@@ -64,7 +64,10 @@ class Image:
         """Split the artifacts into the large ones, which seldom change, and the rest."""
         recipes = self.cache.recipes
         large = sorted(name for name in self.artifacts if isinstance(recipes[name], Program | Packages))
-        return large, sorted(set(self.artifacts) - set(large))
+        for_host = (
+            name for name, each in recipes.items() if isinstance(each, Requirements) and not each.beside
+        )
+        return large, sorted(set(self.artifacts).difference(large, for_host))
 
     def _stages(self) -> tuple["Image", "Image"]:
         """With two images, a changed jar does not send the gigabytes beneath it to the engine again."""

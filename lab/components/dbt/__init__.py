@@ -1,0 +1,1 @@
+"""This component builds dbt projects on the source database."""

@@ -1,0 +1,58 @@
+"""These are the keys of a `dbt` pipeline."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from lab.core.engine import Mistake, Pipeline, Scalar, Text, as_text, require_file
+
+PROJECT_FILE = "dbt_project.yml"
+# The settings that name a project's folders, each with its default.
+_FOLDERS = {
+    **{f"{kind}-paths": f"{kind}s" for kind in ("model", "seed", "test", "macro", "snapshot")},
+    "packages-install-path": "dbt_packages",
+}
+_OWN_OPTIONS = (
+    *("--project-dir", "--profiles-dir", "--profile", "--target", "-t", "--target-path", "--log-path"),
+    *("--vars", "--no-write-json", "--send-anonymous-usage-stats"),
+)
+
+
+class DbtPipeline(Pipeline, frozen=True, tag="dbt"):
+    """A dbt project, which `dbt build` builds in `schema` of the source database."""
+
+    project: Text
+    schema: Text = "public"
+    vars: dict[str, Any] = msgspec.field(default_factory=dict)
+    args: tuple[Scalar, ...] = ()
+    process_keys = ("env",)
+
+    def words(self, folder: Path) -> list[str]:
+        """Name only what dbt reads, since the project's folder may hold the whole lab."""
+        project = folder / self.project
+        settings = _settings(project / PROJECT_FILE)
+        names = [PROJECT_FILE, "selectors.yml"]
+        for key, default in _FOLDERS.items():
+            given = settings.get(key, default)
+            names += map(str, given if isinstance(given, list) else [given])
+        return [os.path.relpath(project / name, folder) for name in names]
+
+    def mistakes(self, folder: Path) -> Iterator[Mistake]:
+        yield from require_file(folder, f"{self.project}/{PROJECT_FILE}", "project")
+        for index, word in enumerate(self.args):
+            if (option := as_text(word).partition("=")[0]) in _OWN_OPTIONS:
+                yield ("args", index), f"the lab sets {option} itself", "See the keys `schema` and `vars`."
+
+
+def _settings(file: Path) -> dict[str, Any]:
+    import yaml
+
+    try:
+        settings = yaml.safe_load(file.read_bytes())
+    except (OSError, ValueError, RecursionError, yaml.YAMLError):
+        # dbt will say so itself, with the line.
+        return {}
+    return settings if isinstance(settings, dict) else {}
