@@ -65,8 +65,8 @@ class Cache:
                     return [wanted, content_digest(beside), self.platform.wheels]
                 # The packages' scripts name the interpreter.
                 return [wanted, sys.executable, sys.implementation.cache_tag]
-            case Jars(coordinates, files):
-                return [coordinates, [(path, *_stamp(path)) for path in files]]
+            case Jars(coordinates, files, transitive):
+                return [coordinates, [(path, *_stamp(path)) for path in files], *transitive]
             case JavaBuild(sources, compiles_against, bundles):
                 return [
                     content_digest(sources),

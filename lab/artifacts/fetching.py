@@ -14,10 +14,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from lab.artifacts import conda, maven, pypi, requirements
+from lab.artifacts import conda, dependencies, maven, pypi, requirements
 from lab.artifacts.cache import JARS, Cache, seal
 from lab.artifacts.downloads import Downloads
-from lab.artifacts.inputs import known_program_files, solution_file
+from lab.artifacts.inputs import known_jars, known_program_files, resolution_file, solution_file
 from lab.artifacts.recipes import Jars, JavaBuild, Packages, Program, Requirements
 from lab.artifacts.repository import Repository
 from lab.core.files import link_or_copy, write_atomically
@@ -77,8 +77,8 @@ class Fetcher:
         match self._cache.recipes[name]:
             case Program():
                 return self._download("conda", self.program_files(name).items(), self._conda_channel)
-            case Jars(coordinates):
-                wanted = [(maven.repository_path(each), sha256) for each, sha256 in coordinates]
+            case Jars() as jars:
+                wanted = [(maven.repository_path(each), sha256) for each, sha256 in self._all_of(jars)]
                 return self._download("maven", wanted, self._maven_repository)
         return []
 
@@ -101,6 +101,17 @@ class Fetcher:
             files = conda.solve(program.pin, cache.platform, cache.folder("index"))
             write_atomically(solution_file(cache, program), json.dumps(files))
         return files
+
+    def _all_of(self, jars: Jars) -> tuple[tuple[str, str | None], ...]:
+        if known_jars(self._cache, jars) is None:
+            resolved = dependencies.resolve(
+                jars.transitive,
+                lambda path: self._downloads.get(path, None, self._maven_repository, kind="maven"),
+                jdk=self._host_tool("jdk"),
+                maven=self._host_tool("maven"),
+            )
+            write_atomically(resolution_file(self._cache, jars), json.dumps(resolved))
+        return known_jars(self._cache, jars) or ()
 
     def _make(self, name: str, folder: Path) -> None:
         cache = self._cache

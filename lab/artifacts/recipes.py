@@ -10,6 +10,9 @@ from pathlib import Path
 
 from lab.artifacts.pins import ProgramPin, locked, pins, requirements_lock
 
+# After a coordinate, this asks for its dependencies too. It is spelled as in Spark's ADD JAR.
+TRANSITIVE = "?transitive=true"
+
 
 @dataclass(frozen=True)
 class Program:
@@ -39,6 +42,8 @@ class Jars:
 
     coordinates: tuple[tuple[str, str | None], ...] = ()
     files: tuple[Path, ...] = ()
+    # Coordinates that bring their dependencies.
+    transitive: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -65,15 +70,21 @@ def pinned_recipes() -> dict[str, Recipe]:
 
 def user_jars(entries: Iterable[str | Path]) -> Jars:
     """Make a recipe for coordinates, and for paths to jars or to folders of jars."""
-    known = {coordinate: sha256 for jars in locked("maven").values() for coordinate, sha256 in jars.items()}
-    coordinates: list[tuple[str, str | None]] = []
+    coordinates: list[str] = []
     files: list[Path] = []
     for entry in entries:
         if isinstance(entry, str):
-            coordinates.append((entry, known.get(entry)))
+            coordinates.append(entry)
         else:
             files += sorted(entry.rglob("*.jar")) if entry.is_dir() else [entry]
-    return Jars(tuple(coordinates), tuple(files))
+    transitive = tuple(each.removesuffix(TRANSITIVE) for each in coordinates if each.endswith(TRANSITIVE))
+    alone = (each for each in coordinates if not each.endswith(TRANSITIVE))
+    return Jars(with_known_hashes(alone), tuple(files), transitive)
+
+
+def with_known_hashes(coordinates: Iterable[str]) -> tuple[tuple[str, str | None], ...]:
+    known = {coordinate: sha256 for jars in locked("maven").values() for coordinate, sha256 in jars.items()}
+    return tuple((each, known.get(each)) for each in coordinates)
 
 
 def content_digest(root: Path) -> str:

@@ -23,7 +23,7 @@ from lab.definition.process_keys import process_mistakes
 from lab.definition.schema import dataset_kinds, lab_file_model, of_one_kind, service_attribute
 
 ENVIRONMENT_REFERENCE = re.compile(r"\$\{env:(\w+)\}")
-_COORDINATE = re.compile(r"\w[\w.-]*(:\w[\w.+-]*){2,3}")
+_COORDINATE = re.compile(r"\w[\w.-]*(:\w[\w.+-]*){2,3}(\?transitive=true)?")
 
 
 @dataclass(frozen=True)
