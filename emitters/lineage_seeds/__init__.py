@@ -1,4 +1,4 @@
-"""Reads typed rows from a CSV, TSV or JSON file, as people and spreadsheets save it.
+"""Reads typed rows from a CSV, TSV, JSON or Parquet file, as people and spreadsheets save it.
 
     for row in read_rows("staff.csv", {"id": "long", "name": "string", "hired": "date"}, required=["id"]):
         print(row.line, row.values["hired"])

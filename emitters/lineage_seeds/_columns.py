@@ -1,14 +1,17 @@
 """Matches a file's headings to the columns that it must have, and gives each column its type."""
 
+import base64
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import time
 from functools import lru_cache
+from typing import Any
 from uuid import UUID
 
+from lineage_seeds._nested import Lists, Structs
 from lineage_seeds._numbers import Decimals, Floats, Integers
-from lineage_seeds._rows import BadRow, ColumnType, Warn, shown
+from lineage_seeds._rows import BadRow, ColumnType, Warn, key_of, shown
 from lineage_seeds._times import Dates, LocalTimes, Times
 
 _BOOLEANS = dict.fromkeys(("true", "t", "yes", "y", "1"), True) | dict.fromkeys(
@@ -23,6 +26,7 @@ class _Plain(ColumnType):
     convert: Callable[[str], object]
     kind: str
     example: str
+    takes: tuple[type, ...] = ()
 
     def read(self, cell: str) -> object:
         try:
@@ -31,12 +35,37 @@ class _Plain(ColumnType):
             raise ValueError(f"{shown(cell)} is not {self.kind}.\nWrite it like {self.example}.") from None
 
 
+class _Uuids(_Plain):
+    def spell(self, content: bytes) -> str:
+        return content.hex() if len(content) == 16 else super().spell(content)
+
+
+@dataclass
+class _Binary(ColumnType):
+    """Reads Base64, or hexadecimal digits after \\x as PostgreSQL exports them."""
+
+    length: int | None = None
+
+    def spell(self, content: bytes) -> str:
+        return f"\\x{content.hex()}"
+
+    def read(self, cell: str) -> bytes:
+        try:
+            content = bytes.fromhex(cell[2:]) if cell[:2] == "\\x" else base64.b64decode(cell, validate=True)
+        except ValueError:
+            raise ValueError(f"{shown(cell)} is not Base64.\nWrite it like aGk= or \\x6869.") from None
+        if self.length not in (None, len(content)):
+            raise ValueError(f"{shown(cell)} has {len(content)} bytes.\nGive it {self.length}.")
+        return content
+
+
 _TYPES: dict[str, Callable[[], ColumnType]] = {
     # Encoding finds half of a surrogate pair, which JSON can spell and no store can hold.
     "string": lambda: _Plain(lambda cell: cell.encode().decode(), "whole text", "\\ud83d\\ude00, in pairs"),
-    "boolean": lambda: _Plain(lambda cell: _BOOLEANS[cell.lower()], "true or false", "true"),
+    "boolean": lambda: _Plain(lambda cell: _BOOLEANS[cell.lower()], "true or false", "true", (bool,)),
     "time": lambda: _Plain(time.fromisoformat, "a time of day", "14:05:00"),
-    "uuid": lambda: _Plain(UUID, "a UUID", str(UUID(int=1))),
+    "uuid": lambda: _Uuids(UUID, "a UUID", str(UUID(int=1))),
+    "binary": _Binary,
     "int": lambda: Integers(bits=32),
     "long": lambda: Integers(bits=64),
     "float": Floats,
@@ -47,7 +76,14 @@ _TYPES: dict[str, Callable[[], ColumnType]] = {
 }
 
 
-def _type(name: str, spelling: str) -> ColumnType:
+def _type(name: str, spelling: Any) -> ColumnType:
+    if isinstance(spelling, Mapping) and spelling:
+        return Structs({member: _type(f"{name}.{member}", each) for member, each in spelling.items()})
+    if isinstance(spelling, list) and len(spelling) == 1:
+        return Lists(_type(name, spelling[0]))
+    spelling = str(spelling)
+    if fixed := re.fullmatch(r"fixed\[(\d+)\]", spelling):
+        return _Binary(int(fixed[1]))
     if decimal := re.fullmatch(r"decimal\(\s*(\d\d?)\s*,\s*(\d\d?)\s*\)", spelling):
         return Decimals(int(decimal[1]), int(decimal[2]))
     if spelling not in _TYPES:
@@ -55,18 +91,13 @@ def _type(name: str, spelling: str) -> ColumnType:
     return _TYPES[spelling]()
 
 
-def _key(heading: str) -> str:
-    return re.sub(r"[\W_]", "", heading.casefold())
-
-
 class Columns:
-    def __init__(self, types: Mapping[str, str], required: Collection[str]) -> None:
-        self.spellings = types
+    def __init__(self, types: Mapping[str, Any], required: Collection[str]) -> None:
         self.types = {name: _type(name, spelling) for name, spelling in types.items()}
         self.required = frozenset(required)
         self.needed = f"The file needs {', '.join(types)}."
         self.named = lru_cache(maxsize=1024)(self._named)
-        self._names = {_key(name): name for name in types}
+        self._names = {key_of(name): name for name in types}
         if not types or len(self._names) < len(types) or "" in self._names:
             raise ValueError("give one column or more, whose names differ in their letters or digits")
         if unknown := sorted(self.required - types.keys()):
@@ -74,7 +105,7 @@ class Columns:
 
     def _named(self, heading: str) -> str | None:
         """Return the column that a heading names: `Staff ID`, `staffId` and `STAFF_ID` all name staff_id."""
-        key = _key(heading)
+        key = key_of(heading)
         # Only remarks that change nothing: `price (cents)` must not pass for the plain column.
         remarked = (
             name

@@ -6,20 +6,13 @@ from collections.abc import Generator, Iterator
 from typing import Any
 
 from lineage_seeds._columns import Columns
-from lineage_seeds._rows import BadRow, Cells, Number, Warn, line_at
+from lineage_seeds._rows import DECODER, BadRow, Cells, Warn, cell_of, line_at
 
 MAX_WRAPPERS = 4
 
 Members = tuple[tuple[str, Any], ...]  # An object, with any duplicate keys.
 Found = Generator[tuple[int, Any], None, int]  # Yields positions and values, returns where it stopped.
 
-_DECODER = json.JSONDecoder(
-    object_pairs_hook=tuple,
-    parse_float=Number,
-    parse_int=Number,
-    parse_constant=lambda name: None if name == "NaN" else float(name),  # pandas writes NaN for null.
-    strict=False,
-)
 _COMMENTS = r"(?:\s|(?://|#)[^\n]*)*+"
 _START = re.compile(_COMMENTS + r'(\{\s*["\'}]|\[\s*[{\["\]])')
 _GAP = re.compile(rf"{_COMMENTS},?{_COMMENTS}")
@@ -30,13 +23,20 @@ def looks_like_json(text: str) -> bool:
     return bool(_START.match(text))
 
 
-def json_rows(text: str, columns: Columns, warn: Warn) -> Iterator[Cells]:
+def json_objects(text: str, columns: Columns | None = None) -> Iterator[tuple[int, Members]]:
+    """Yield each row with its line. Only the names of `columns` tell a row from an object around rows."""
     line, counted = 1, 0
-    layouts: dict[tuple[str, ...], dict[str, int]] = {}
     for position, members in _values(text, columns):
         line, counted = line + text.count("\n", counted, position), position
         if not isinstance(members, tuple):
-            raise BadRow(line, f"this value is not a JSON object.\n{columns.needed}")
+            remedy = columns.needed if columns else "Make each row an object."
+            raise BadRow(line, f"this value is not a JSON object.\n{remedy}")
+        yield line, members
+
+
+def json_rows(text: str, columns: Columns, warn: Warn) -> Iterator[Cells]:
+    layouts: dict[tuple[str, ...], dict[str, int]] = {}
+    for line, members in json_objects(text, columns):
         keys = tuple(key for key, _ in members)
         if keys not in layouts:
             layouts[keys] = columns.places(
@@ -51,14 +51,11 @@ def json_rows(text: str, columns: Columns, warn: Warn) -> Iterator[Cells]:
     columns.warn_of_extras(all_keys, warn)
 
 
-def _cell(value: object, name: str, line: int, columns: Columns) -> str:
-    if isinstance(value, Number):
-        return value
-    if value is None or isinstance(value, str):
-        return (value or "").strip()
-    if isinstance(value, bool) and columns.spellings[name] == "boolean":
-        return str(value)
-    raise BadRow(line, f"{name} is neither text nor a number.\nGive it one plain value.")
+def _cell(value: object, name: str, line: int, columns: Columns) -> Any:
+    try:
+        return cell_of(value, columns.types[name])
+    except ValueError as error:
+        raise BadRow(line, f"{name} {error}") from None
 
 
 def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
@@ -68,7 +65,7 @@ def _skip(pattern: re.Pattern[str], text: str, position: int) -> int:
 
 def _decode(text: str, position: int) -> tuple[Any, int]:
     try:
-        return _DECODER.raw_decode(text, position)
+        return DECODER.raw_decode(text, position)
     except json.JSONDecodeError as error:
         # The parser notices a row that was cut off only on a later line.
         start = line_at(text, position)
@@ -81,7 +78,7 @@ def _decode(text: str, position: int) -> tuple[Any, int]:
         ) from None
 
 
-def _values(text: str, columns: Columns) -> Iterator[tuple[int, Any]]:
+def _values(text: str, columns: Columns | None) -> Iterator[tuple[int, Any]]:
     position = _skip(_GAP, text, 0)
     while position < len(text):
         end = yield from (
@@ -99,9 +96,11 @@ def _elements(text: str, start: int) -> Found:
     return position + 1
 
 
-def _unwrapped(text: str, start: int, columns: Columns) -> Found:
+def _unwrapped(text: str, start: int, columns: Columns | None) -> Found:
     value, end = _decode(text, start)
-    if _is_by_column(value, columns):
+    if columns is None:
+        yield start, value
+    elif _is_by_column(value, columns):
         yield from ((start, row) for row in _transposed(value))
     elif not _is_row(value, columns) and (paths := list(_paths_to_rows(value, columns, MAX_WRAPPERS))):
         if len(paths) > 1:
@@ -118,7 +117,12 @@ def _is_row(value: Any, columns: Columns) -> bool:
 
 def _is_by_column(value: Any, columns: Columns) -> bool:
     """Tell whether this is a table as pandas writes one: {"price": {"0": 1.5, "1": 2}, ...}."""
-    return _is_row(value, columns) and all(isinstance(column, tuple | list) for _, column in value)
+    return (
+        _is_row(value, columns)
+        and all(isinstance(column, tuple | list) for _, column in value)
+        # A row of nested columns alone looks the same.
+        and any(tuple not in columns.types[name].takes for key, _ in value if (name := columns.named(key)))
+    )
 
 
 def _transposed(table: Members) -> list[Members]:

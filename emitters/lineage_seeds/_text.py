@@ -14,7 +14,6 @@ _NOT_TEXT = {
     b"PK\x03\x04": "a workbook or a zip archive",
     b"\xd0\xcf\x11\xe0": "an Excel workbook",
     b"\x1f\x8b": "compressed with gzip",
-    b"PAR1": "a Parquet file",
     b"%PDF": "a PDF",
 }
 _OTHER_LATIN = ("cp1250", "mac_roman", "cp850")
@@ -33,7 +32,7 @@ def read_text(path: Path, warn: Warn) -> str:
         with path.open("rb") as stream:
             content = b"" if path.stat().st_size > MAX_BYTES else stream.read(MAX_BYTES + 1)
     except OSError as error:
-        raise BadRow(0, f"{error.strerror}.\nName a CSV, TSV or JSON file.") from None
+        raise BadRow(0, f"{error.strerror}.\nName a CSV, TSV, JSON or Parquet file.") from None
     if max(len(content), path.stat().st_size) > MAX_BYTES:
         raise BadRow(0, f"it is larger than {MAX_BYTES >> 20} MiB.\nSplit it.")
     for start, kind in _NOT_TEXT.items():

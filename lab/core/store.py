@@ -16,6 +16,7 @@ from lab.core.rows import Row, arrow_table, as_json, row_in
 
 if TYPE_CHECKING:
     from lab.core.endpoints import Endpoints
+    from lab.definition.lab import Lab
     from lab.lineage.model.graph import Dataset, Graph, Name
 
 Spec = TypeVar("Spec", bound=msgspec.Struct)
@@ -74,6 +75,8 @@ class Store(ABC, Generic[Spec]):
     model: ClassVar[type[msgspec.Struct]]
     # The method of `lab.testing.Data` that hands out what `read` yields.
     reader: ClassVar[str] = "rows"
+    # Whether a key may have several records, of which a later one is read after the earlier ones.
+    ordered: ClassVar[bool] = False
     # Whether a `load` that is killed leaves all of its rows or none. If not, the dataset is created anew.
     loads_atomically: ClassVar[bool] = True
     # Whether a dataset from which everything was removed still `exists`.
@@ -86,6 +89,11 @@ class Store(ABC, Generic[Spec]):
     @classmethod
     def mistakes(cls, spec: Spec) -> Iterator[Mistake]:
         """Yield what is wrong with the dataset's keys, beyond its model's types and `tabular_mistakes`."""
+        return iter(())
+
+    @classmethod
+    def warnings(cls, spec: Spec, lab: "Lab") -> Iterator[str]:
+        """Yield what `lab up` says before it starts a server, of keys that may keep a job from working."""
         return iter(())
 
     @classmethod
@@ -137,7 +145,8 @@ class Store(ABC, Generic[Spec]):
 
         Each row has every declared column, in their order, as None or as a value of the column's type: bool,
         int, float, Decimal, str, bytes, UUID, date, time, datetime (in UTC for `timestamptz`), dict or list.
-        Keys are filled and unique. Without declared columns, the rows are as the file has them.
+        Keys are filled, and unique unless the store is `ordered`. Without declared columns, the rows are as
+        the file has them. Raise InputError, with a clause as its cause, if the dataset cannot take the rows.
         """
         raise NotImplementedError
 
@@ -175,9 +184,6 @@ class DocumentStore(Store[Spec]):
 
     `lab prove` can change these and write them back.
     """
-
-    # Whether `documents` yields a later record of a key after the earlier ones.
-    ordered: ClassVar[bool] = False
 
     @abstractmethod
     def documents(self) -> Iterator[Document]: ...

@@ -5,7 +5,7 @@ import pytest
 from pyarrow import parquet
 from pyiceberg.schema import Schema
 
-from lab.components.iceberg.tables import _stream
+from lab.components.iceberg.reading import _stream
 
 
 def schema_of(name, number):

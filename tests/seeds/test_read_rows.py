@@ -139,7 +139,7 @@ def test_there_is_no_warning_where_the_year_cannot_come_first_or_it_makes_no_dif
 @pytest.mark.parametrize(
     ("columns", "required", "cause"),
     [
-        ({"photo": "binary"}, [], "photo cannot be read as 'binary'"),
+        ({"photo": "image"}, [], "photo cannot be read as 'image'"),
         ({"id": "int", "ID": "int"}, [], "names differ"),
         ({"id": "int"}, ["key"], "key is required"),
     ],

@@ -1,20 +1,21 @@
 """Iceberg tables are created, read and dropped through pyiceberg."""
 
 import functools
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 from pyiceberg import exceptions
 from pyiceberg.catalog.rest import RestCatalog
-from pyiceberg.schema import Schema, index_name_by_id
 from pyiceberg.table import Table
 from pyiceberg.table.update import AssertRefSnapshotId, RemoveSnapshotsUpdate
 
 from lab.components.iceberg.upkeep import TABLE_DEFAULTS, changes_data, expirable, lineage_of
+from lab.core.columns import Columns
 from lab.core.endpoints import Endpoints
-from lab.core.errors import ServiceError
-from lab.core.store import BATCH_ROWS, UnreadableError
+from lab.core.errors import InputError, ServiceError
+from lab.core.rows import Row
+from lab.core.store import UnreadableError
 
 # The errors of `requests` and pyarrow are OSErrors; an answer of HTML is a ValueError.
 _FAILURES = (
@@ -24,7 +25,6 @@ _FAILURES = (
     exceptions.NoSuchTableError,
     exceptions.NoSuchNamespaceError,
 )
-_SMALL_FILE_BYTES = 2**20
 
 
 class _Catalog(RestCatalog):
@@ -39,9 +39,10 @@ class _Catalog(RestCatalog):
 class Tables:
     def __init__(self, endpoints: Endpoints) -> None:
         self._url, s3 = endpoints.url("iceberg") or "", endpoints.properties("s3")
+        self._s3_url = endpoints.url("s3") or ""
         properties = {
             "uri": self._url,
-            "s3.endpoint": endpoints.url("s3") or "",
+            "s3.endpoint": self._s3_url,
             "s3.access-key-id": s3["access_key"],
             "s3.secret-access-key": s3["secret_key"],
             "s3.region": s3["region"],
@@ -55,8 +56,6 @@ class Tables:
         try:
             yield
         except _FAILURES as error:
-            if "support equality deletes" in str(error):
-                raise UnreadableError("The table has equality deletes, which the lab cannot read.") from None
             raise ServiceError(f"The catalog at {self._url} failed: {error}", "See `lab status`.") from None
 
     def _load(self, table: str) -> Table | None:
@@ -74,14 +73,16 @@ class Tables:
         with self._service_errors():
             self._catalog.create_namespace_if_not_exists(table.rpartition(".")[0])
 
-    def create(self, table: str, columns: Mapping[str, str]) -> None:
-        fields = [
-            {"id": number, "name": name, "type": spelling.replace(" ", ""), "required": False}
-            for number, (name, spelling) in enumerate(columns.items(), start=1)
-        ]
+    def create(self, table: str, columns: Columns, key: Sequence[str], partition_by: Sequence[str]) -> None:
+        from lab.components.iceberg.writing import UPSERT_PROPERTIES, partition_spec, schema_of
+
+        schema = schema_of(columns, key)
         with self._service_errors():
             self._catalog.create_table(
-                table, Schema.model_validate({"fields": fields}), properties=dict(TABLE_DEFAULTS)
+                table,
+                schema,
+                partition_spec=partition_spec(partition_by, columns, schema),
+                properties=TABLE_DEFAULTS | (UPSERT_PROPERTIES if key else {}),
             )
 
     def drop(self, table: str) -> None:
@@ -128,36 +129,52 @@ class Tables:
         with self._service_errors():
             return str(self._catalog.load_table(table).location())
 
-    def batches(self, table: str, *, as_stored: bool = False) -> Iterator[Any]:
-        """Yield the table's present rows as Arrow record batches.
+    def append(self, table: str, rows: Sequence[Row], columns: Columns) -> None:
+        from lab.components.iceberg.writing import append, has_columns
 
-        pyiceberg holds a whole file in memory. With `as_stored`, a file that needs no deletes or changes of
-        schema applied is streamed, with the types that Arrow gives its columns.
-        """
-        from pyiceberg.io.pyarrow import ArrowScan
-
+        loaded = self._existing(table)
+        if not has_columns(loaded.schema(), columns):
+            raise InputError(f"the table {table} has other columns than the lab file gives it")
         with self._service_errors():
-            scan = self._catalog.load_table(table).scan()
-            reader = ArrowScan(scan.table_metadata, scan.io, scan.projection(), scan.row_filter)
-            # File by file: given them all, it reads ahead without limit, and soon holds the whole table.
-            for task in scan.plan_files():
-                if as_stored and not task.delete_files and task.file.file_size_in_bytes > _SMALL_FILE_BYTES:
-                    with scan.io.new_input(task.file.file_path).open() as file:
-                        if stream := _stream(file, scan.projection()):
-                            yield from stream
-                            continue
-                yield from reader.to_record_batches([task])
+            append(loaded, rows, columns)
 
+    def batches(self, table: str, *, as_stored: bool = False) -> Iterator[Any]:
+        """Yield the table's present rows as Arrow record batches."""
+        return self._batches(self._existing(table), table, as_stored=as_stored)
 
-def _stream(file: Any, schema: Schema) -> Iterator[Any] | None:
-    """Stream a Parquet file, if its columns have the ids and names that the table's have now."""
-    from pyarrow.parquet import ParquetFile
-    from pyiceberg.io.pyarrow import pyarrow_to_schema
+    def arrow(self, table: str) -> Any:
+        import pyarrow as pa
 
-    parquet = ParquetFile(file, buffer_size=_SMALL_FILE_BYTES, pre_buffer=False)
-    try:
-        same = index_name_by_id(pyarrow_to_schema(parquet.schema_arrow)) == index_name_by_id(schema)
-    except (ValueError, TypeError):
-        # Another tool wrote it, without ids or with types that Iceberg converts.
-        return None
-    return parquet.iter_batches(BATCH_ROWS, use_threads=False) if same else None
+        loaded = self._existing(table)
+        parts = [pa.Table.from_batches([batch]) for batch in self._batches(loaded, table)]
+        # Files differ in the width of their offsets.
+        return pa.concat_tables(
+            parts or [loaded.schema().as_arrow().empty_table()], promote_options="permissive"
+        )
+
+    def _existing(self, table: str) -> Table:
+        if loaded := self._load(table):
+            return loaded
+        remedy = "Give it `columns` and run `lab up`, or run the job that creates it."
+        raise UnreadableError(f"The table {table} does not exist.", remedy)
+
+    def _batches(self, loaded: Table, table: str, *, as_stored: bool = False) -> Iterator[Any]:
+        from pyarrow import ArrowException
+
+        from lab.components.iceberg.reading import present_rows
+
+        try:
+            yield from present_rows(loaded.metadata, loaded.io, as_stored=as_stored)
+        except FileNotFoundError:
+            cause = f"A file that the table {table} lists is missing from the object store."
+            raise UnreadableError(cause, "`lab reset` empties the table.") from None
+        except OSError as error:
+            raise ServiceError(
+                f"The S3 store at {self._s3_url} failed: {error}", "See `lab status`."
+            ) from None
+        except (ArrowException, EOFError) as error:
+            # Its text may quote a value.
+            cause = f"A file of the table {table} is damaged, or does not fit its columns ({type(error).__name__})."
+            raise UnreadableError(cause, "`lab reset` empties the table.") from None
+        except (ValueError, TypeError, NotImplementedError, exceptions.ResolveError) as error:
+            raise UnreadableError(f"The lab cannot read the table {table}: {error}") from None
