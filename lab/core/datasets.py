@@ -1,9 +1,10 @@
 """These classes reach the datasets that a lab file declares, whichever store each is in."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
 from lab.core.errors import InputError
+from lab.core.query import first_or_last_rows, run_query
 from lab.core.store import Clients, Record, Store
 
 if TYPE_CHECKING:
@@ -24,7 +25,7 @@ class Datasets(dict[str, Store[Any]]):
 
 
 class Data:
-    """Reads the datasets of lab.yaml by their short names. Everything streams."""
+    """Reads the datasets of lab.yaml by their short names. All but `query` and `peek` stream."""
 
     def __init__(self, datasets: Datasets, row_counts: dict[str, int] | None = None) -> None:
         self._datasets = datasets
@@ -41,6 +42,19 @@ class Data:
     def rows(self, name: str) -> Iterator[dict[str, Any]]:
         """Yield a table's rows."""
         return self._read(name, "rows", "table")
+
+    def query(self, sql: str, parameters: Sequence[object] = ()) -> list[dict[str, Any]]:
+        """Return the rows of a query, as `lab query` runs it. Each `?` takes the next of the parameters."""
+        return run_query(sql, self._datasets, self._arrow, parameters).rows
+
+    def peek(self, name: str, limit: int = 10, *, last: bool = False) -> list[dict[str, Any]]:
+        """Return the first or last rows of a dataset of any kind, as `lab peek` shows them."""
+        return first_or_last_rows(name, self._datasets, self._arrow, limit, last=last).rows
+
+    def _arrow(self, name: str) -> Any:
+        table = self._datasets[name].arrow()
+        self._row_counts[name] = table.num_rows
+        return table
 
     def _read(self, name: str, reader: str, kind: str) -> Iterator[Any]:
         fitting = [each for each, store in self._datasets.items() if store.reader == reader]

@@ -1,6 +1,7 @@
 """Rows of Python values become JSON documents, and Arrow tables for queries."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import date, datetime, time
 from decimal import Decimal
 from typing import Any
@@ -63,6 +64,9 @@ def arrow_table(rows: Iterable[Row], columns: Columns) -> Any:
 
     rows = list(rows)
     names = dict.fromkeys(columns) | {name: None for row in rows for name in row}
+    if not names:
+        # Without a column, DuckDB takes no table and Arrow counts no rows.
+        return pa.table({VALUE: pa.nulls(len(rows), pa.string())})
     return pa.table({name: _array([row.get(name) for row in rows], columns.get(name)) for name in names})
 
 
@@ -79,11 +83,12 @@ def _array(values: Sequence[Any], declared: "ColumnType | None") -> Any:
             return plain.cast(arrow_type(declared))
         except (*misfit, msgspec.ValidationError):
             pass
-    try:
-        return pa.array(values)
-    except misfit:
-        texts = [each if each is None or isinstance(each, str) else as_json(each) for each in values]
-        return pa.array(texts, pa.string())
+    # Arrow would take true for the number 1.
+    if len({isinstance(each, bool) for each in values if each is not None}) < 2:
+        with suppress(*misfit):
+            return pa.array(values)
+    texts = [each if each is None or isinstance(each, str) else as_json(each) for each in values]
+    return pa.array(texts, pa.string())
 
 
 def _typed(value: Any, kind: ColumnType) -> Any:
@@ -96,7 +101,7 @@ def _typed(value: Any, kind: ColumnType) -> Any:
         return {name: _typed(value.get(name), member) for name, member in kind.items()}
     if isinstance(kind, list):
         return [_typed(each, kind[0]) for each in msgspec.convert(value, list)]
-    value = msgspec.convert(
-        value, _PYTHON_TYPES.get(kind) or (Decimal if kind.startswith("decimal") else bytes)
-    )
+    wanted = _PYTHON_TYPES.get(kind) or (Decimal if kind.startswith("decimal") else bytes)
+    # A CSV file has even its numbers as text.
+    value = msgspec.convert(value, wanted, strict=not isinstance(value, str))
     return value.bytes if kind == "uuid" else value

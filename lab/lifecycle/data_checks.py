@@ -10,6 +10,7 @@ from pathlib import Path
 from lab.core.checks import Check
 from lab.core.datasets import Data, Datasets
 from lab.core.errors import InputError, LabError
+from lab.core.store import UnreadableError
 from lab.definition.lab import Lab
 from lab.journal.client import JournalClient
 from lab.journal.own_events import quality_report
@@ -47,7 +48,10 @@ def load_data_checks(lab: Lab) -> dict[str, DataCheck]:
 def run_data_check(name: str, check: DataCheck, data: Data) -> Check:
     try:
         detail = check(data)
+    except (UnreadableError, InputError) as error:
+        return Check(name, "failed", str(error))
     except LabError:
+        # A server that fails is no verdict on the data.
         raise
     except (Exception, SystemExit) as error:  # noqa: BLE001 - the user's own code
         said = str(error) if isinstance(error, AssertionError) else ""

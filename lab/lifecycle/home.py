@@ -39,6 +39,13 @@ class DamagedError(InputError):
     """A file of the home cannot be read."""
 
 
+class Seeding(msgspec.Struct, frozen=True):
+    """This is written before a seed's first row, and again after its last."""
+
+    digest: str
+    complete: bool
+
+
 class State(msgspec.Struct, frozen=True, kw_only=True):
     version: int = FORMAT_VERSION
     # Makes the names of this lab's containers and groups its own.
@@ -64,6 +71,8 @@ class State(msgspec.Struct, frozen=True, kw_only=True):
     clusters: dict[str, Cluster] = {}
     # The topics, folders and tables that this lab made, which alone it may delete.
     created: tuple[str, ...] = ()
+    # By the same names as `created`.
+    seeds: dict[str, Seeding] = {}
     runs: dict[str, RunRecord] = {}
     # The last runs of pipelines that have left the lab file or their engine, whose jobs lineage still shows.
     retired: tuple[tuple[str, RunRecord], ...] = ()
@@ -240,6 +249,13 @@ class Home:
         with self._updating:
             state = self.state
             self.write(msgspec.structs.replace(state, created=tuple(sorted({*state.created, dataset}))))
+
+    def remember_seed(self, dataset: str, seeding: Seeding | None) -> None:
+        with self._updating:
+            state = self.state
+            if state.seeds.get(dataset) != seeding:
+                seeds = {name: each for name, each in (state.seeds | {dataset: seeding}).items() if each}
+                self.write(msgspec.structs.replace(state, seeds=seeds))
 
     def require_usable(self) -> None:
         """A purge deletes the whole home, so a folder with other things in it must not become one."""

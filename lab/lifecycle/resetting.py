@@ -8,6 +8,7 @@ from lab.lifecycle.down import end_replay
 from lab.lifecycle.pipelines import running_session
 from lab.lifecycle.retiring import forget_batches, forget_pipelines
 from lab.lifecycle.run_records import PRODUCER_LOCK_FILE
+from lab.lifecycle.seeds import read_seeds
 from lab.lifecycle.servers import Supervisor, end_clients, require_running, stop_servers
 from lab.lifecycle.session import Session
 
@@ -15,6 +16,7 @@ from lab.lifecycle.session import Session
 def reset(settings: Settings, progress: Progress) -> None:
     with running_session(settings, progress) as session:
         require_running(session.runtime, session.stack.services)
+        read_seeds(session.lab, progress)
         end_replay(settings, progress)
         # Half a reset would let jobs without checkpoints write everything again, so `lab up` finishes it.
         session.home.update(resetting=True)

@@ -18,7 +18,7 @@ from lab.lifecycle import preflight, producing, register, strays
 from lab.lifecycle.backend import settle_backend_ui, settle_lineage
 from lab.lifecycle.choices import StartOptions, choose_lab, choose_state
 from lab.lifecycle.data_checks import load_data_checks, report_quality
-from lab.lifecycle.datasets import creation_steps
+from lab.lifecycle.datasets import check_datasets, creation_steps
 from lab.lifecycle.down import end_replay
 from lab.lifecycle.home import Home
 from lab.lifecycle.lineage import await_relay, lineage_in
@@ -93,6 +93,7 @@ def _up(
     home = Home(settings.home)
     contract = load_contract(lab.contract) if lab.contract else None
     data_checks = load_data_checks(lab)
+    check_datasets(lab, progress)
     _check_inputs(lab, first_batch)
 
     with home.locked(progress):
@@ -126,7 +127,8 @@ def _up(
                 events = lineage_in(settings, home.state).journal.status().events
                 begun = DataResults(time_s=time.time(), events=events)
                 findings = verify(session, contract, data_checks, patience_s=_VERIFY_PATIENCE_S)
-                broken = [each for each in findings.pipelines.values() if each.status == "failed"]
+                inputs = (*findings.pipelines.values(), *findings.seeds)
+                broken = [each for each in inputs if each.status == "failed"]
                 shown = [*broken, *findings.data.values(), *findings.private]
                 show_checks(session, begun, shown, findings.row_counts, findings.graph)
                 _report_quality(session, findings)

@@ -13,6 +13,7 @@ from lab.core.steps import Step, run_steps
 from lab.core.waiting import DeadlineError, NotYet, wait_for
 from lab.lifecycle import producing
 from lab.lifecycle.data_checks import DataCheck, load_data_checks, run_data_check
+from lab.lifecycle.datasets import seed_checks
 from lab.lifecycle.health import watch_answers
 from lab.lifecycle.home import shown_settings
 from lab.lifecycle.lineage import lineage_in
@@ -40,6 +41,7 @@ class Findings:
     pipelines: dict[str, Check]
     tests: list[Check] = field(default_factory=list)
     lineage: list[Check] = field(default_factory=list)
+    seeds: list[Check] = field(default_factory=list)
     data: dict[str, Check] = field(default_factory=dict)
     private: list[Check] = field(default_factory=list)
     graph: Graph = field(default_factory=Graph)
@@ -47,7 +49,14 @@ class Findings:
 
     @property
     def checks(self) -> tuple[Check, ...]:
-        return (*self.lineage, *self.pipelines.values(), *self.tests, *self.data.values(), *self.private)
+        return (
+            *self.lineage,
+            *self.pipelines.values(),
+            *self.seeds,
+            *self.tests,
+            *self.data.values(),
+            *self.private,
+        )
 
 
 def verify_running(contract_path: Path | None, progress: Progress) -> Verdict:
@@ -75,6 +84,7 @@ def verify(
     findings = Findings({name: _check_pipeline(session, name) for name in order})
     for name, check in findings.pipelines.items():
         findings.tests += _own_checks(session, name, is_current=check.status == "passed")
+    findings.seeds = seed_checks(session)
     if _failed(findings.pipelines.values()):
         patience_s = 0
     running = lineage_in(session.settings, session.home.state)

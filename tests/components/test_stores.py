@@ -42,7 +42,7 @@ def session_of(described, datasets, *, outside=None, created=()):
         stack=SimpleNamespace(
             outside=outside, servers_of=lambda name: [] if name in outside else OWN_SERVERS[name]
         ),
-        home=SimpleNamespace(state=SimpleNamespace(created=created)),
+        home=SimpleNamespace(state=SimpleNamespace(created=created), remember_seed=lambda *_: None),
         context=SimpleNamespace(datasets=datasets, progress=SimpleNamespace(warn=warnings.append)),
     )
 

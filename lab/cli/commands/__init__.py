@@ -12,6 +12,8 @@ SUMMARIES = {
     "stop": "Stop streaming pipelines.",
     "status": "Show each server and pipeline, with its state and URL.",
     "list": "Show all your labs on this machine, running or stopped.",
+    "query": "Run SQL over the lab's datasets, by their short names.",
+    "peek": "Show the first or last rows of DATASET.",
     "logs": "Print the end of a server's or a pipeline's log.",
     "env": 'Print the lab\'s endpoints as shell exports: eval "$(lab env)".',
     "open": "Print a page's link and open it.",

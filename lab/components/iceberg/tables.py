@@ -1,6 +1,7 @@
 """Iceberg tables are created, read and dropped through pyiceberg."""
 
 import functools
+import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -129,6 +130,10 @@ class Tables:
         with self._service_errors():
             return str(self._catalog.load_table(table).location())
 
+    def schema(self, table: str) -> dict[str, Any]:
+        """Return the table's schema in Iceberg's JSON form."""
+        return dict(json.loads(self._existing(table).schema().model_dump_json()))
+
     def append(self, table: str, rows: Sequence[Row], columns: Columns) -> None:
         from lab.components.iceberg.writing import append, has_columns
 
@@ -174,7 +179,7 @@ class Tables:
             ) from None
         except (ArrowException, EOFError) as error:
             # Its text may quote a value.
-            cause = f"A file of the table {table} is damaged, or does not fit its columns ({type(error).__name__})."
+            cause = f"A file of the table {table} is damaged, or has other types ({type(error).__name__})."
             raise UnreadableError(cause, "`lab reset` empties the table.") from None
         except (ValueError, TypeError, NotImplementedError, exceptions.ResolveError) as error:
             raise UnreadableError(f"The lab cannot read the table {table}: {error}") from None

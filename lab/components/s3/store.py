@@ -2,17 +2,21 @@
 
 import itertools
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
+from urllib.parse import unquote
 
 import msgspec
 
 from lab.artifacts.pins import digest_of
 from lab.core.columns import Tabular
+from lab.core.rows import Row, arrow_table, as_json
 from lab.core.store import OBJECT_NAMES, Batch, Clients, Document, DocumentStore, UnreadableError
 
 if TYPE_CHECKING:
     from lab.components.s3.objects import Objects
     from lab.lineage.model.graph import Name
+
+_NULL_PARTITION = "__HIVE_DEFAULT_PARTITION__"
 
 
 class FolderSpec(Tabular, frozen=True):
@@ -26,6 +30,11 @@ def objects(clients: Clients) -> "Objects":
     from lab.components.s3.objects import Objects
 
     return clients.get(Objects)
+
+
+def _partition(folder: str) -> tuple[str, str | None]:
+    column, _, value = folder.partition("=")
+    return unquote(column), None if value == _NULL_PARTITION else unquote(value)
 
 
 class FolderStore(DocumentStore[FolderSpec]):
@@ -76,6 +85,37 @@ class FolderStore(DocumentStore[FolderSpec]):
                 unknown += 1
         if unknown:
             raise UnreadableError(f"{unknown:,} of its objects cannot be taken as {FORMATS}.")
+
+    def is_empty(self) -> bool:
+        return not any(self._listing())
+
+    def load(self, rows: Sequence[Row]) -> None:
+        self.write([Document(as_json(row), f"{self._folder}/seed.jsonl".lstrip("/")) for row in rows])
+
+    def arrow(self) -> Any:
+        return arrow_table(self._rows(), self.columns)
+
+    def _rows(self) -> Iterator[Row]:
+        from lab.components.s3.formats import FORMATS, UnknownFormatError, rows_in
+
+        for key, _ in self._listing():
+            *folders, name = key.removeprefix(self._folder).strip("/").split("/")
+            # Engines keep their markers and unfinished files under such names.
+            if any(each.startswith(("_", ".")) and "=" not in each for each in (*folders, name)):
+                continue
+            values = dict(_partition(each) for each in folders if "=" in each)
+            try:
+                with objects(self.clients).downloaded(self.spec.bucket, key) as file:
+                    for row in rows_in(file, key, self.columns):
+                        yield {
+                            **row,
+                            **{column: each for column, each in values.items() if column not in row},
+                        }
+            except UnknownFormatError:
+                cause = f"The object {name} in s3://{self.spec.bucket} is damaged, or is not {FORMATS}."
+                raise UnreadableError(
+                    cause, "A CSV file needs a header, and as many cells in each row."
+                ) from None
 
     def documents(self) -> Iterator[Document]:
         for key, _ in self._listing():

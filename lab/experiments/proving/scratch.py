@@ -64,7 +64,7 @@ class Scratch:
         """Run every pipeline but the producer, from empty datasets and with no state."""
         session, experiment, file = self._session, self._experiment, self._session.lab.file
         delete_data(session)
-        create_datasets(session)
+        create_datasets(session, unseeded=[experiment.input])
         self._input.write(sample.documents)
         self._perform(pipeline_steps(session, file.pipelines.keys() - {file.producer}, converge=True))
         self._await_streams()
