@@ -11,6 +11,8 @@ JSON = f"'connector' = 'kafka', {KAFKA}, 'format' = 'json', 'properties.group.id
 HADOOP = "'catalog-type' = 'hadoop', 'warehouse' = 'file:{folder}/lake'"
 TIMED = "ts TIMESTAMP(3), WATERMARK FOR ts AS ts"
 PERSON = "id STRING, name STRING, home ROW<city STRING, zip STRING>, age BIGINT, seen TIMESTAMP_LTZ(6)"
+CHANGES = f"""'connector' = 'kafka', {KAFKA}, 'properties.group.id' = 'g',
+    'format' = 'debezium-avro-confluent', 'debezium-avro-confluent.url' = 'http://registry'"""
 TABLES = [
     f"""CREATE TABLE o (
         id STRING, cust STRING, price DECIMAL(10, 2), tags ARRAY<STRING>, addr ROW<city STRING, zip STRING>,
@@ -33,6 +35,13 @@ TABLES = [
     f"CREATE TABLE IF NOT EXISTS lake.shop.people ({PERSON})",
     f"""CREATE TABLE mapped ({PERSON}) WITH ('connector' = 'iceberg', 'catalog-name' = 'c', {HADOOP},
         'catalog-database' = 'shop', 'catalog-table' = 'people')""",
+    f"""CREATE TABLE buyers (id BIGINT PRIMARY KEY NOT ENFORCED, email STRING, active BOOLEAN)
+        WITH ({CHANGES}, 'topic' = 'buyers')""",
+    f"""CREATE TABLE sales (id BIGINT PRIMARY KEY NOT ENFORCED, buyer BIGINT, sold DATE)
+        WITH ({CHANGES}, 'topic' = 'sales')""",
+    """CREATE TABLE IF NOT EXISTS lake.shop.facts (
+        id BIGINT, sold DATE, email_hash STRING, PRIMARY KEY (id, sold) NOT ENFORCED
+    ) PARTITIONED BY (sold) WITH ('write.upsert.enabled' = 'true')""",
     """CREATE TABLE codes (code STRING, active BOOLEAN, `floor` INT, label STRING) WITH (
         'connector' = 'jdbc', 'url' = 'jdbc:postgresql://db/shop?sslmode=require', 'table-name' = 'codes',
         'username' = 'me', 'password' = 'hunter2')""",
@@ -413,6 +422,22 @@ QUERIES = {
         "id <- o.id IDENTITY\n* <- o.cust FILTER, o.cust SORT, o.price FILTER, o.price SORT",
         batch=True,
     ),
+    # Captured changes
+    **{
+        name: Query(
+            """INSERT INTO lake.shop.facts SELECT s.id, sold, SHA256(email)
+            FROM sales s JOIN buyers b ON b.id = buyer WHERE active""",
+            """facts.id <- sales.id IDENTITY
+            facts.sold <- sales.sold IDENTITY
+            facts.email_hash <- buyers.email HASH
+            facts.* <- buyers.id JOIN, sales.buyer JOIN, buyers.active FILTER""",
+            config=config,
+        )
+        for name, config in {
+            "changes_into_an_upsert_table": {},
+            "changes_that_may_repeat": {"table.exec.source.cdc-events-duplicate": "true"},
+        }.items()
+    },
     # Beyond the helper
     "split_distinct": Query(
         "SELECT cust, COUNT(DISTINCT id) n FROM o GROUP BY cust",

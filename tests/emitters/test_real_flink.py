@@ -1,5 +1,6 @@
 """The Table helper against the lab's own PyFlink."""
 
+import json
 import os
 import subprocess
 from pathlib import Path
@@ -26,7 +27,7 @@ JDBC = [f"org.apache.flink:flink-connector-jdbc-{part}:4.0.0-2.0" for part in ("
 @pytest.fixture(scope="module")
 def cache():
     cache = Cache(read_settings().cache, {**pinned_recipes(), "jdbc": user_jars(JDBC)}, host_platform())
-    fetch(cache, ["jdk", "python", "flink", "flink-connectors", "jdbc"], Progress())
+    fetch(cache, ["jdk", "python", "flink", "flink-connectors", "flink-avro", "jdbc"], Progress())
     return cache
 
 
@@ -53,7 +54,7 @@ def run_pyflink(cache, tmp_path):
 
 
 def test_every_query_compiled_afresh_gives_its_edges(cache, run_pyflink, tmp_path):
-    text = run_pyflink("compile_plans.py", cache.path("flink-connectors"), cache.path("jdbc"))
+    text = run_pyflink("compile_plans.py", *map(cache.path, ["flink-connectors", "flink-avro", "jdbc"]))
     (tmp_path / "plans.jsonl").write_text(text)
     assert "hunter2" not in text
     plans = load(text)
@@ -82,3 +83,25 @@ def test_bounded_jobs_run_and_report_how_they_ended(run_pyflink, sent_events, tm
         "id": ["email"],
     }
     assert "NumberFormatException" in events[3]["run"]["facets"]["errorMessage"]["message"]
+
+
+def test_files_of_sql_run_or_name_the_statement_at_fault(run_pyflink, sent_events, tmp_path):
+    errors = json.loads(run_pyflink("sql_jobs.py", tmp_path))
+
+    written = {name: next((tmp_path / name).glob("part-*")).read_text() for name in ("pairs", "counts")}
+    assert written == {"pairs": 'ada,"hunter2\'); --"\n', "counts": "ada,1\n"}
+    [start] = sent_events()
+    facets = start["job"]["facets"]
+    assert (start["job"]["name"], facets["jobType"]["processingType"]) == ("copy", "BATCH")
+    assert facets["ownership"]["owners"] == [{"name": "team:data"}]
+    assert "'${env:SECRET}'" in facets["sql"]["query"]
+    assert [list(each["facets"]["columnLineage"]["fields"]) for each in start["outputs"]] == [["a", "b"]] * 2
+    assert {name: error.splitlines()[0] for name, error in errors.items()} == {
+        "syntax": "job.sql, line 9, in `INSERT INTO counts`:",
+        "column": "job.sql, line 9, in `INSERT INTO counts`:",
+        "option": "job.sql, line 3, in `CREATE TABLE people`:",
+        "plan": "job.sql, line 8, in `INSERT INTO counts`:",
+    }
+    assert "Column 'nmae' not found" in errors["column"]
+    assert "Could not parse value '${env:SECRET}'" in errors["option"]
+    assert "hunter2" not in json.dumps([errors, start])

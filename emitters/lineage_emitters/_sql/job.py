@@ -75,7 +75,7 @@ class SqlJob:
         with self._blaming_an_insert(t_env):
             return statements.compile_plan()
 
-    def submit(self, name: str, mode: str) -> None:
+    def submit(self, name: str, mode: str) -> Any:
         t_env = self.prepare(mode)
         config = t_env.get_config()
         # With this, which files for Flink's SQL client often set, the submission would wait for the end.
@@ -85,7 +85,7 @@ class SqlJob:
         owner = next((settings[key] for key in sorted(settings) if key.startswith(_OWNERS)), None)
         compiled = self.compile(t_env)
         with self._blaming_an_insert(t_env):
-            submit_plan(t_env, compiled, name, owner=owner, sql=self._script.query)
+            return submit_plan(t_env, compiled, name, owner=owner, sql=self._script.query)
 
     def _add_lake(self, t_env: Any) -> None:
         """Add the lab's Iceberg catalog, unless the lab has none or the file has a `lake` of its own."""

@@ -12,6 +12,10 @@ from lab.core.http import RefusedError, UnreachableError, client
 USER_INFO = "basic.auth.user.info"
 
 
+class UndecodableError(Exception):
+    """The message says what is wrong with a record's value, and quotes nothing of it."""
+
+
 class Registry:
     def __init__(self, endpoints: Endpoints, timeout_s: float = 30) -> None:
         self._url = endpoints.url("schema_registry") or ""
