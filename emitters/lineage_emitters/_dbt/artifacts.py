@@ -35,6 +35,13 @@ def errors(manifest: Document, run_results: Document, project: str) -> list[str]
     return said
 
 
+def stores_failures(artifacts: Artifacts) -> bool:
+    """Tell whether a test that ran keeps the rows that fail it in a table."""
+    ran = _results(artifacts.manifest, artifacts.run_results)
+    asked_of_all = artifacts.run_results["args"].get("store_failures")
+    return bool(asked_of_all) or any(node["config"].get("store_failures") for _, node in ran)
+
+
 def message_of(result: Document) -> str:
     """Leave out dbt's heading, and the path of the compiled SQL, which is gone when the run has ended."""
     lines = [line for line in (result["message"] or "").splitlines() if "compiled code at" not in line]

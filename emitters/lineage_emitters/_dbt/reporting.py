@@ -4,13 +4,16 @@ import os
 from typing import Any
 
 from openlineage.client import OpenLineageClient
-from openlineage.client.event_v2 import RunState
+from openlineage.client.event_v2 import DatasetEvent, RunState, StaticDataset
 from openlineage.client.facet_v2 import error_message_run
 from openlineage.common.provider.dbt import DbtLocalArtifactProcessor, ParentRunMetadata
 from openlineage.common.provider.dbt.utils import PRODUCER
 from openlineage.dbt import dbt_run_event
 
-from lineage_emitters._dbt.artifacts import Artifacts, Document, mend, message_of
+from lineage_emitters._dbt.artifacts import Artifacts, Document, mend, message_of, stores_failures
+from lineage_emitters._dbt.columns import columns_by_table, is_credible
+
+_ASSERTIONS = "dataQualityAssertions"
 
 
 class _Processor(DbtLocalArtifactProcessor):  # type: ignore[misc]
@@ -43,14 +46,25 @@ class Reporter:
             run_id=job["run"], job_name=job["name"], job_namespace=namespace
         )
         results = {each["unique_id"]: each for each in artifacts.run_results["results"]}
+        known, tests_write = columns_by_table(artifacts.catalog), stores_failures(artifacts)
         for event in processor.parse().events():
-            # The integration says that a model has failed, but not why.
-            node = event.job.facets["dbt_node"]
-            result = results.get(node.unique_id) if event.eventType == RunState.FAIL else None
-            has_failed = result and result["status"] != "success"
-            self._emit(
-                event, f"{node.original_file_path}: {message_of(result)}" if result and has_failed else ""
-            )
+            node, has_ended = event.job.facets["dbt_node"], event.eventType != RunState.START
+            if event.job.facets["jobType"].jobType != "TEST":
+                _keep_credible_columns(event, known)
+                # The integration says that a model has failed, but not why.
+                error = f"{node.original_file_path}: {message_of(results[node.unique_id])}"
+                self._emit(event, error if event.eventType == RunState.FAIL else "")
+            elif tests_write:
+                self._emit(event)
+            elif has_ended:
+                self._emit_assertions(event)
+
+    def _emit_assertions(self, event: Any) -> None:
+        """Report tests without their job, which names no output and so would be an unknown hop."""
+        for each in event.inputs:
+            if assertions := each.facets.get(_ASSERTIONS):
+                dataset = StaticDataset(each.namespace, each.name, facets={_ASSERTIONS: assertions})
+                self._client.emit(DatasetEvent(eventTime=event.eventTime, producer=PRODUCER, dataset=dataset))
 
     def _event(self, state: RunState) -> Any:
         return dbt_run_event(state, self._job["name"], self._namespace, self._job["run"])
@@ -64,3 +78,14 @@ class Reporter:
             }
             event.run = type(event.run)(event.run.runId, facets)
         self._client.emit(event)
+
+
+def _keep_credible_columns(event: Any, known: dict[str, set[str]]) -> None:
+    for output in event.outputs:
+        if lineage := output.facets.get("columnLineage"):
+            sql = event.job.facets["sql"].query
+            lineage.fields = {
+                name: field
+                for name, field in lineage.fields.items()
+                if is_credible(sql, ((each.name, each.field) for each in field.inputFields), known)
+            }
