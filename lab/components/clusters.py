@@ -1,6 +1,7 @@
 """The components whose jobs can run on an outside cluster share this code. It is no component itself."""
 
 from collections.abc import Iterator
+from itertools import chain
 from urllib.parse import urlsplit
 
 from lab.core.access import Access
@@ -21,7 +22,7 @@ class ClusterComponent(Component):
         entry = lab.outside_services().get(self.name)
         if not isinstance(entry, ClusterEntry):
             return None
-        for keys, cause, remedy in (*_entry_mistakes(lab, entry), *self.cluster_mistakes(lab, entry)):
+        for keys, cause, remedy in chain(_entry_mistakes(lab, entry), self.cluster_mistakes(lab, entry)):
             raise mistake(lab.path, ["services", self.outside_key, *keys], cause, remedy)
         written = getattr(lab.file.services, self.outside_key)
         reference = ENVIRONMENT_REFERENCE.fullmatch(written.password or written.token or "")
