@@ -22,7 +22,7 @@ def resolve(
 ) -> list[str]:
     """Return the coordinates with all that they need at run time. `download` takes a repository path."""
     libraries = next(maven.rglob("maven-resolver-api-*.jar")).parent
-    java = [jdk / "bin" / "java", "-XX:TieredStopAtLevel=1", "-Dfile.encoding=UTF-8", "-cp", f"{libraries}/*"]
+    java = [f"{jdk}/bin/java", "-XX:TieredStopAtLevel=1", "-Dfile.encoding=UTF-8", "-cp", f"{libraries}/*"]
     jars, said = [], []
     with (
         tempfile.TemporaryDirectory() as empty,

@@ -170,6 +170,7 @@ class Fetcher:
             f"{each}/*" for each in (self.ensure(build.compiles_against) / JARS, folder)
         )
         classes = folder / "classes"
+        classes.mkdir()
         javac = self._host_tool("jdk") / "bin" / "javac"
         options = [
             "-J-XX:TieredStopAtLevel=1",
