@@ -17,6 +17,9 @@ class Drill(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     produce: tuple[str | int, ...] | None = None
     # Tables that are filled again from the start, with the further columns that each has meanwhile.
     rebuild: dict[str, dict[str, str]] = {}
+    # Statements for the source database, and those that take them back.
+    sql: str = ""
+    undo: str = ""
     # Streaming pipelines that get a new run at undo, since a run keeps every edge that it has reported.
     restart: tuple[str, ...] = ()
     # What to look at: commands, each with what it shows.

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable
 from lab.core.store import Rebuildable
 from lab.definition.documents import mistake, suggestion
 from lab.definition.lab import Lab
+from lab.experiments.statements import own_database
 
 
 def check_drill(lab: Lab, name: str) -> None:
@@ -43,5 +44,11 @@ def check_drill(lab: Lab, name: str) -> None:
     if drill.rebuild and not drill.replace:
         cause = "no pipeline would fill these tables again"
         raise mistake(lab.path, [*keys, "rebuild"], cause, "Name those that write them under `replace`.")
+    if bool(drill.sql) != bool(drill.undo):
+        cause = "`sql` and `undo` go together"
+        raise mistake(lab.path, [*keys, "sql" if drill.sql else "undo"], cause, "Give both, or neither.")
+    if drill.sql and not own_database(lab):
+        cause = "a drill runs statements only in the lab's own source database"
+        raise mistake(lab.path, [*keys, "sql"], cause, "Declare a `sql_table`, and no services.database.")
     if drill.produce is not None and lab.file.producer is None:
         raise mistake(lab.path, [*keys, "produce"], "the lab names no `producer`", "Name one.")

@@ -17,6 +17,7 @@ from lab.definition.drills import Drill
 from lab.definition.settings import Settings
 from lab.experiments.drill_rules import check_drill
 from lab.experiments.rebuilding import rebuild
+from lab.experiments.statements import forget_statements, run_statements
 from lab.lifecycle import producing
 from lab.lifecycle.choices import StartOptions, choose_lab
 from lab.lifecycle.down import end_replay
@@ -48,10 +49,12 @@ def start_drill(settings: Settings, name: str, progress: Progress) -> Drill:
             running = lineage_in(settings, session.home.state)
             graph = lineage_of(running.events(), store=running.store, graph=running.graph()).graph
             write_atomically(graph_before(settings), graph_json(graph))
+            forget_statements(session)
         # Before anything is touched, so that whatever follows can be undone.
         session.home.update(drill=name)
         stop_jobs(session.home, drill.stop, progress)
         rebuild(session, drill, further_columns=True)
+        run_statements(session, name, undo=False)
         _produce(session, drill)
         names = (
             session.lab.file.pipelines.keys()
@@ -77,6 +80,7 @@ def undo_drill(settings: Settings, name: str | None, progress: Progress) -> Outc
         if name is None:
             progress.say("No drill is under way")
         drill = session.lab.file.drills.get(name or "", Drill())
+        run_statements(session, name, undo=True)
         rebuild(session, drill, further_columns=False)
         # Their next runs must read none of the drill's records.
         _run(session, pipeline_steps(session, drill.restart, converge=True))

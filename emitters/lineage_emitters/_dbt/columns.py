@@ -1,10 +1,15 @@
-"""Tell which of the integration's column edges can be believed. Its parser does not know the schemas."""
+"""Tell which of the integration's column edges can be believed. Its parser does not know the schemas.
+
+A wrong edge would hide the real source, whereas a column without edges is shown as unknown.
+"""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 
 from lineage_emitters._dbt.artifacts import Document
 
+# Pairs of a table and a column, by the column that they fill.
+Edges = Mapping[str, Sequence[tuple[str, str]]]
 _UNION = re.compile(r"\bunion\b", re.IGNORECASE)
 _STAR = re.compile(r"(\bselect|\bdistinct|[,.])\s*\*", re.IGNORECASE)
 
@@ -17,12 +22,18 @@ def columns_by_table(catalog: Document) -> dict[str, set[str]]:
     }
 
 
-def is_credible(sql: str, sources: Iterable[tuple[str, str]], known: dict[str, set[str]]) -> bool:
-    """Judge the tables and columns that are given as one column's sources.
+def credible_columns(sql: str, output: str, edges: Edges, known: Mapping[str, set[str]]) -> list[str]:
+    """Return those columns of the table `output` whose edges agree with the `known` columns of each table."""
 
-    In a join, the parser takes a column without a table's name to be the first table's. In a union, it passes
-    over a branch that selects `*`. Either would hide a real source, so the column is better left unknown.
-    """
-    if _UNION.search(sql) and _STAR.search(sql):
-        return False
-    return all(column.lower() in known.get(table.lower(), ()) for table, column in sources)
+    def exists(table: str, column: str) -> bool:
+        # The parser takes a CTE or a subquery that selects `*` for a table.
+        if "." not in table:
+            name = re.escape(table)
+            return not re.search(rf'\b{name}"?\s+as\b[\w\s]*\(|\)\s*(as\s+)?"?{name}\b', sql, re.IGNORECASE)
+        # In a join, it takes a column without a table's name to be the first table's.
+        return table.lower() not in known or column.lower() in known[table.lower()]
+
+    # It passes over a union's branch that selects `*`, and makes a column of its own of a scalar subquery.
+    if (_UNION.search(sql) and _STAR.search(sql)) or not all(exists(output, each) for each in edges):
+        return []
+    return [column for column, sources in edges.items() if all(exists(*each) for each in sources)]

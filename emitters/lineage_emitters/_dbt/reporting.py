@@ -11,7 +11,7 @@ from openlineage.common.provider.dbt.utils import PRODUCER
 from openlineage.dbt import dbt_run_event
 
 from lineage_emitters._dbt.artifacts import Artifacts, Document, mend, message_of, stores_failures
-from lineage_emitters._dbt.columns import columns_by_table, is_credible
+from lineage_emitters._dbt.columns import columns_by_table, credible_columns
 
 _ASSERTIONS = "dataQualityAssertions"
 
@@ -50,7 +50,7 @@ class Reporter:
         for event in processor.parse().events():
             node, has_ended = event.job.facets["dbt_node"], event.eventType != RunState.START
             if event.job.facets["jobType"].jobType != "TEST":
-                _keep_credible_columns(event, known)
+                _keep_credible_columns(event, known, profile["dbname"])
                 # The integration says that a model has failed, but not why.
                 error = f"{node.original_file_path}: {message_of(results[node.unique_id])}"
                 self._emit(event, error if event.eventType == RunState.FAIL else "")
@@ -80,12 +80,15 @@ class Reporter:
         self._client.emit(event)
 
 
-def _keep_credible_columns(event: Any, known: dict[str, set[str]]) -> None:
+def _keep_credible_columns(event: Any, known: dict[str, set[str]], database: str) -> None:
     for output in event.outputs:
-        if lineage := output.facets.get("columnLineage"):
-            sql = event.job.facets["sql"].query
-            lineage.fields = {
-                name: field
-                for name, field in lineage.fields.items()
-                if is_credible(sql, ((each.name, each.field) for each in field.inputFields), known)
-            }
+        if not (lineage := output.facets.get("columnLineage")):
+            continue
+        edges = {}
+        for name, field in lineage.fields.items():
+            # A table that the SQL names by itself, without `ref` or `source`, lacks its database.
+            for each in (each for each in field.inputFields if each.name.count(".") == 1):
+                each.name = f"{database}.{each.name}"
+            edges[name] = [(each.name, each.field) for each in field.inputFields]
+        credible = credible_columns(event.job.facets["sql"].query, output.name, edges, known)
+        lineage.fields = {name: lineage.fields[name] for name in credible}

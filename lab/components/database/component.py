@@ -38,5 +38,10 @@ class Database(Component):
 
         query(endpoints, "SELECT 1")
 
+    def alter(self, endpoints: Endpoints, statements: str, *, drilled: bool) -> None:
+        from lab.components.database.altering import alter
+
+        alter(endpoints, statements, drilled=drilled)
+
 
 COMPONENT = Database()

@@ -1,0 +1,2 @@
+{{ config(materialized='ephemeral') }}
+select id, country from {{ source('shop', 'clients') }}

@@ -1,0 +1,108 @@
+"""A lab of PostgreSQL and dbt, which needs no JVM."""
+
+import os
+import shutil
+from decimal import Decimal
+from pathlib import Path
+
+import pytest
+
+from lab.components.database.connection import query
+from lab.components.database.outside import OutsideDatabase, endpoint_of
+from lab.core.endpoints import Endpoints
+from lab.testing import Lab
+from tests.components.database_server import running_database
+
+PROJECT = Path(__file__).parent / "dbt_lab"
+RELATION = "test.marts.relationships_sales_customer_id__id__source_shop_clients_"
+TESTS = ("test.marts.no_refunds", "test.marts.not_null_revenue_revenue", RELATION)
+
+
+def started(tmp_path, runtime="native"):
+    folder = shutil.copytree(PROJECT, tmp_path / "a lab")
+    return Lab(folder / ".lab", file=folder / "lab.yaml", runtime=runtime, lineage="journal")
+
+
+@pytest.fixture
+def marts(tmp_path):
+    with started(tmp_path) as lab:
+        lab.up()
+        yield lab
+
+
+def sql(lab, statement):
+    endpoint = endpoint_of(OutsideDatabase(lab.env()["DATABASE_URL"]))
+    return query(Endpoints("lab", {"database": endpoint}), statement)
+
+
+def statuses(lab):
+    checks = lab.verify().checks
+    return {each.name: each.status for each in checks if each.name.startswith(("test.", "pipeline."))}
+
+
+def assert_built(lab):
+    assert statuses(lab) == dict.fromkeys(("pipeline.marts", *TESTS), "passed")
+    revenue = {row["name"]: row["revenue"] for row in lab.data.rows("revenue")}
+    assert revenue == {"Germany": Decimal("4.75"), "France": Decimal(2)}
+    drawn = lab.cli("graph").stdout
+    assert "unknown" not in drawn
+    assert "lab.public.customers  (postgres://database:5432)" in drawn
+    assert "lab.public.orders.amount" in lab.cli("trace", "lab.marts.revenue.revenue").stdout
+    files = (
+        sorted(each.relative_to(root) for each in root.rglob("*")) for root in (PROJECT, lab.home.parent)
+    )
+    assert next(files) == [each for each in next(files) if each.parts[0] != ".lab"]
+
+
+@pytest.mark.stack
+def test_a_project_is_built_once_and_again_when_a_source_changes(marts):
+    assert_built(marts)
+    assert "Running marts" not in marts.cli("up").stderr
+
+    sql(marts, "UPDATE orders SET amount = -1 WHERE id = 1")
+    assert statuses(marts) == {"pipeline.marts": "failed", **dict.fromkeys(TESTS, "skipped")}
+    assert "marts/tests/no_refunds.sql: the test no_refunds failed" in marts.cli("up", exit_code=1).stderr
+    assert statuses(marts) == {
+        **dict.fromkeys(TESTS, "skipped"),
+        **dict.fromkeys(("pipeline.marts", "test.marts.no_refunds"), "failed"),
+    }
+    why = marts.cli("why", "lab.marts.revenue", exit_code=None).stdout
+    assert "no_refunds" in why
+    assert "not_null" not in why
+
+
+@pytest.mark.stack
+@pytest.mark.extended
+def test_a_drill_alters_a_table_once_and_breaks_a_model(marts):
+    assert "none of these statements has run" in marts.cli("drill", "typo", exit_code=2).stderr
+    marts.cli("drill", "--undo")
+    for _ in range(2):
+        marts.cli("drill", "rename")
+    why = marts.cli("why", "lab.marts.revenue", exit_code=None).stdout
+    assert 'models/sales.sql: column "amount" does not exist' in why
+    marts.cli("drill", "--undo")
+    assert_built(marts)
+
+    marts.cli("drill", "rename")
+    marts.cli("reset")
+    assert "marts failed, as the drill intends" in marts.cli("drill", "rename").stderr
+
+
+@pytest.mark.stack
+@pytest.mark.extended
+def test_a_project_builds_in_an_outside_database_whose_password_stays_secret(tmp_path, monkeypatch):
+    password = f"p@ss {os.urandom(6).hex()} {{{{ 1 }}}}"
+    monkeypatch.setenv("SHOP_PASSWORD", password)
+    with running_database(tmp_path / "server") as server, started(tmp_path) as lab:
+        query(server.endpoints, f"CREATE ROLE analyst LOGIN PASSWORD '{password}'")
+        query(server.endpoints, "CREATE DATABASE shop OWNER analyst")
+        url = server.endpoints.url("database").replace("/lab", "/shop")
+        with (lab.home.parent / "lab.yaml").open("a") as file:
+            file.write(
+                f"services: {{database: {{url: '{url}', user: analyst, password: '${{env:SHOP_PASSWORD}}'}}}}"
+            )
+        lab.up()
+        assert len(list(lab.data.rows("revenue"))) == 2
+        assert "own source database" in lab.cli("drill", "rename", exit_code=2).stderr
+        secret = password.split()[1].encode()
+        assert [each for each in lab.home.rglob("*") if each.is_file() and secret in each.read_bytes()] == []
