@@ -39,15 +39,21 @@ def _downstream(change: Change) -> list[str]:
     ]
 
 
+def change_summary(change: Change) -> str:
+    return f"{_kind(change)} {change.change}: {change.description}"
+
+
+def change_evidence(change: Change) -> list[str]:
+    return _details(change) + [f"downstream: {listed(_downstream(change))}"] * bool(change.downstream)
+
+
 def changes_text(changes: Sequence[Change]) -> str:
     if not changes:
         return "No difference in lineage."
     lines = []
     for change in changes:
-        lines.append(f"{_SIGNS[change.change]} {_kind(change)} {change.change}: {change.description}")
-        lines += [f"    {line}" for line in _details(change)]
-        if change.downstream:
-            lines.append(f"    downstream: {listed(_downstream(change))}")
+        lines.append(f"{_SIGNS[change.change]} {change_summary(change)}")
+        lines += [f"    {line}" for line in change_evidence(change)]
         if change.owners:
             lines.append(f"    owners: {listed(change.owners)}")
     return joined([*lines, "", f"Lineage differs: {_summary(changes)}."])

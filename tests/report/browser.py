@@ -57,5 +57,20 @@ class Screen:
                            .map(row => row.firstChild.textContent)"""
         )
 
+    def lit_nodes(self):
+        return sorted(self.page.locator(".node.lit").evaluate_all("all => all.map(node => node.ariaLabel)"))
+
+    def are_in_view(self, locator):
+        stage = self.page.locator("#stage").evaluate("stage => stage.getBoundingClientRect()")
+        boxes = locator.evaluate_all("all => all.map(each => each.getBoundingClientRect())")
+        return bool(boxes) and all(
+            stage[start] <= box[start] and box[end] <= stage[end]
+            for box in boxes
+            for start, end in (("left", "right"), ("top", "bottom"))
+        )
+
+    def scale(self):
+        return float(self.camera().partition("scale(")[2].partition(")")[0])
+
     def camera(self):
         return self.page.locator("#canvas").get_attribute("style")

@@ -161,3 +161,45 @@ def warehouse(size, seed=0):
         columns = {name: [use(random.choice(inputs), name)] for name in fields}
         events.append(event(f"build_{at}", inputs, [derived(tables[at], columns)], at_s=at))
     return events
+
+
+def run(job, number, inputs=(), outputs=(), kind="COMPLETE", at_s=0, sql=None, **facets):
+    """One of a job's several runs. `facets` are the run's."""
+    made = event(job, inputs, outputs, kind, at_s=at_s)
+    made["run"] = {"runId": str(uuid.uuid5(uuid.NAMESPACE_URL, f"{job} {number}")), "facets": facets}
+    if sql:
+        made["job"]["facets"]["sql"] = facet(query=sql)
+    return made
+
+
+def troubled():
+    """Five hourly runs of a chain, after which `lab why dashboard` has six causes."""
+    source, revenue, dashboard = (
+        dataset("db", name, {"id": "int"}) for name in ("src", "revenue", "dashboard")
+    )
+    events = []
+    for hour in range(5):
+        is_last, at_s = hour == 4, hour * 3600
+        orders = dataset("db", "orders", {"id": "int"} | ({} if is_last else {"currency": "string"}))
+        written = orders | {"outputFacets": {"outputStatistics": facet(rowCount=12 if is_last else 1000)}}
+        sql = "select id from src" if is_last else "select id, currency from src"
+        events.append(run("load", hour, [source], [written], at_s=at_s, sql=sql))
+        error = {"errorMessage": facet(message="no currency", stackTrace="at Sum.main")} if is_last else {}
+        events.append(
+            run("sum", hour, [orders], [revenue], "FAIL" if is_last else "COMPLETE", at_s + 60, **error)
+        )
+        if hour < 2:
+            events.append(run("export", hour, [revenue], [dashboard], at_s=at_s + 120))
+    tested = facet(assertions=[{"assertion": "not_null", "column": "id", "success": False}])
+    return [
+        *events,
+        run("test", 0, [orders | {"inputFacets": {"dataQualityAssertions": tested}}], at_s=at_s + 90),
+    ]
+
+
+def hub(readers):
+    table = dataset("db", "hub", {"id": "int"})
+    return [
+        event(f"read_{at:03}", [table], [dataset("db", f"out_{at:03}", {"id": "int"})])
+        for at in range(readers)
+    ]

@@ -13,7 +13,7 @@ from lab import report
 from lab.lineage.contracts.contract import load_contract
 from lab.lineage.model.fold import fold
 from lab.lineage.model.sources import Lineage, lineage_of
-from lab.report.page import page_html, raw_events
+from lab.report.page import page_html, texts
 from lab.web.server import Server, Settings
 from tests.report import graphs
 
@@ -84,7 +84,7 @@ def test_a_dataset_has_the_events_that_name_it_by_any_alias():
 
 
 def test_with_little_room_each_job_keeps_its_newest_event(monkeypatch):
-    monkeypatch.setattr(raw_events, "EVENT_CHARACTERS", 1400)
+    monkeypatch.setattr(texts, "CHARACTERS", 1400)
     events = [
         graphs.event(job, kind=kind, at_s=at) for job in "ab" for at, kind in enumerate(["START", "FAIL"])
     ]

@@ -1,56 +1,21 @@
 """The graph page in Chromium, at a projector's 1280x720."""
 
 import json
-import os
 from itertools import combinations
 
 import httpx
 import pytest
 from playwright.sync_api import expect
 
-from lab.lineage.contracts.contract import load_contract
-from lab.lineage.model.sources import lineage_of
-from lab.report.page import page_frame, page_html
+from lab.report.page import page_frame
 from lab.testing import Lab
 from lab.web.server import Server, Settings
 from tests.experiments.commands import await_line, running
 from tests.report import graphs
-from tests.report.browser import Screen, chromium, chromium_path
 
 pytestmark = pytest.mark.browser
-expect.set_options(timeout=30_000)
 
 REVENUE_PATH = ["price", "transformation", "price", "aggregation", "revenue"]
-
-
-@pytest.fixture(scope="module")
-def browser():
-    if not chromium_path() and not os.environ.get("LAB_TEST_REQUIRE_ALL"):
-        pytest.skip("Chromium is not on the PATH")
-    with chromium() as browser:
-        yield browser
-
-
-@pytest.fixture
-def screen(browser):
-    with browser.new_page(viewport={"width": 1280, "height": 720}) as page:
-        screen = Screen(page)
-        yield screen
-        assert screen.errors == []
-
-
-@pytest.fixture
-def show(screen, tmp_path):
-    def show(events, contract=None, wrap=str, **options):
-        lineage = lineage_of(events, store="events")
-        page = page_html(lineage, contract and load_contract(contract), events=events, **options)
-        (tmp_path / "page.html").write_text(wrap(page), encoding="utf-8")
-        screen.page.goto((tmp_path / "page.html").as_uri())
-        if wrap is str:
-            screen.settle()
-        return screen.page
-
-    return show
 
 
 def test_clicking_revenue_lights_the_path_back_to_the_price_and_no_request_leaves(screen, show):
@@ -62,7 +27,7 @@ def test_clicking_revenue_lights_the_path_back_to_the_price_and_no_request_leave
     assert page.locator(".edge.lit").count() == 4
     assert page.locator(".upstream .link").all_inner_texts() == ["shop.orders.price", "orders.price"]
     assert page.locator("#verdict").inner_text() == "✓ Contract holds"
-    assert screen.requests == [page.url]
+    assert screen.requests == [page.url.partition("#")[0]]
 
 
 def test_a_path_goes_downstream_too_and_takes_in_filters_on_request(screen, show):
@@ -153,7 +118,7 @@ def test_names_stay_text(screen, show):
     assert page.locator(".row.column").all_text_contents() == ["id", *graphs.AWKWARD]
     screen.find("onerror")
     assert page.locator("img").count() == 0
-    assert screen.requests == [page.url]
+    assert screen.requests == [page.url.partition("#")[0]]
 
 
 def test_cycles_wide_tables_and_nothing_at_all_are_drawn(screen, show):
@@ -162,6 +127,7 @@ def test_cycles_wide_tables_and_nothing_at_all_are_drawn(screen, show):
     page = show([graphs.event("merge", [table], [graphs.derived(table, columns)])])
     screen.find("c299")
     assert sorted(screen.lit_rows()) == ["c298", "c299", "identity"]
+    screen.click(page.get_by_text("300 columns"))
     screen.click(page.get_by_text("… 282 more"))
     assert page.locator(".row.column").count() == 300
     expect(show([]).locator("#empty")).to_have_text("The graph is empty.")
@@ -185,8 +151,9 @@ def test_of_very_many_column_edges_only_the_lit_ones_are_drawn(screen, show):
     page = show(graphs.warehouse(100))
     screen.click(page.get_by_role("button", name="Show all"))
     screen.press("c")
-    expect(page.locator("#scope")).to_contain_text("190 of 190 nodes; column edges only on a lit path")
     screen.find("table_99.column_3")
+    screen.click(page.get_by_role("button", name="Show the rest"))
+    expect(page.locator("#scope")).to_contain_text("190 of 190 nodes; column edges only on a lit path")
     assert page.locator(".edge.column").count() == page.locator(".edge.column.lit").count() > 0
 
 
@@ -239,6 +206,7 @@ def test_the_live_page_follows_events_and_keeps_the_view(screen, tmp_path):
         assert (now["x"], now["y"]) == pytest.approx((place["x"], place["y"]), abs=1)
         expect(page.locator(".row[aria-pressed=true]")).to_be_focused()
     expect(page.locator("#connection")).to_have_text("○ Not connected")
+    expect(page.locator("#verdict")).to_have_text("? No verdict")
     assert all(url.startswith(server.url) for url in screen.requests)
 
 

@@ -1,8 +1,19 @@
-// Pans and zooms the canvas. Until the user moves it, it keeps the whole drawing in view.
+// Pans and zooms the canvas. Until the user moves it, it keeps what matters in view, and legible.
 
 const MARGIN_PX = 18;
-const [LEAST_SCALE, LEGIBLE_SCALE, FITTED_SCALE, GREATEST_SCALE] = [0.02, 0.6, 1.5, 4];
+const [LEAST_SCALE, LEGIBLE_SCALE, FITTED_SCALE, GREATEST_SCALE] = [0.02, 0.75, 1.5, 4];
+const READABLE_SCALE = 0.5;
 const DRAG_FROM_PX = 4;
+
+// The range of x and the range of y that the boxes cover.
+const spansOf = (boxes) =>
+  [
+    ["x", "width"],
+    ["y", "height"],
+  ].map(([start, size]) => [
+    Math.min(...boxes.map((box) => box[start])),
+    Math.max(...boxes.map((box) => box[start] + box[size])),
+  ]);
 
 class Camera {
   x = 0;
@@ -12,9 +23,10 @@ class Camera {
   drawing = { width: 0, height: 0, boxes: new Map() };
   #pointers = new Map();
   #dragged = false;
+  #focus = {};
 
-  constructor(stage, canvas) {
-    Object.assign(this, { stage, canvas });
+  constructor(stage, canvas, onMove) {
+    Object.assign(this, { stage, canvas, onMove });
     stage.addEventListener("wheel", (event) => this.#wheel(event), { passive: false });
     stage.addEventListener("pointerdown", (event) => {
       if (event.button === 0) this.#pointers.set(event.pointerId, event);
@@ -29,35 +41,57 @@ class Camera {
       (event) => this.#dragged && event.detail && event.stopPropagation(),
       true,
     );
-    new ResizeObserver(() => this.following && this.show(this.drawing, this.centreId)).observe(stage);
+    new ResizeObserver(() => this.following && this.#follow(this.#focus)).observe(stage);
   }
 
-  // After a new layout, the node `centreId` stays where it was on the screen.
-  show(drawing, centreId) {
+  // `focus` has the ids of the `centre`, of the nodes to show `around` it, and the `least` scale for that.
+  // If the user has moved the camera, the centre stays where it was on the screen.
+  show(drawing, focus) {
     const old = this.drawing.boxes;
-    Object.assign(this, { drawing, centreId });
-    if (this.following) return this.#follow(drawing.boxes.get(centreId));
-    const anchor = [centreId, ...old.keys()].find((id) => old.has(id) && drawing.boxes.has(id));
+    this.drawing = drawing;
+    this.#focus = focus;
+    if (this.following) return this.#follow(focus);
+    const anchor = [focus.centre, ...old.keys()].find((id) => old.has(id) && drawing.boxes.has(id));
     if (!anchor) return;
     const [before, after] = [old.get(anchor), drawing.boxes.get(anchor)];
     this.pan((before.x - after.x) * this.scale, (before.y - after.y) * this.scale);
   }
 
   fit() {
-    this.#follow();
+    this.#follow(this.#focus);
+    const followed = this.scale;
+    this.#follow({});
     // Following would zoom a large drawing in again at the next update.
-    this.following = this.scale >= LEGIBLE_SCALE;
+    this.following = this.scale === followed;
+    this.onMove();
+  }
+
+  // The point in the middle of the stage, and the scale. Unlike an offset, this suits a window of another size.
+  get place() {
+    const { clientWidth, clientHeight } = this.stage;
+    const middle = [clientWidth / 2 - this.x, clientHeight / 2 - this.y].map((each) =>
+      Math.round(each / this.scale),
+    );
+    return [...middle, Number(this.scale.toFixed(3))];
+  }
+
+  set place([x, y, wanted]) {
+    const scale = Math.min(GREATEST_SCALE, Math.max(LEAST_SCALE, wanted));
+    this.following = false;
+    this.#place(this.stage.clientWidth / 2 - x * scale, this.stage.clientHeight / 2 - y * scale, scale);
   }
 
   pan(dx, dy) {
     this.following = false;
     this.#place(this.x + dx, this.y + dy, this.scale);
+    this.onMove();
   }
 
   zoom(factor, x = this.stage.clientWidth / 2, y = this.stage.clientHeight / 2) {
     const scale = Math.min(GREATEST_SCALE, Math.max(LEAST_SCALE, this.scale * factor));
     this.following = false;
     this.#place(x - ((x - this.x) * scale) / this.scale, y - ((y - this.y) * scale) / this.scale, scale);
+    this.onMove();
   }
 
   reveal(element) {
@@ -72,27 +106,34 @@ class Camera {
     if (dx || dy) this.pan(dx, dy);
   }
 
-  // With a `centre`, a drawing too large to read is cut off around that box, not shrunk further.
-  #follow(centre) {
-    const { clientWidth, clientHeight } = this.stage;
-    const { width, height } = this.drawing;
-    const fitting = Math.min(
-      (clientWidth - 2 * MARGIN_PX) / (width || 1),
-      (clientHeight - 2 * MARGIN_PX) / (height || 1),
-    );
-    const scale = Math.min(
-      FITTED_SCALE,
-      Math.max(fitting, centre && fitting < LEGIBLE_SCALE * 0.8 ? LEGIBLE_SCALE * 1.25 : LEAST_SCALE),
-    );
-    const offset = (room, size, middle) =>
-      size * scale <= room || !centre
-        ? (room - size * scale) / 2
-        : Math.min(MARGIN_PX, Math.max(room - size * scale - MARGIN_PX, room / 2 - middle * scale));
-    this.#place(
-      offset(clientWidth, width, centre?.x + centre?.width / 2),
-      offset(clientHeight, height, centre?.y + centre?.height / 2),
-      scale,
-    );
+  // Shows the whole drawing if that is legible, or else what is in focus, cut off around its centre if need be.
+  #follow({ centre, around = [], least = READABLE_SCALE }) {
+    const { boxes, width, height } = this.drawing;
+    const room = [this.stage.clientWidth, this.stage.clientHeight];
+    const fitting = (spans) =>
+      Math.min(...spans.map(([from, to], axis) => (room[axis] - 2 * MARGIN_PX) / (to - from || 1)));
+    const whole = [
+      [0, width],
+      [0, height],
+    ];
+    const isWhole = !boxes.has(centre) || fitting(whole) >= least;
+    const spans = isWhole ? whole : spansOf([centre, ...around].map((id) => boxes.get(id)).filter(Boolean));
+    const scale = isWhole
+      ? Math.max(LEAST_SCALE, Math.min(FITTED_SCALE, fitting(whole)))
+      : Math.max(least, Math.min(around.length ? 1 : LEGIBLE_SCALE, fitting(spans)));
+    // Each wider span is brought into view as far as the narrower ones allow.
+    const nested = isWhole ? [whole] : [spansOf([boxes.get(centre)]), spans, whole];
+    const [x, y] = room.map((size, axis) => {
+      const offsets = nested.map(({ [axis]: [from, to] }) =>
+        [MARGIN_PX - from * scale, size - MARGIN_PX - to * scale].sort((a, b) => a - b),
+      );
+      const [from, to] = nested[0][axis];
+      const clamped = (offset, [low, high]) => Math.min(high, Math.max(low, offset));
+      const fits = ({ [axis]: [from, to] }) => (to - from) * scale <= size - 2 * MARGIN_PX + 1;
+      const [first, last] = nested.findLast(fits)?.[axis] ?? [from, to];
+      return offsets.reduceRight(clamped, (size - (first + last) * scale) / 2);
+    });
+    this.#place(x, y, scale);
   }
 
   #place(x, y, scale) {

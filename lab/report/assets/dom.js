@@ -22,18 +22,22 @@ const button = (action, target, attributes, ...children) =>
 // A long name may wrap after a separator.
 const breakable = (name) => name.split(/(?<=[._/])(?!\/)/).map((part) => [part, html("wbr")]);
 
-const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+const figure = (number) => number.toLocaleString("en");
+const counted = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
 
 // A live update must not take the keyboard's place away, nor disturb what has not changed.
 function replaceContent(parent, children) {
-  if (
-    parent.children.length === children.length &&
-    children.every((each, at) => each.isEqualNode(parent.children[at]))
-  )
-    return;
-  const focused = parent.contains(document.activeElement) ? document.activeElement.dataset : null;
-  parent.replaceChildren(...children);
-  if (!focused) return;
-  const same = ({ dataset }) => dataset.action === focused.action && dataset.target === focused.target;
-  [...parent.querySelectorAll("button")].find(same)?.focus({ preventScroll: true });
+  const [old, focused] = [[...parent.children], document.activeElement];
+  const scrolled = old.map((each) => parent.id === "panel" && each.scrollTop);
+  for (const [at, child] of children.entries()) {
+    if (!old[at]) parent.append(child);
+    else if (!child.isEqualNode(old[at])) old[at].replaceWith(child);
+    if (scrolled[at]) child.scrollTop = scrolled[at];
+  }
+  for (const each of old.slice(children.length)) each.remove();
+  if (focused.isConnected) return;
+  const same = ({ dataset }) => JSON.stringify(dataset) === JSON.stringify(focused.dataset);
+  const heir = [...parent.querySelectorAll(focused.localName)].find(same);
+  heir?.focus({ preventScroll: true });
+  heir?.setSelectionRange?.(focused.selectionStart, focused.selectionEnd);
 }

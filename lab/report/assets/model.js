@@ -1,9 +1,24 @@
-// The document of page_model.py as linked objects, and the questions that the page asks of it.
+// The document of page/model.py as linked objects.
 // A link joins a job and a dataset; a flow joins two columns; a gap is an unknown hop through a job.
 // Ids stay the same across live updates.
 
+// The gravest comes first.
+const MARKS = [
+  ...["failed", "held back", "removed", "stopped", "dropped", "skipped"],
+  ...["stale", "added", "changed", "warning", "not compared"],
+];
+
 function readModel(source) {
-  const lists = () => ({ before: [], after: [], flows: [], gaps: [], gapsIn: [], failures: [] });
+  const lists = () => ({
+    before: [],
+    after: [],
+    flows: [],
+    gaps: [],
+    gapsIn: [],
+    failures: [],
+    remarks: [],
+    held: [],
+  });
   const nodes = source.nodes.map((node) => ({ ...node, ...lists() }));
   const items = new Map();
   for (const node of nodes) {
@@ -44,15 +59,17 @@ function readModel(source) {
     link.target.before.push(link);
   }
   const column = ([node, place]) => nodes[node].columns[place];
-  for (const [from, to, job, direct, how] of source.flows) {
-    const flow = { source: column(from), target: column(to), job: nodes[job], direct, how };
+  const flows = source.flows.map(([from, to, job, direct, how, mark]) => {
+    const flow = { source: column(from), target: column(to), job: nodes[job], direct, how, mark };
     for (const list of [flow.source.outOf, flow.target.into, flow.job.flows]) list.push(flow);
-  }
+    return flow;
+  });
+  const end = (place) => place && (place[1] === null ? nodes[place[0]] : column(place));
   const between = new Map(links.map((link) => [link.source.id + link.target.id, link]));
   for (const [place, reason, from, to, unlistedOnly] of source.gaps) {
     const job = nodes[place];
     const sources = from.map((node) => nodes[node]);
-    const targets = to.map((end) => (end[1] === null ? nodes[end[0]] : column(end)));
+    const targets = to.map(end);
     const gap = { job, reason, sources, targets, unlistedOnly };
     for (const node of [job, ...sources]) node.gaps.push(gap);
     for (const target of targets) target.gapsIn.push(gap);
@@ -65,6 +82,32 @@ function readModel(source) {
   }));
   const failures = checks.filter((check) => check.status === "failed");
   for (const check of failures) for (const node of check.nodes) node.failures.push(check);
+  const remarks = source.remarks.map((remark) => ({ ...remark, node: nodes[remark.node] }));
+  const marked = source.marked.map((place) => remarks[place]);
+  for (const remark of marked) remark.node.remarks.push(remark);
+  const heldBack = source.heldBack.map(([sequence, label, reason, place]) => {
+    const held = { sequence, label, reason, node: nodes[place] };
+    held.node?.held.push(held);
+    return held;
+  });
+  for (const node of nodes) {
+    node.why &&= node.why.map((place) => remarks[place]);
+    const words = [...node.remarks.map(({ mark }) => mark), node.held.length && "held back"];
+    // What is new or gone has not also changed.
+    const isWhole = words.includes("added") || words.includes("removed");
+    node.marks = MARKS.filter((mark) => words.includes(mark) && !(isWhole && mark === "changed"));
+  }
+  const answer = source.answer && {
+    side: source.answer.side,
+    start: end(source.answer.start),
+    steps: source.answer.steps.map(([job, from, to, own, reason]) => ({
+      job: nodes[job],
+      source: end(from),
+      target: end(to),
+      flows: own.map((place) => flows[place]),
+      reason,
+    })),
+  };
   for (const namesakes of Map.groupBy(nodes, (node) => node.kind + node.title).values()) {
     for (const node of namesakes) node.hasNamesake = namesakes.length > 1;
   }
@@ -74,119 +117,14 @@ function readModel(source) {
     node.before.length ||
     node.after.length ||
     node.failures.length ||
-    node.state === "FAILED";
+    node.marks.length;
   const drawn = nodes.some(matters) ? nodes.filter(matters) : nodes;
-  return { ...source, nodes, drawn, items, links, between, checks, failures };
+  return { ...source, nodes, drawn, items, links, between, checks, failures, marked, heldBack, answer };
 }
-
-// Breadth first, so that the nearest steps come first. A set also visits what is added to it meanwhile.
-function walk(start, stepsFrom, endsOf) {
-  const reached = new Set([start]);
-  const steps = new Set();
-  for (const item of reached) {
-    for (const step of stepsFrom(item)) {
-      steps.add(step);
-      for (const end of endsOf(step)) reached.add(end);
-    }
-  }
-  return [...steps];
-}
-
-// The links on one side of a node. A parent job leads where its children lead.
-function linksFrom(start, side, end) {
-  const real = (node) => node[side].filter((link) => link.mark !== "missing");
-  const crosses = ({ crossings }, near, far) =>
-    !crossings || crossings.has(side === "after" ? near.id + far.id : far.id + near.id);
-  const across = (dataset) =>
-    real(dataset).flatMap((link) => [
-      link,
-      ...real(link[end]).filter((onward) => crosses(link[end], dataset, onward[end])),
-    ]);
-  return walk(
-    start,
-    (node) => (node.kind === "job" ? node.family.flatMap(real) : across(node)),
-    (link) => (link[end].kind === "job" ? [] : [link[end]]),
-  );
-}
-
-// The flows on both sides of a column. Where one is unknown, a dataset at its end stands for any column.
-function flowsFrom(column, withIndirect) {
-  const followed = (flows = []) => flows.filter((flow) => flow.direct || withIndirect);
-  const hop = ({ job, reason }, source, target) => ({ source, target, job, unknown: true, how: reason });
-  const [entered, left] = [new Set(), new Set()];
-  const once = (seen, item) => (!seen.has(item) && seen.add(item) ? [item] : []);
-  const sharing = (item) => [item, ...(item.kin ?? [])];
-  const into = (item) => [
-    // What decides a dataset's rows bears on each of its columns.
-    ...[...sharing(item), ...item.node.columns.filter((each) => each.allRows)].flatMap((each) =>
-      followed(each.into),
-    ),
-    ...[...sharing(item), item.node]
-      .flatMap((each) => once(entered, each))
-      .flatMap((target) =>
-        target.gapsIn
-          .filter((gap) => !gap.unlistedOnly || item === item.node)
-          .flatMap((gap) => gap.sources.map((source) => hop(gap, source, target))),
-      ),
-  ];
-  const outOf = (item) => [
-    ...sharing(item).flatMap((each) => followed(each.outOf)),
-    ...once(left, item.node)
-      .flatMap((node) => node.gaps)
-      .flatMap((gap) => (gap.targets.length ? gap.targets : [gap.job]).map((end) => hop(gap, item.node, end))),
-  ];
-  const ends = (item) =>
-    item.kind === "job" ? [] : item.kind === "dataset" || item.allRows ? [item, ...item.node.columns] : [item];
-  return {
-    upstream: walk(column, into, (flow) => ends(flow.source)),
-    downstream: walk(column, outOf, (flow) => ends(flow.target)),
-  };
-}
-
-const pathOf = (item, withIndirect) =>
-  item.kind === "column"
-    ? flowsFrom(item, withIndirect)
-    : { upstream: linksFrom(item, "before", "source"), downstream: linksFrom(item, "after", "target") };
 
 const neighboursOf = (node) => [
   ...node.before.map((link) => link.source),
   ...node.after.map((link) => link.target),
 ];
 
-// Up to `limit` nodes, nearest first, taking turns between upstream and downstream.
-function surroundings(centre, limit) {
-  const { upstream, downstream } = pathOf(centre, false);
-  const found = new Set([centre]);
-  for (let at = 0; found.size < limit && (upstream[at] || downstream[at]); at++) {
-    if (upstream[at]) found.add(upstream[at].source);
-    if (downstream[at]) found.add(downstream[at].target);
-  }
-  return [...found];
-}
-
 const fullTitle = (item) => (item.kind === "column" ? `${item.node.title}.${item.title}` : item.title);
-
-function search(model, query, limit) {
-  const words = query.toLowerCase().split(/\s+/).filter(Boolean);
-  if (!words.length) return [];
-  const ranked = [];
-  for (const item of model.items.values()) {
-    const title = fullTitle(item).toLowerCase();
-    const own = item.title.toLowerCase();
-    const names =
-      item.kind === "column"
-        ? title
-        : `${title} ${item.facts.filter(([label]) => /Name|Alias/.test(label)).map(([, name]) => name)}`.toLowerCase();
-    if (item.allRows || !words.every((word) => names.includes(word))) continue;
-    const exact = [title, own].includes(words.join(" "));
-    ranked.push([
-      exact ? 0 : 1 + (item.kind === "column") * 2 + !own.includes(words.at(-1)),
-      title.length,
-      item,
-    ]);
-  }
-  return ranked
-    .sort((a, b) => a[0] - b[0] || a[1] - b[1])
-    .slice(0, limit)
-    .map((entry) => entry[2]);
-}

@@ -2,10 +2,9 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import chain, zip_longest
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 import msgspec
 
@@ -13,20 +12,27 @@ from lab.core.errors import InputError
 from lab.lineage.contracts.contract import Contract
 from lab.lineage.model.events import text
 from lab.lineage.model.gaps import REASONS, Fields, Reason
-from lab.lineage.model.graph import Column, Name
-from lab.lineage.model.renames import renamed
+from lab.lineage.model.graph import Column, Graph, Name
 from lab.lineage.model.sources import Lineage
+from lab.lineage.questions.diff import Change
 from lab.lineage.questions.proof import Pair, graph_digest, read_proof
 from lab.lineage.questions.steps import column_of
-from lab.lineage.wording import moment, span
+from lab.lineage.questions.walk import Walk
+from lab.lineage.wording import moment
 from lab.report.findings import Findings
 from lab.report.lines import printable
+from lab.report.page.details import Details, Document
 from lab.report.page.live import Live
-from lab.report.page.raw_events import RawEvents, capture_methods, within_budget
+from lab.report.page.marks import Marks, Remark, trouble_marks
+from lab.report.page.overlay import Overlay
+from lab.report.page.raw_events import RawEvents, capture_methods
+from lab.report.page.texts import Texts, left_out_text
 from lab.report.picture import Node, Picture, how
 from lab.report.text import STORES
 
-Document = dict[str, Any]
+Warn = Callable[[str], None]
+# The place of a node, and of one of its columns or None for the whole of it.
+_End = tuple[int, int | None]
 
 
 def page_model(
@@ -37,19 +43,39 @@ def page_model(
     notices: Sequence[str] = (),
     *,
     live: Live | None = None,
+    walk: Walk | None = None,
+    warn: Warn | None = None,
 ) -> str:
-    """Write JSON in ASCII, with no `<`, so that it can stand inside a script element."""
     proof, proof_notices = _proof_of(lineage, proof_path)
-    live = live or Live()
-    held = (f"Event {each.sequence} of {each.label} was held back: {each.reason}" for each in live.held_back)
-    notices = [*notices, *proof_notices, *held, *filter(None, [live.relay_error])]
+    notices = [*notices, *proof_notices]
     lineage, findings = lineage.with_renames(contract.rename if contract else ()), Findings()
     if contract:
         try:
             findings = Findings.of(contract, lineage)
         except InputError as error:
             notices = [*notices, f"The contract was not checked. {error.cause}"]
-    document = _Model(lineage, findings, raw, proof).document() | {"notices": list(notices)}
+    model = _Model(lineage, lineage.graph, trouble_marks(lineage, contract), findings, raw, live or Live())
+    more = {"notices": notices, "proof": model.proof(proof), "answer": walk and model.answer(walk)}
+    return _written(model.document() | more, warn)
+
+
+def diff_model(
+    old: Lineage,
+    new: Lineage,
+    changes: Sequence[Change],
+    warnings: Sequence[str],
+    raw: RawEvents,
+    warn: Warn | None,
+) -> str:
+    overlay = Overlay(old.index, new.index, changes)
+    document = _Model(new, overlay.graph, overlay.marks(), Findings(), raw, Live()).document()
+    return _written(document | {"notices": list(warnings), "proof": [], "isDiff": True}, warn)
+
+
+def _written(document: Document, warn: Warn | None) -> str:
+    """Write JSON in ASCII, with no `<`, so that it can stand inside a script element."""
+    if warn and document["leftOut"]:
+        warn(document["leftOut"])
     return json.dumps(document, separators=(",", ":")).replace("<", "\\u003c")
 
 
@@ -64,68 +90,139 @@ def _proof_of(lineage: Lineage, path: Path | None) -> tuple[Sequence[Pair], list
 
 
 class _Model:
-    def __init__(self, lineage: Lineage, findings: Findings, raw: RawEvents, proof: Sequence[Pair]) -> None:
-        self._lineage, self._findings, self._raw, self._proof = lineage, findings, raw, proof
-        # Before `raw` is read: a server's events are fetched, and so watched, only now.
-        self._timeline = lineage.timeline
-        self._picture = Picture(lineage.graph)
-        jobs = (Node("job", job.id) for job in lineage.graph.jobs)
-        nodes = dict.fromkeys(chain(self._picture.nodes, jobs, findings.absent))
-        self._places = {node: place for place, node in enumerate(nodes)}
-        self._spellings: dict[Node, list[Node]] = defaultdict(list)
-        for spelled in raw.counts:
-            self._spellings[self._current(spelled)].append(spelled)
+    """`drawn` is the lineage's graph, and in a diff also what that has lost."""
 
-    def document(self) -> Document:
-        events, events_of = self._events()
-        links = dict.fromkeys(self._picture.links, "") | self._findings.links
-        ends = {
+    def __init__(
+        self, lineage: Lineage, drawn: Graph, marks: Marks, findings: Findings, raw: RawEvents, live: Live
+    ) -> None:
+        self._lineage, self._marks, self._findings, self._raw, self._live = (
+            lineage,
+            marks,
+            findings,
+            raw,
+            live,
+        )
+        self._picture, self._texts = Picture(drawn), Texts()
+        # A server's events are fetched, and so watched, only once the details ask for the timeline.
+        self._details = Details(lineage, self._picture, raw, self._texts)
+        self._held_nodes = [
+            self._details.current(Node("job" if each.is_job else "dataset", each.subject))
+            if each.subject
+            else None
+            for each in live.held_back
+        ]
+        # A parent may have sent no event, and all of a job's events may have been held back.
+        jobs = (Node("job", job) for job in chain(self._picture.index.jobs, lineage.index.children))
+        held = (node for node in self._held_nodes if node and node.kind == "job")
+        nodes = chain(self._picture.nodes, jobs, (each.node for each in marks.remarks), held, findings.absent)
+        self._places = {node: place for place, node in enumerate(dict.fromkeys(nodes))}
+        self._ends: dict[Column, _End] = {
             column: (self._places[Node("dataset", dataset)], place)
             for dataset, columns in self._picture.columns.items()
             for place, column in enumerate(columns)
         }
+        self._flows = [edge for edge in drawn.column_edges if edge.source != edge.target]
+        self._rows = {self._dataset(name): rows for name, rows in live.rows.items()}
+        causes = (each for found in marks.why.values() for each in found or ())
+        self._remarks = {
+            each: place for place, each in enumerate(dict.fromkeys(chain(marks.remarks, causes)))
+        }
+
+    def document(self) -> Document:
+        nodes = [self._node(node) for node in self._places]
+        texts = self._texts.kept()
+        events = self._events(nodes)
+        links = dict.fromkeys(self._picture.links, "") | self._findings.links | self._marks.links
+        lineage, live = self._lineage, self._live
         return {
-            "store": STORES[self._lineage.store]
-            if self._timeline or self._lineage.store != "events"
+            "store": STORES[lineage.store]
+            if lineage.timeline or lineage.store != "events"
             else "a saved graph",
-            "nodes": [self._node(node) | {"events": events_of[node]} for node in self._places],
+            "nodes": nodes,
             "links": [
                 (self._places[source], self._places[target], mark) for (source, target), mark in links.items()
             ],
             "flows": [
                 (
-                    ends[edge.source],
-                    ends[edge.target],
+                    self._ends[edge.source],
+                    self._ends[edge.target],
                     self._places[Node("job", edge.job)],
                     edge.direct,
                     how([edge]),
+                    self._marks.flows.get(edge, "") if self._marks.flows else "",
                 )
-                for edge in self._lineage.graph.column_edges
-                if edge.source != edge.target
+                for edge in self._flows
             ],
-            "gaps": list(self._gaps(ends)),
-            "checks": [
-                msgspec.to_builtins(check)
-                | {"nodes": [self._places[node] for node in nodes if node in self._places]}
-                for check, nodes in self._findings.checks
+            "gaps": list(self._gaps()),
+            "checks": list(self._checks()),
+            "remarks": [self._remark(each) for each in self._remarks],
+            "marked": [self._remarks[each] for each in dict.fromkeys(self._marks.remarks)],
+            "heldBack": [
+                (each.sequence, printable(each.label), each.reason, node and self._places.get(node))
+                for each, node in zip(live.held_back, self._held_nodes, strict=True)
             ],
-            "proof": [(self._end(each.source), self._end(each.target), each.verdict) for each in self._proof],
+            "relayError": live.relay_error,
+            "dataUnchecked": live.data_unchecked,
+            "texts": texts,
             "events": events,
+            "leftOut": left_out_text(sum(map(len, self._raw.kept.values())) - len(events), texts.count(None)),
         }
 
-    def _gaps(self, ends: dict[Column, tuple[int, int]]) -> Iterator[tuple[object, ...]]:
+    def proof(self, pairs: Sequence[Pair]) -> list[tuple[object, ...]]:
+        def end(column: Column) -> tuple[str, str, str | None]:
+            dataset = self._dataset(column.dataset)
+            return self._picture.title(dataset), dataset.name.namespace, column.field
+
+        return [(end(each.source), end(each.target), each.verdict) for each in pairs]
+
+    def answer(self, walk: Walk) -> Document:
+        """List a walk's steps: the job, the places before and after it, its flows, and why it is unknown."""
+        flows = {edge: place for place, edge in enumerate(self._flows)}
+        origin = None if walk.start.kind == "job" else walk.start.column
+        steps = []
+        for visit in walk.visits:
+            step, near = visit.step, visit.previous.step.place if visit.previous else origin
+            steps.append(
+                (
+                    self._places[Node("job", step.job)],
+                    *[end and self._end(end) for end in (near, step.place)][:: 1 if walk.downstream else -1],
+                    [flows[edge] for edge in step.edges if edge in flows],
+                    "; ".join(REASONS[gap.reason] for gap in step.gaps),
+                )
+            )
+        start = self._end(origin) if origin else (self._places[Node("job", walk.start.id)], None)
+        return {"start": start, "side": "downstream" if walk.downstream else "upstream", "steps": steps}
+
+    def _dataset(self, spelled: Name) -> Node:
+        return self._details.current(Node("dataset", spelled))
+
+    def _end(self, place: Column) -> _End:
+        return self._ends[place] if place.field else (self._places[Node("dataset", place.dataset)], None)
+
+    def _checks(self) -> Iterator[Document]:
+        data = [(check, [self._dataset(name)] if name else []) for check, name in self._live.data_checks]
+        for subject, checks in (("Contract", self._findings.checks), ("Data", data)):
+            for check, nodes in checks:
+                places = [self._places[node] for node in nodes if node in self._places]
+                yield msgspec.to_builtins(check) | {"subject": subject, "nodes": places}
+
+    def _remark(self, remark: Remark) -> Document:
+        return remark._asdict() | {
+            "node": self._places.get(remark.node),
+            "summary": printable(remark.summary),
+        }
+
+    def _gaps(self) -> Iterator[tuple[object, ...]]:
         """Yield the unknown hops. Each target is a dataset and one of its columns, or null for any."""
         sources: dict[tuple[Name, Reason, Name | None, Fields], list[int]] = defaultdict(list)
         for gap in self._lineage.index.gaps():
             fields = (None,) if gap.any_column else gap.fields
             sources[gap.job, gap.reason, gap.target, fields].append(self._places[Node("dataset", gap.source)])
         # Outputs with the same sources share an entry, or a job with many of both would fill the page.
-        targets: dict[tuple[Name, Reason, tuple[int, ...]], list[tuple[int, int | None]]] = defaultdict(list)
+        targets: dict[tuple[Name, Reason, tuple[int, ...]], list[_End]] = defaultdict(list)
         for (job, reason, target, fields), places in sources.items():
             targets[job, reason, tuple(places)] += [
-                ends[column_of(target, field)] if field else (self._places[Node("dataset", target)], None)
-                for field in fields
-                if target
+                self._end(column_of(target, field)) for field in fields if target
             ]
         for (job, reason, origins), reached in targets.items():
             yield self._places[Node("job", job)], REASONS[reason], origins, reached, reason == "no_schema"
@@ -143,100 +240,46 @@ class _Model:
         ]
         return None if len(pairs) == len(sources) * len(targets) else pairs
 
-    def _current(self, spelled: Node) -> Node:
-        name = renamed(spelled.name, self._lineage.renames)
-        return Node(spelled.kind, name if spelled.kind == "job" else self._lineage.index.main(name))
-
-    def _end(self, column: Column) -> tuple[str, str, str | None]:
-        dataset = self._current(Node("dataset", column.dataset))
-        return self._picture.title(dataset), dataset.name.namespace, column.field
-
     def _node(self, node: Node) -> Document:
-        common = {
-            "id": json.dumps([node.kind, node.name.namespace, node.name.name]),
-            "kind": node.kind,
-            "title": printable(self._picture.title(node)),
-            "namespace": printable(node.name.namespace),
+        name = node.name
+        document = self._details.of(node) | {
+            "id": json.dumps([node.kind, name.namespace, name.name]),
             "absent": node in self._findings.absent,
-            "eventCount": sum(self._raw.counts[each] for each in self._spellings[node]),
+            "events": [],
         }
-        return common | (self._job(node) if node.kind == "job" else self._dataset(node.name))
-
-    def _job(self, node: Node) -> Document:
-        job, names = self._lineage.index.jobs.get(node.name), [each.name for each in self._spellings[node]]
-        producers = {each for name in names for each in self._raw.producers[name]}
-        if self._timeline and not producers:
-            producers = {self._timeline.producers.get(node.name, "")}
-        engine = next(filter(None, map(self._raw.engines.get, names)), "")
-        describers = {each for name in names for each in self._raw.describers[name]}
-        capture = capture_methods(describers) or capture_methods(producers)
-        facts = [
-            ("Namespace", node.name.namespace),
-            ("Engine", engine),
-            ("Captured", capture),
-            ("Owner", ", ".join(self._lineage.job_owners(node.name))),
-            *self._run_facts(node.name),
-            *(("Emitter", each) for each in sorted(producers)[:6]),
-        ]
-        return {
-            "state": job.state if job else "UNKNOWN",
-            "engine": engine,
-            "capture": capture,
-            "facts": [fact for fact in facts if fact[1]],
-            "columns": [],
-            "crossings": self._crossings(node.name),
-            "family": [self._places[Node("job", each)] for each in self._lineage.index.family(node.name)],
-        }
-
-    def _run_facts(self, job: Name) -> Iterator[tuple[str, str]]:
-        if self._timeline and (run := self._timeline.latest_run(job)):
-            yield "Error", run.error[1] if run.error else ""
-            yield "Started", moment(run.first_s) if run.first_s else ""
-            yield "Took", "" if run.duration_s is None else span(run.duration_s)
-            rows = self._timeline.rows(run)
-            yield "Rows written", "" if rows is None else f"{rows:,}"
-            yield "Run", run.id
-
-    def _dataset(self, name: Name) -> Document:
-        datasets = self._lineage.index.datasets
-        written_s = self._timeline.last_written_s(name) if self._timeline else None
-        facts = [
-            ("Namespace", name.namespace),
-            ("Name", name.name),
-            *(("Alias", str(alias)) for alias in self._lineage.index.names(name)[1:]),
-            ("Owner", ", ".join(self._lineage.dataset_owners(name))),
-            ("Dropped", "yes" if name in datasets and datasets[name].dropped else ""),
-            ("Written", moment(written_s) if written_s else ""),
-        ]
-        types = self._picture.types(name)
+        if node.kind == "job":
+            family = [self._places[Node("job", each)] for each in self._lineage.index.family(name)]
+            return document | {"columns": [], "crossings": self._crossings(name), "family": family}
+        types, why = self._picture.types(name), self._marks.why.get(name, [])
         columns = [
             (
                 each.field and printable(each.field),
                 types.get(each.field or "", ""),
-                self._findings.private.get(each, ""),
+                self._findings.private.get(each) or self._marks.columns.get(each, ""),
             )
             for each in self._picture.columns.get(name, ())
         ]
-        return {"facts": [fact for fact in facts if fact[1]], "columns": columns}
+        return document | {
+            "columns": columns,
+            "rows": self._rows.get(node),
+            "why": None if why is None else [self._remarks[each] for each in why],
+        }
 
-    def _events(self) -> tuple[list[Document], dict[Node, list[int]]]:
-        """Take each node's newest event, then each one's next, for as long as there is room."""
-        newest_first = (sorted(kept.values(), reverse=True) for kept in self._raw.kept.values())
-        owners = {raw.number: node for node, kept in self._raw.kept.items() for raw in kept.values()}
+    def _events(self, nodes: list[Document]) -> list[Document]:
+        """List the events that there is room for, and tell each node which of them name it."""
         events: list[Document] = []
-        events_of: dict[Node, list[int]] = defaultdict(list)
-        for raw, content in sorted(within_budget(chain.from_iterable(zip_longest(*newest_first)))):
-            nodes = (owners[raw.number], *(Node("dataset", name) for name in raw.datasets))
-            for node in set(map(self._current, nodes)):
-                events_of[node].append(len(events))
+        for raw, owner, content in sorted(self._raw.within(self._texts.room)):
+            named = (owner, *(Node("dataset", name) for name in raw.datasets))
+            for node in self._places.keys() & set(map(self._details.current, named)):
+                nodes[self._places[node]]["events"].append(len(events))
             events.append(
                 {
                     "type": text(raw.event.get("eventType")) or "STATIC",
                     "time": moment(raw.time_s) if raw.time_s else "",
-                    "subject": printable(nodes[0].name.name),
+                    "subject": printable(owner.name.name),
                     "capture": capture_methods({text(raw.event.get("producer"))}),
                     "repairs": sorted(set(raw.repairs)),
                     "text": content,
                 }
             )
-        return events, events_of
+        return events

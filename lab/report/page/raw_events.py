@@ -3,7 +3,8 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain, zip_longest
 from typing import NamedTuple
 
 from lab.lineage.model.events import UNKNOWN_TIME, Event, entries, is_named, mapping, parse_time, text
@@ -11,7 +12,6 @@ from lab.lineage.model.graph import Name
 from lab.report.picture import Node
 
 KEPT_PER_NODE = 12
-EVENT_CHARACTERS = 4_000_000
 
 _EMITTERS = {
     r"^urn:lineage-lab:connect-smt": "SMT",
@@ -43,6 +43,11 @@ class RawEvent(NamedTuple):
         named = (each for side in ("inputs", "outputs", "dataset") for each in entries(self.event.get(side)))
         return {_name(each) for each in named if is_named(each)}
 
+    @property
+    def explains(self) -> bool:
+        """Tell whether it holds SQL or an error."""
+        return "sql" in _facets(self.event, "job") or "errorMessage" in _facets(self.event, "run")
+
 
 class RawEvents:
     """Of a run's events of one type from one emitter, only the newest is kept, so heartbeats are one."""
@@ -55,6 +60,8 @@ class RawEvents:
         # Those that began a run or described a dataset. Flink's listener sends heartbeats for any job.
         self.describers: dict[Name, set[str]] = defaultdict(set)
         self._added = 0
+        # The fold keeps only the start of a message, and no stack trace.
+        self._errors: dict[str, RawEvent] = {}
 
     def add(self, event: Event, body: bytes | None = None, repairs: Sequence[str] = ()) -> None:
         producer, run = text(event.get("producer")), mapping(event.get("run"))
@@ -72,8 +79,33 @@ class RawEvents:
         raw = RawEvent(parse_time(event.get("eventTime")) or UNKNOWN_TIME, self._added, event, body, repairs)
         kept, key = self.kept[node], (text(run.get("runId")), text(event.get("eventType")), producer)
         kept[key] = max(kept.get(key, raw), raw)
+        if mapping(_facets(event, "run").get("errorMessage")):
+            self._errors[key[0].lower()] = max(self._errors.get(key[0].lower(), raw), raw)
         if len(kept) > KEPT_PER_NODE:
-            del kept[min(kept, key=kept.__getitem__)]
+            oldest = min(kept, key=kept.__getitem__)
+            if kept.pop(oldest) is self._errors.get(oldest[0].lower()):
+                del self._errors[oldest[0].lower()]
+
+    def error(self, run_id: str) -> str:
+        """Return the run's whole message and stack trace, if its event is among those kept."""
+        raw = self._errors.get(run_id)
+        facet = _facets(raw.event, "run")["errorMessage"] if raw else {}
+        message, trace = text(facet.get("message")), text(facet.get("stackTrace"))
+        return trace if trace.startswith(message) else f"{message}\n\n{trace}".rstrip()
+
+    def within(self, room: int) -> Iterator[tuple[RawEvent, Node, str]]:
+        """Take each node's newest event, then each one's next. Those with SQL or an error come first."""
+        newest_first = (
+            [(raw, node) for raw in sorted(kept.values(), reverse=True)] for node, kept in self.kept.items()
+        )
+        in_turns = filter(None, chain.from_iterable(zip_longest(*newest_first)))
+        misses = 0
+        for raw, node in sorted(in_turns, key=lambda each: not each[0].explains):
+            if len(content := raw.text) <= room:
+                room -= len(content)
+                yield raw, node, content
+            elif (misses := misses + 1) > 20:
+                return
 
     def _note_engine(self, job: Name, job_facets: Event, run_facets: Event) -> None:
         engine = mapping(run_facets.get("processing_engine"))
@@ -100,16 +132,9 @@ def _describers(event: Event) -> Iterator[str]:
         )
 
 
+def _facets(event: Event, holder: str) -> Event:
+    return mapping(mapping(event.get(holder)).get("facets"))
+
+
 def _name(node: Event) -> Name:
     return Name(text(node.get("namespace")), text(node["name"]))
-
-
-def within_budget(events: Iterable[RawEvent | None]) -> Iterator[tuple[RawEvent, str]]:
-    room, misses = EVENT_CHARACTERS, 0
-    for raw in filter(None, events):
-        content = raw.text
-        if len(content) <= room:
-            room -= len(content)
-            yield raw, content
-        elif (misses := misses + 1) > 20:
-            return
