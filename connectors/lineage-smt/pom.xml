@@ -9,7 +9,7 @@
     <version>0.1.0</version>
   </parent>
   <artifactId>lineage-smt</artifactId>
-  <name>OpenLineage transform for Kafka Connect sinks</name>
+  <name>OpenLineage transform for Kafka Connect</name>
 
   <dependencies>
     <dependency>

@@ -18,6 +18,7 @@ PLUGINS = {
     "lineage-smt": (
         "org.apache.kafka.connect.transforms.Transformation",
         "io.lineagelab.connect.lineage.LineageTransform",
+        "io.lineagelab.connect.lineage.InputTransform",
     ),
     "s3-sink": ("org.apache.kafka.connect.sink.SinkConnector", "io.lineagelab.connect.s3.S3SinkConnector"),
 }
@@ -52,9 +53,9 @@ def test_every_junit_class_ran(built, module):
 @pytest.mark.parametrize("module", PLUGINS)
 def test_a_java_11_worker_can_find_and_load_the_plugin(built, module):
     files = contents(built, module)
-    interface, plugin = PLUGINS[module]
-    assert files[f"META-INF/services/{interface}"].decode().split() == [plugin]
-    assert plugin.replace(".", "/") + ".class" in files
+    interface, *plugins = PLUGINS[module]
+    assert files[f"META-INF/services/{interface}"].decode().split() == plugins
+    assert {each.replace(".", "/") + ".class" for each in plugins} <= files.keys()
     assert (
         max(int.from_bytes(code[6:8]) for name, code in files.items() if name.endswith(".class")) == JAVA_11
     )

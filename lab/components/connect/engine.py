@@ -1,19 +1,21 @@
 """The `connect` engine starts, watches and stops connectors."""
 
+import functools
 from typing import Any
 
+from lab.components.connect import debezium, iceberg_sink, lineage
 from lab.components.connect.cluster import connector_name, for_cluster
-from lab.components.connect.pipeline import ConnectPipeline
+from lab.components.connect.pipeline import ICEBERG_SINK, ConnectPipeline
+from lab.components.connect.settings import settings_of
 from lab.components.failures import own_error
 from lab.components.kafka.consumers import ConsumerEngine
 from lab.core.component import job_variables
-from lab.core.endpoints import JOURNAL_TOKEN_VARIABLE, Endpoints
-from lab.core.engine import Context, JobFailedError, JobStatus, RunRef, as_text
+from lab.core.endpoints import Endpoints
+from lab.core.engine import Backlog, Context, InputVersion, JobFailedError, JobStatus, RunRef
 from lab.core.http import RefusedError, request
 from lab.core.waiting import DeadlineError, NotYet, wait_for
 from lab.definition.lab import ENVIRONMENT_REFERENCE, Lab
 
-_LINEAGE_TRANSFORM = "io.lineagelab.connect.lineage.LineageTransform"
 _TIMEOUT_S = 90
 _STOP_PATIENCE_S = 10
 
@@ -41,21 +43,33 @@ class ConnectEngine(ConsumerEngine[ConnectPipeline]):
             return
         # The worker would hand a connector the text ${env:NAME} itself, for a variable that is not set.
         provided = job_variables(lab.components)
-        for key, value in pipeline.config.items():
-            for reference in ENVIRONMENT_REFERENCE.finditer(as_text(value)):
+        for key, value in pipeline.texts.items():
+            for reference in ENVIRONMENT_REFERENCE.finditer(value):
                 if reference[1] not in provided:
                     lab.require_variables(reference[0], ["pipelines", name, "config", key])
 
     def start(self, context: Context, run: RunRef, pipeline: ConnectPipeline) -> None:
-        endpoints, name, settings = context.endpoints, run.name, _settings(context, run, pipeline)
-        existed = _ask(endpoints, "GET", name, "/status") is not None
-        if transforms := _lineage_transforms(pipeline):
-            _announce(endpoints, settings, run, transforms[0])
+        endpoints, name = context.endpoints, run.name
+        settings = lineage.with_transform_settings(
+            context, run, pipeline, settings_of(context, run, pipeline)
+        )
+        earlier = _ask(endpoints, "GET", name, "/config")
+        slot = (
+            settings["slot.name"] if pipeline.captures_changes and not debezium.blind_spot(settings) else None
+        )
+        lacks_slot = slot is not None and not debezium.has_slot(endpoints, slot)
+        lineage.announce(endpoints, run, settings, {} if lacks_slot else earlier or {})
+        if pipeline.writes_lab_catalog:
+            iceberg_sink.prepare_control_topic(context, settings, self.group(context, name))
         try:
-            _ask(endpoints, "PUT", name, "/config", for_cluster(context.lab, endpoints, settings))
+            config = for_cluster(context.lab, endpoints, settings)
+            if lacks_slot:
+                self._load_without_offsets(context, run, config, exists=earlier is not None)
+            else:
+                _ask(endpoints, "PUT", name, "/config", config)
         except RefusedError as refusal:
             raise JobFailedError(name, refusal.cause, log=self.server) from None
-        if existed:
+        if lacks_slot or earlier is not None:
             _ask(endpoints, "PUT", name, "/resume")
 
         def running() -> None:
@@ -65,8 +79,24 @@ class ConnectEngine(ConsumerEngine[ConnectPipeline]):
                 raise JobFailedError(name, own_error(failed.get("trace", "")), log=self.server)
             if len(parts) < 2 or any(part["state"] != "RUNNING" for part in parts):
                 raise NotYet(f"its states are {[part['state'] for part in parts]}")
+            if slot and not debezium.has_slot(endpoints, slot):
+                raise NotYet(f"its replication slot, {slot}, is not there")
 
         wait_for(f"the tasks of {name} to run", running, timeout_s=_TIMEOUT_S)
+
+    def _load_without_offsets(
+        self, context: Context, run: RunRef, config: dict[str, str], *, exists: bool
+    ) -> None:
+        """Leave the connector stopped. With an old offset and a new slot it would skip what lies between."""
+        endpoints = context.endpoints
+        if exists:
+            self.stop(endpoints, run)
+            _ask(endpoints, "DELETE", run.name, "")
+        created = {"name": self.label(endpoints, run), "config": config, "initial_state": "STOPPED"}
+        _ask(endpoints, "POST", None, "", created)
+        if debezium.committed_offset(functools.partial(_ask, endpoints, "GET", run.name)):
+            context.progress.warn(f"{run.name} has no replication slot any more, so it takes a new snapshot.")
+            _ask(endpoints, "DELETE", run.name, "/offsets")
 
     def status(self, endpoints: Endpoints, run: RunRef) -> JobStatus:
         status = _ask(endpoints, "GET", run.name, "/status")
@@ -109,9 +139,44 @@ class ConnectEngine(ConsumerEngine[ConnectPipeline]):
             _ask(endpoints, "DELETE", run.name, "/offsets")
         _ask(endpoints, "DELETE", run.name, "")
 
+    def release(self, endpoints: Endpoints, run: RunRef) -> None:
+        if endpoints.url("database"):
+            debezium.drop_slot(endpoints, self.label(endpoints, run))
 
-def _ask(endpoints: Endpoints, method: str, name: str, path: str, body: object = None) -> Any:
-    url = f"{endpoints.url('connect')}/connectors/{connector_name(endpoints, name)}{path}"
+    def blind_spot(self, context: Context, run: RunRef, pipeline: ConnectPipeline) -> str | None:
+        if pipeline.captures_changes:
+            return debezium.blind_spot(settings_of(context, run, pipeline))
+        if pipeline.is_sink:
+            return None
+        return "it is a source connector, and its input has no end that the lab knows"
+
+    def input_version(self, context: Context, run: RunRef, pipeline: ConnectPipeline) -> InputVersion:
+        if not pipeline.captures_changes:
+            return super().input_version(context, run, pipeline)
+        offset = debezium.committed_offset(functools.partial(_ask, context.endpoints, "GET", run.name))
+        return InputVersion(committed=debezium.position_of(offset))
+
+    def inputs(self, context: Context, run: RunRef, pipeline: ConnectPipeline) -> list[str]:
+        if pipeline.captures_changes:
+            # No topic has a space in its name.
+            return [f"the log of {run.name}"]
+        return super().inputs(context, run, pipeline)
+
+    def backlog(self, context: Context, run: RunRef, pipeline: ConnectPipeline) -> Backlog:
+        settings = settings_of(context, run, pipeline)
+        if pipeline.captures_changes:
+            ask = functools.partial(_ask, context.endpoints, "GET", run.name)
+            return Backlog() if debezium.blind_spot(settings) else debezium.LogBacklog(context, settings, ask)
+        if settings["connector.class"] == ICEBERG_SINK and (names := self.inputs(context, run, pipeline)):
+            return iceberg_sink.CommitBacklog(context, run, self.group(context, run.name), names, settings)
+        return super().backlog(context, run, pipeline) if pipeline.is_sink else Backlog()
+
+
+def _ask(endpoints: Endpoints, method: str, name: str | None, path: str, body: object = None) -> Any:
+    """Ask about a pipeline's connector or, with no name, about the list of connectors."""
+    url = f"{endpoints.url('connect')}/connectors" + (
+        f"/{connector_name(endpoints, name)}{path}" if name else ""
+    )
 
     def attempt() -> Any:
         try:
@@ -122,37 +187,6 @@ def _ask(endpoints: Endpoints, method: str, name: str, path: str, body: object =
             raise
 
     return wait_for("Connect", attempt, timeout_s=_TIMEOUT_S)
-
-
-def _lineage_transforms(pipeline: ConnectPipeline) -> list[str]:
-    return [key.removesuffix("type") for key, value in pipeline.config.items() if value == _LINEAGE_TRANSFORM]
-
-
-def _settings(context: Context, run: RunRef, pipeline: ConnectPipeline) -> dict[str, str]:
-    defaults = {"tasks.max": str(context.workers)}
-    for prefix in _lineage_transforms(pipeline):
-        defaults |= {
-            f"{prefix}job.name": run.name,
-            f"{prefix}job.namespace": context.endpoints.namespace,
-            f"{prefix}run.id": run.id,
-            f"{prefix}input.namespace": f"kafka://{(context.endpoints.url('kafka') or '').split(',')[0]}",
-            f"{prefix}openlineage.transport.type": "http",
-            f"{prefix}openlineage.transport.url": "${env:OPENLINEAGE_URL}",
-        }
-        if context.endpoints.token:
-            defaults[f"{prefix}openlineage.transport.auth.type"] = "api_key"
-            defaults[f"{prefix}openlineage.transport.auth.apiKey"] = f"${{env:{JOURNAL_TOKEN_VARIABLE}}}"
-    return defaults | {key: as_text(value) for key, value in pipeline.config.items()}
-
-
-def _announce(endpoints: Endpoints, settings: dict[str, str], run: RunRef, prefix: str) -> None:
-    """The transform knows only the records that pass it, so it cannot tell when a run starts or ends."""
-    from lab.journal.client import JournalClient
-    from lab.journal.own_events import run_started
-    from lab.lineage.model.graph import Name
-
-    job = Name(settings[f"{prefix}job.namespace"], settings[f"{prefix}job.name"])
-    JournalClient(endpoints.journal).post(run_started(job, run.id, integration="KAFKA_CONNECT"))
 
 
 ENGINE = ConnectEngine()

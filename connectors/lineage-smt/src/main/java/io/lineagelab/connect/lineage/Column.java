@@ -2,6 +2,7 @@ package io.lineagelab.connect.lineage;
 
 import java.util.List;
 import java.util.Objects;
+import java.util.Optional;
 
 /** A field of a dataset. */
 final class Column {
@@ -16,6 +17,10 @@ final class Column {
     this.type = type;
     this.description = description;
     this.children = List.copyOf(children);
+  }
+
+  static Optional<Column> named(List<Column> columns, String name) {
+    return columns.stream().filter(column -> column.name.equals(name)).findFirst();
   }
 
   @Override

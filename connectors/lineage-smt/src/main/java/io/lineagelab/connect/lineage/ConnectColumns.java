@@ -29,14 +29,31 @@ final class ConnectColumns {
       Schema.Type.FLOAT32, "float",
       Schema.Type.FLOAT64, "double",
       Schema.Type.BYTES, "binary");
+  /** Debezium sends these columns of a table as text or as numbers. */
+  private static final Map<String, String> TABLE_TYPES = Map.of(
+      "io.debezium.time.Date", "date",
+      "io.debezium.time.IsoDate", "date",
+      "io.debezium.time.Timestamp", "timestamp",
+      "io.debezium.time.MicroTimestamp", "timestamp",
+      "io.debezium.time.NanoTimestamp", "timestamp",
+      "io.debezium.time.IsoTimestamp", "timestamp",
+      "io.debezium.time.ZonedTimestamp", "timestamp");
 
+  private final boolean isTable;
   private final List<Schema> enclosing = new ArrayList<>();
   private int count;
 
-  private ConnectColumns() {}
+  private ConnectColumns(boolean isTable) {
+    this.isTable = isTable;
+  }
 
   static List<Column> of(Schema struct) {
-    return new ConnectColumns().childrenOf(struct);
+    return new ConnectColumns(false).childrenOf(struct);
+  }
+
+  /** The columns with the types that they have in the table from which the record comes. */
+  static List<Column> ofTable(Schema struct) {
+    return new ConnectColumns(true).childrenOf(struct);
   }
 
   private List<Column> childrenOf(Schema schema) {
@@ -70,7 +87,10 @@ final class ConnectColumns {
     return new Column(name, typeOf(schema), schema.doc(), childrenOf(schema));
   }
 
-  private static String typeOf(Schema schema) {
+  private String typeOf(Schema schema) {
+    if (isTable && schema.name() != null && TABLE_TYPES.containsKey(schema.name())) {
+      return TABLE_TYPES.get(schema.name());
+    }
     if (Decimal.LOGICAL_NAME.equals(schema.name())) {
       Map<String, String> parameters = schema.parameters() == null ? Map.of() : schema.parameters();
       return parameters.containsKey(PRECISION)

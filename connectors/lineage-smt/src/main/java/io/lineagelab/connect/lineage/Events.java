@@ -8,9 +8,12 @@ import io.openlineage.client.OpenLineage.RunEvent.EventType;
 import java.net.URI;
 import java.time.ZoneOffset;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
 import java.util.TreeMap;
 import java.util.function.Function;
 
@@ -27,7 +30,7 @@ final class Events {
 
   OpenLineage.RunEvent of(Report report, boolean isFirst) {
     List<OpenLineage.InputDataset> inputs = new ArrayList<>();
-    grouped(report, edge -> edge.topic).forEach((topic, edges) -> inputs.add(input(topic, edges)));
+    grouped(report, edge -> edge.input).forEach((name, edges) -> inputs.add(input(name, edges)));
     List<OpenLineage.OutputDataset> outputs = new ArrayList<>();
     grouped(report, edge -> edge.output).forEach((name, edges) -> outputs.add(output(name, edges)));
     return spec.newRunEventBuilder()
@@ -67,31 +70,45 @@ final class Events {
     return spec.newJobBuilder().namespace(settings.jobNamespace).name(settings.jobName).facets(facets.build()).build();
   }
 
-  private OpenLineage.InputDataset input(String topic, List<Report.Edge> edges) {
+  private OpenLineage.InputDataset input(String name, List<Report.Edge> edges) {
     return spec.newInputDatasetBuilder()
         .namespace(settings.inputNamespace)
-        .name(topic)
-        .facets(spec.newDatasetFacetsBuilder().schema(schema(edges, settings.constants)).build())
+        .name(name)
+        .facets(spec.newDatasetFacetsBuilder().schema(schema(mappings(edges), each -> each.inputColumns)).build())
         .build();
   }
 
   private OpenLineage.OutputDataset output(String name, List<Report.Edge> edges) {
     long rows = edges.stream().mapToLong(edge -> edge.rows).sum();
+    List<Mapping> mappings = mappings(edges);
     return spec.newOutputDatasetBuilder()
         .namespace(settings.outputNamespace)
         .name(name)
         .facets(spec.newDatasetFacetsBuilder()
-            .schema(schema(edges, List.of())).columnLineage(columnLineage(edges)).build())
+            .schema(schema(mappings, each -> each.outputColumns))
+            .columnLineage(columnLineage(mappings))
+            .symlinks(symlinks())
+            .build())
         .outputFacets(spec.newOutputDatasetOutputFacetsBuilder()
             .outputStatistics(spec.newOutputStatisticsOutputDatasetFacetBuilder().rowCount(rows).build()).build())
         .build();
   }
 
-  /** The fields of all these edges; where two share a name, the first topic's. Null if there are none. */
-  private OpenLineage.SchemaDatasetFacet schema(List<Report.Edge> edges, List<String> leftOut) {
+  private List<Mapping> mappings(List<Report.Edge> edges) {
+    return edges.stream().map(edge -> new Mapping(edge, settings)).collect(toList());
+  }
+
+  private OpenLineage.SymlinksDatasetFacet symlinks() {
+    return settings.symlinkName.isEmpty()
+        ? null
+        : spec.newSymlinksDatasetFacet(
+            List.of(spec.newSymlinksDatasetFacetIdentifiers(settings.symlinkNamespace, settings.symlinkName, "TABLE")));
+  }
+
+  /** The fields on one side of all these mappings; where two share a name, the first's. Null if there are none. */
+  private OpenLineage.SchemaDatasetFacet schema(List<Mapping> mappings, Function<Mapping, List<Column>> side) {
     Map<String, Column> columns = new LinkedHashMap<>();
-    edges.forEach(edge -> edge.columns.forEach(column -> columns.putIfAbsent(column.name, column)));
-    columns.keySet().removeAll(leftOut);
+    mappings.forEach(mapping -> side.apply(mapping).forEach(column -> columns.putIfAbsent(column.name, column)));
     return columns.isEmpty()
         ? null
         : spec.newSchemaDatasetFacetBuilder().fields(fields(List.copyOf(columns.values()))).build();
@@ -108,30 +125,36 @@ final class Events {
         .collect(toList());
   }
 
-  private OpenLineage.ColumnLineageDatasetFacet columnLineage(List<Report.Edge> edges) {
+  /** A constant is listed with no inputs, and a field of unknown origin is left out. */
+  private OpenLineage.ColumnLineageDatasetFacet columnLineage(List<Mapping> mappings) {
     Map<String, List<OpenLineage.InputField>> sources = new LinkedHashMap<>();
-    for (Report.Edge edge : edges) {
-      for (Column column : edge.columns) {
-        // A constant is listed with no inputs: one that is left out would be of unknown origin.
-        List<OpenLineage.InputField> inputs = sources.computeIfAbsent(column.name, unseen -> new ArrayList<>());
-        if (!settings.constants.contains(column.name)) {
-          inputs.add(source(edge.topic, column.name));
+    Set<String> unknown = new HashSet<>();
+    for (Mapping mapping : mappings) {
+      for (Column column : mapping.outputColumns) {
+        Optional<List<String>> known = mapping.sources(column);
+        if (known.isPresent()) {
+          List<OpenLineage.InputField> inputs = sources.computeIfAbsent(column.name, unseen -> new ArrayList<>());
+          known.get().forEach(field -> inputs.add(source(mapping.input, field, mapping.isCopy(column))));
+        } else if (mapping.writes(column)) {
+          unknown.add(column.name);
         }
       }
     }
+    sources.keySet().removeAll(unknown);
     OpenLineage.ColumnLineageDatasetFacetFieldsBuilder fields = spec.newColumnLineageDatasetFacetFieldsBuilder();
     sources.forEach((name, inputs) ->
         fields.put(name, spec.newColumnLineageDatasetFacetFieldsAdditionalBuilder().inputFields(inputs).build()));
     return sources.isEmpty() ? null : spec.newColumnLineageDatasetFacetBuilder().fields(fields.build()).build();
   }
 
-  private OpenLineage.InputField source(String topic, String field) {
+  private OpenLineage.InputField source(String input, String field, boolean isCopy) {
+    String subtype = isCopy ? "IDENTITY" : "TRANSFORMATION";
     return spec.newInputFieldBuilder()
         .namespace(settings.inputNamespace)
-        .name(topic)
+        .name(input)
         .field(field)
         .transformations(List.of(
-            spec.newInputFieldTransformationsBuilder().type("DIRECT").subtype("IDENTITY").masking(false).build()))
+            spec.newInputFieldTransformationsBuilder().type("DIRECT").subtype(subtype).masking(false).build()))
         .build();
   }
 }

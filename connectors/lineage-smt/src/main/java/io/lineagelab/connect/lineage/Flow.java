@@ -5,39 +5,37 @@ import java.util.Collections;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
 
-/** The records that go from one topic to one output, over all of this worker's tasks, and what they say of it. */
+/** The records that go from one input to one output, over all of this worker's tasks, and what they say of both. */
 final class Flow {
-  /** A handful of records is only believed once no more follow, since the first of a batch may be the strays. */
   static final long FEW_RECORDS_QUIET_MS = 1_500;
   static final long LONE_RECORD_QUIET_MS = 4_000;
   /** A trickle never falls quiet. */
   static final long TRICKLE_MS = 10_000;
-  private static final int FEW_RECORDS = 3;
 
-  final String topic;
-  final String output;
+  private final String input;
+  private final String output;
+  private final boolean isFromTable;
   private final Map<List<Object>, Tap> taps = new ConcurrentHashMap<>();
-  private final InferredSchema inferred = new InferredSchema();
-  private final DeclaredSchema declared = new DeclaredSchema();
+  private final SeenFields written = new SeenFields(false);
   private final Set<List<Long>> earlyPositions = new HashSet<>();
-  private List<Column> columns;
-  private boolean undecided;
+  /** Null unless the records are known as they were read. */
+  private SeenFields read;
   private long rows;
   private long firstRecordMs;
   private long lastRecordMs;
 
-  Flow(String topic, String output) {
-    this.topic = topic;
+  Flow(String input, String output, boolean isFromTable) {
+    this.input = input;
     this.output = output;
+    this.isFromTable = isFromTable;
   }
 
   /** The only method that tasks call; the others belong to the reporter's thread. */
   Tap tap(String routedTopic, int partition) {
-    return taps.computeIfAbsent(List.of(routedTopic, partition), unseen -> new Tap(topic, routedTopic, partition));
+    return taps.computeIfAbsent(List.of(routedTopic, partition), unseen -> new Tap(input, routedTopic, partition));
   }
 
   /** Examines the records that came by since the last call. If no more will come, a few need not wait for them. */
@@ -48,24 +46,19 @@ final class Flow {
       lastRecordMs = nowMs;
       rows = taps.values().stream().mapToLong(Tap::rows).sum();
       samples.forEach(this::add);
-      undecided = true;
     }
-    if (declared.columns() != null) {
-      columns = declared.columns();
-    } else if (undecided && hasEnoughEvidence(nowMs, isLast)) {
-      boolean isOtherFormat = rows >= InferredSchema.RUN && inferred.objects() < FEW_RECORDS;
-      columns = isOtherFormat ? Objects.requireNonNullElse(columns, List.of()) : inferred.decide();
-      undecided = false;
+    written.decide(rows, hasEnoughEvidence(written, nowMs, isLast));
+    if (read != null) {
+      read.decide(rows, hasEnoughEvidence(read, nowMs, isLast));
     }
   }
 
-  /** Null while it is too early to say; empty if the records have no fields. */
-  List<Column> columns() {
-    return columns;
-  }
-
-  long rows() {
-    return rows;
+  /** Null while it is too early to say. */
+  Report.Edge edge() {
+    if (written.columns() == null || read != null && read.columns() == null) {
+      return null;
+    }
+    return new Report.Edge(input, output, isFromTable, read == null ? null : read.columns(), written.columns(), rows);
   }
 
   long lastRecordMs() {
@@ -73,23 +66,23 @@ final class Flow {
   }
 
   private void add(Sample sample) {
-    if (sample.isStruct()) {
-      declared.add(sample.schema);
-      return;
-    }
     // While every vote counts, a stray that is delivered twice must not get two.
     boolean isEarly = earlyPositions.size() < InferredSchema.WINDOW;
-    if (!isEarly || earlyPositions.add(List.of((long) sample.partition, sample.offset))) {
-      JsonShape.of(sample.value).ifPresent(inferred::add);
+    boolean mayVote = !isEarly || earlyPositions.add(List.of((long) sample.partition, sample.offset));
+    Long changedAtMs = ChangeEvents.timeMs(sample.read == null ? sample.value : sample.read.value());
+    written.add(sample.schema, sample.value, changedAtMs, mayVote);
+    if (sample.read != null) {
+      read = read == null ? new SeenFields(isFromTable) : read;
+      read.add(sample.read.valueSchema(), sample.read.value(), changedAtMs, mayVote);
     }
   }
 
-  private boolean hasEnoughEvidence(long nowMs, boolean isLast) {
-    if (inferred.objects() >= InferredSchema.RUN) {
+  private boolean hasEnoughEvidence(SeenFields fields, long nowMs, boolean isLast) {
+    if (fields.objects() >= InferredSchema.RUN) {
       return true;
     }
     long quietMs = nowMs - lastRecordMs;
-    if (inferred.objects() >= FEW_RECORDS || rows >= InferredSchema.RUN) {
+    if (fields.objects() >= SeenFields.FEW_RECORDS || rows >= InferredSchema.RUN) {
       return isLast || quietMs >= FEW_RECORDS_QUIET_MS || nowMs - firstRecordMs >= TRICKLE_MS;
     }
     // One or two records may be strays. That is worth the risk if they are all that the topic has ever held, but

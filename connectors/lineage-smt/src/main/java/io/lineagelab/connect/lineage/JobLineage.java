@@ -2,6 +2,7 @@ package io.lineagelab.connect.lineage;
 
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -27,8 +28,17 @@ final class JobLineage {
 
   /** Called by tasks, and never waits for {@link #examine}. */
   Tap tap(String topic, String routedTopic, int partition) {
-    String output = outputName.apply(routedTopic);
-    return flows.computeIfAbsent(topic + " " + output, unseen -> new Flow(topic, output)).tap(routedTopic, partition);
+    return flow(topic, routedTopic, false).tap(routedTopic, partition);
+  }
+
+  /** The same for a source connector, whose records have no partition yet. */
+  Tap tableTap(String table, String topic) {
+    return flow(table, topic, true).tap(topic, 0);
+  }
+
+  private Flow flow(String input, String topic, boolean isFromTable) {
+    String output = outputName.apply(topic);
+    return flows.computeIfAbsent(input + " " + output, unseen -> new Flow(input, output, isFromTable));
   }
 
   synchronized Optional<Report> examine(long nowMs, boolean isLast) {
@@ -38,10 +48,11 @@ final class JobLineage {
     boolean isQuiet = true;
     for (Flow flow : flows.values()) {
       flow.examine(nowMs, isLast);
-      if (flow.columns() != null) {
-        edges.add(new Report.Edge(flow.topic, flow.output, flow.columns(), flow.rows()));
-        structure.add(List.of(flow.topic, flow.output, flow.columns()));
-        rows += flow.rows();
+      Report.Edge edge = flow.edge();
+      if (edge != null) {
+        edges.add(edge);
+        structure.add(Arrays.asList(edge.input, edge.output, edge.readColumns, edge.columns));
+        rows += edge.rows;
         isQuiet &= nowMs - flow.lastRecordMs() >= QUIET_MS;
       }
     }

@@ -2,7 +2,11 @@ package io.lineagelab.connect.lineage;
 
 import static java.util.stream.Collectors.toList;
 
+import com.fasterxml.jackson.core.JsonProcessingException;
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.ObjectMapper;
 import java.nio.charset.StandardCharsets;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.TreeMap;
@@ -25,6 +29,9 @@ final class LineageSettings {
   private static final String OUTPUT_NAMESPACE = "output.namespace";
   private static final String OUTPUT_NAME = "output.name";
   private static final String OUTPUT_CONSTANTS = "output.constants";
+  private static final String OUTPUT_SCHEMA = "output.schema";
+  private static final String SYMLINK_NAMESPACE = "output.symlink.namespace";
+  private static final String SYMLINK_NAME = "output.symlink.name";
   private static final String TOPIC = "{topic}";
 
   final String jobName;
@@ -34,6 +41,11 @@ final class LineageSettings {
   final String outputNamespace;
   /** Fields that an earlier transform has added, and that so come from no field of the topic. */
   final List<String> constants;
+  /** The output's own columns. Empty if it has whatever the records have. */
+  final List<Column> outputColumns;
+  /** The output's name in its catalog. Both are empty if it has none. */
+  final String symlinkNamespace;
+  final String symlinkName;
   final UUID runId;
   /** False when the run's id was given: whoever chose it also starts and ends the run. */
   final boolean startsRun;
@@ -50,6 +62,15 @@ final class LineageSettings {
     outputNamespace = (String) values.get(OUTPUT_NAMESPACE);
     outputTemplate = (String) values.get(OUTPUT_NAME);
     constants = ((List<?>) values.get(OUTPUT_CONSTANTS)).stream().map(String::valueOf).collect(toList());
+    outputColumns = parseSchema((String) values.get(OUTPUT_SCHEMA));
+    symlinkNamespace = (String) values.get(SYMLINK_NAMESPACE);
+    symlinkName = (String) values.get(SYMLINK_NAME);
+    if (symlinkNamespace.isEmpty() != symlinkName.isEmpty()) {
+      throw new ConfigException("Give both " + SYMLINK_NAMESPACE + " and " + SYMLINK_NAME + ", or neither.");
+    }
+    if (!symlinkName.isEmpty() && outputTemplate.contains(TOPIC)) {
+      throw new ConfigException(SYMLINK_NAME, symlinkName, "it names one table, so give an output.name without {topic}");
+    }
     String givenRunId = (String) values.get(RUN_ID);
     startsRun = givenRunId.isEmpty();
     runId = startsRun ? derivedRunId() : UUID.fromString(givenRunId);
@@ -67,8 +88,8 @@ final class LineageSettings {
 
   /** Equal for the tasks of one connector. */
   List<Object> identity() {
-    return List.of(
-        jobNamespace, jobName, jobOwner, runId, inputNamespace, outputNamespace, outputTemplate, constants, client);
+    return List.of(jobNamespace, jobName, jobOwner, runId, inputNamespace, outputNamespace, outputTemplate, constants,
+        outputColumns, symlinkNamespace, symlinkName, client);
   }
 
   /** Tasks on different workers cannot agree on a random id, and with a run each they would hide each other's edges. */
@@ -89,13 +110,48 @@ final class LineageSettings {
         .define(RUN_ID, Type.STRING, "", LineageSettings::checkRunId, Importance.LOW,
             "The UUID of a run that something else starts and ends. By default one is derived from the names.")
         .define(INPUT_NAMESPACE, Type.STRING, required, LineageSettings::checkNamespace, Importance.HIGH,
-            "The topics' namespace, such as kafka://broker:9092.")
+            "The namespace of what is read, such as kafka://broker:9092 or postgres://host:5432.")
         .define(OUTPUT_NAMESPACE, Type.STRING, required, LineageSettings::checkNamespace, Importance.HIGH,
-            "The namespace of what the sink writes, such as s3://bucket.")
+            "The namespace of what is written, such as s3://bucket.")
         .define(OUTPUT_NAME, Type.STRING, TOPIC, LineageSettings::checkTemplate, Importance.HIGH,
-            "The name of what the sink writes. {topic} stands for the topic's name.")
+            "The name of what is written. {topic} stands for the topic's name.")
         .define(OUTPUT_CONSTANTS, Type.LIST, "", new ConfigDef.NonNullValidator(), Importance.LOW,
-            "Fields that an earlier transform adds from no field of the topic, such as those of InsertField.");
+            "Fields that an earlier transform adds from no field of the topic, such as those of InsertField.")
+        .define(OUTPUT_SCHEMA, Type.STRING, "", (name, value) -> parseSchema(String.valueOf(value)), Importance.LOW,
+            "The output's own columns, as a JSON array of objects with name, type and, if nested, fields.")
+        .define(SYMLINK_NAMESPACE, Type.STRING, "", LineageSettings::checkOptionalNamespace, Importance.LOW,
+            "The URI of the catalog that has the output as a table.")
+        .define(SYMLINK_NAME, Type.STRING, "", new ConfigDef.NonNullValidator(), Importance.LOW,
+            "The table's name in that catalog, such as shop.orders.");
+  }
+
+  private static List<Column> parseSchema(String json) {
+    try {
+      return json.isEmpty() ? List.of() : columns(new ObjectMapper().readTree(json));
+    } catch (JsonProcessingException | IllegalArgumentException error) {
+      throw new ConfigException(OUTPUT_SCHEMA, json, "give a JSON array such as [{\"name\":\"id\",\"type\":\"long\"}]");
+    }
+  }
+
+  private static List<Column> columns(JsonNode fields) {
+    if (!fields.isArray()) {
+      throw new IllegalArgumentException();
+    }
+    List<Column> columns = new ArrayList<>();
+    for (JsonNode field : fields) {
+      if (!field.path("name").isTextual() || !field.path("type").isTextual()) {
+        throw new IllegalArgumentException();
+      }
+      List<Column> children = field.has("fields") ? columns(field.get("fields")) : List.of();
+      columns.add(new Column(field.get("name").asText(), field.get("type").asText(), null, children));
+    }
+    return columns;
+  }
+
+  private static void checkOptionalNamespace(String name, Object value) {
+    if (!"".equals(value)) {
+      checkNamespace(name, value);
+    }
   }
 
   private static void checkName(String name, Object value) {

@@ -1,6 +1,7 @@
 package io.lineagelab.connect.lineage;
 
 import java.util.Map;
+import java.util.Objects;
 import org.apache.kafka.common.config.ConfigDef;
 import org.apache.kafka.connect.components.Versioned;
 import org.apache.kafka.connect.connector.ConnectRecord;
@@ -10,7 +11,7 @@ import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 
 /**
- * Reports a sink connector's lineage to OpenLineage, and passes every record on unchanged.
+ * Reports the lineage of a sink connector, or of a Debezium source, to OpenLineage. Records pass unchanged.
  *
  * <p>The task's thread only counts a record and leaves a reference to it in a {@link Tap}. Parsing and sending happen
  * on other threads.
@@ -46,12 +47,13 @@ public final class LineageTransform<R extends ConnectRecord<R>> implements Trans
   @Override
   public R apply(R record) {
     try {
-      observe((SinkRecord) record);
-    } catch (RuntimeException error) {
-      if (!warned) {
-        warned = true;
-        LOG.warn("A record passed without lineage. This transform is for sink connectors only.", error);
+      if (record instanceof SinkRecord) {
+        observeSink((SinkRecord) record);
+      } else {
+        observeSource(record);
       }
+    } catch (RuntimeException error) {
+      warnOnce("A record passed without lineage.", error);
     }
     return record;
   }
@@ -65,13 +67,39 @@ public final class LineageTransform<R extends ConnectRecord<R>> implements Trans
     }
   }
 
-  private void observe(SinkRecord record) {
+  private void observeSink(SinkRecord record) {
     String topic = KNOWS_ORIGINAL_TOPIC ? record.originalTopic() : record.topic();
     int partition = KNOWS_ORIGINAL_TOPIC ? record.originalKafkaPartition() : record.kafkaPartition();
     if (tap == null || !tap.isFor(topic, record.topic(), partition)) {
       tap = reporter.lineage().tap(topic, record.topic(), partition);
     }
-    tap.offer(record.kafkaOffset(), record.valueSchema(), record.value());
+    tap.offer(record.kafkaOffset(), record.valueSchema(), record.value(), InputTransform.read());
+  }
+
+  private void observeSource(R record) {
+    ConnectRecord<?> read = Objects.requireNonNullElse(InputTransform.read(), record);
+    String table = ChangeEvents.table(read.value());
+    if (table == null) {
+      if (read.value() != null && !ChangeEvents.isHousekeeping(read.valueSchema())) {
+        warnOnce("A record passed without lineage: on a source, only Debezium's change events name their table. "
+            + "If another transform unwraps them, put " + InputTransform.class.getName() + " before it.", null);
+      }
+      return;
+    }
+    if (tap == null || !tap.isFor(table, record.topic(), 0)) {
+      tap = reporter.lineage().tableTap(table, record.topic());
+    }
+    // The tasks of one connector share a tap, and its count stands in for the offset that the record has yet to get.
+    synchronized (tap) {
+      tap.offer(tap.rows(), record.valueSchema(), record.value(), read);
+    }
+  }
+
+  private void warnOnce(String message, Throwable error) {
+    if (!warned) {
+      warned = true;
+      LOG.warn(message, error);
+    }
   }
 
   /** Since Connect 3.6 a record remembers its topic when an earlier transform renames it. */

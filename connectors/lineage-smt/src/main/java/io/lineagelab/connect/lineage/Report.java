@@ -16,16 +16,22 @@ final class Report {
     this.isHeartbeat = isHeartbeat;
   }
 
-  /** One topic that is written to one output. */
+  /** One topic, or one table whose changes are captured, that is written to one output. */
   static final class Edge {
-    final String topic;
+    final String input;
     final String output;
+    final boolean isFromTable;
+    /** The records' fields before any transform, or null if that is not known. */
+    final List<Column> readColumns;
+    /** Their fields where the lineage transform stands. */
     final List<Column> columns;
     final long rows;
 
-    Edge(String topic, String output, List<Column> columns, long rows) {
-      this.topic = topic;
+    Edge(String input, String output, boolean isFromTable, List<Column> readColumns, List<Column> columns, long rows) {
+      this.input = input;
       this.output = output;
+      this.isFromTable = isFromTable;
+      this.readColumns = readColumns;
       this.columns = columns;
       this.rows = rows;
     }

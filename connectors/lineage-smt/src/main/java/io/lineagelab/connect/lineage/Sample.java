@@ -1,5 +1,6 @@
 package io.lineagelab.connect.lineage;
 
+import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.data.Schema;
 
 /** A record's value, taken aside to be examined. */
@@ -9,15 +10,14 @@ final class Sample {
   /** Null for a schemaless value. */
   final Schema schema;
   final Object value;
+  /** The record before any transform, or null if that is not known. */
+  final ConnectRecord<?> read;
 
-  Sample(int partition, long offset, Schema schema, Object value) {
+  Sample(int partition, long offset, Schema schema, Object value, ConnectRecord<?> read) {
     this.partition = partition;
     this.offset = offset;
     this.schema = schema;
     this.value = value;
-  }
-
-  boolean isStruct() {
-    return schema != null && schema.type() == Schema.Type.STRUCT;
+    this.read = read;
   }
 }

@@ -3,6 +3,7 @@ package io.lineagelab.connect.lineage;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
+import org.apache.kafka.connect.connector.ConnectRecord;
 import org.apache.kafka.connect.data.Schema;
 
 /**
@@ -18,6 +19,7 @@ final class Tap {
   private final long[] offsets = new long[CAPACITY];
   private final Schema[] schemas = new Schema[CAPACITY];
   private final Object[] values = new Object[CAPACITY];
+  private final ConnectRecord<?>[] reads = new ConnectRecord<?>[CAPACITY];
   private long offered;
   private long rows;
   private long highestOffset = -1;
@@ -33,7 +35,7 @@ final class Tap {
     return this.partition == partition && this.topic.equals(topic) && this.routedTopic.equals(routedTopic);
   }
 
-  synchronized void offer(long offset, Schema schema, Object value) {
+  synchronized void offer(long offset, Schema schema, Object value, ConnectRecord<?> read) {
     // After a rebalance, records that were not committed come by again.
     if (offset > highestOffset) {
       highestOffset = offset;
@@ -44,6 +46,7 @@ final class Tap {
     offsets[slot] = offset;
     schemas[slot] = schema;
     values[slot] = value;
+    reads[slot] = read;
   }
 
   /** The records held since the last call, newest first. */
@@ -54,9 +57,10 @@ final class Tap {
     List<Sample> samples = new ArrayList<>();
     for (long index = offered - 1; index >= Math.max(0, offered - CAPACITY); index--) {
       int slot = (int) index & (CAPACITY - 1);
-      samples.add(new Sample(partition, offsets[slot], schemas[slot], values[slot]));
+      samples.add(new Sample(partition, offsets[slot], schemas[slot], values[slot], reads[slot]));
     }
     Arrays.fill(values, null);
+    Arrays.fill(reads, null);
     offered = 0;
     return samples;
   }

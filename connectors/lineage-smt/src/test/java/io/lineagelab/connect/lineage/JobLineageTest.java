@@ -177,7 +177,8 @@ class JobLineageTest {
     Schema first = SchemaBuilder.struct().version(1).field("a", Schema.STRING_SCHEMA).build();
     Schema second = SchemaBuilder.struct().version(2).field("b", Schema.STRING_SCHEMA).build();
     for (int record = 0; record < 100; record++) {
-      topic.lineage.tap("orders", "orders", 0).offer(record, record % 2 == 0 || record > 60 ? first : second, null);
+      topic.lineage.tap("orders", "orders", 0)
+          .offer(record, record % 2 == 0 || record > 60 ? first : second, null, null);
       topic.pass(250);
       assertEquals(record == 0 ? 1 : record < 83 ? 2 : 3, topic.schemas().size(), "record " + record);
     }
@@ -192,7 +193,7 @@ class JobLineageTest {
 
     void write(int partition, String value) {
       lineage.tap("orders", "orders", partition)
-          .offer(offsets[partition]++, Schema.OPTIONAL_BYTES_SCHEMA, value.getBytes(StandardCharsets.UTF_8));
+          .offer(offsets[partition]++, Schema.OPTIONAL_BYTES_SCHEMA, value.getBytes(StandardCharsets.UTF_8), null);
     }
 
     void write(int count, String value, Random partitioner) {
