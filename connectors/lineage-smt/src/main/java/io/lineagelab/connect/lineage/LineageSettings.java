@@ -69,7 +69,7 @@ final class LineageSettings {
       throw new ConfigException("Give both " + SYMLINK_NAMESPACE + " and " + SYMLINK_NAME + ", or neither.");
     }
     if (!symlinkName.isEmpty() && outputTemplate.contains(TOPIC)) {
-      throw new ConfigException(SYMLINK_NAME, symlinkName, "it names one table, so give an output.name without {topic}");
+      throw new ConfigException(SYMLINK_NAME, symlinkName, "it names one table, so leave {topic} out of output.name");
     }
     String givenRunId = (String) values.get(RUN_ID);
     startsRun = givenRunId.isEmpty();

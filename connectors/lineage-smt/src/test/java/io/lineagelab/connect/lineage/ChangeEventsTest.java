@@ -51,7 +51,8 @@ class ChangeEventsTest {
     OpenLineage.RunEvent event = event();
 
     assertEquals("{city=hr.public.sites.city, id=hr.public.sites.id}", sources(event, 0));
-    assertEquals("{email=hr.public.staff.email, id=hr.public.staff.id, since=hr.public.staff.since}", sources(event, 1));
+    assertEquals("{email=hr.public.staff.email, id=hr.public.staff.id, since=hr.public.staff.since}",
+        sources(event, 1));
     assertEquals("id:string email:string since:timestamp", fields(event.getInputs().get(1).getFacets()));
     assertEquals("id:string email:string since:string", fields(event.getOutputs().get(1).getFacets()));
   }
@@ -101,7 +102,8 @@ class ChangeEventsTest {
   void aTableHasItsOwnColumnsAndItsNameInTheCatalog() {
     settings.putAll(Map.of("output.name", "hr/history", "output.symlink.namespace", "http://catalog",
         "output.symlink.name", "hr.history", "output.schema", json("[{'name':'id','type':'long'},"
-            + "{'name':'phone','type':'string'},{'name':'_cdc','type':'struct','fields':[{'name':'op','type':'string'}]}]")));
+            + "{'name':'phone','type':'string'},"
+            + "{'name':'_cdc','type':'struct','fields':[{'name':'op','type':'string'}]}]")));
     sink(change("staff", STAFF, 1), ChangeEventsTest::unwrapped);
     OpenLineage.RunEvent event = event();
     OpenLineage.DatasetFacets table = event.getOutputs().get(0).getFacets();
