@@ -70,11 +70,11 @@ def source(database):
     seen = SimpleNamespace(offset=None, kafka=Kafka())
 
     def ask(path):
-        return (
-            {"offsets": [{"offset": seen.offset}]} if path == "/offsets" else {"it": {"topics": ["changes"]}}
-        )
+        offsets = {"earlier": {"lsn_commit": 2**60}, "cdc": seen.offset}
+        listed = [{"partition": {"server": prefix}, "offset": each} for prefix, each in offsets.items()]
+        return {"offsets": listed} if path == "/offsets" else {"it": {"topics": ["changes"]}}
 
-    settings = {"slot.name": SLOT, "publication.name": SLOT}
+    settings = {"slot.name": SLOT, "publication.name": SLOT, "topic.prefix": "cdc"}
     seen.backlog = lambda: debezium.LogBacklog(context_of(seen.kafka, database), settings, ask)
     yield seen
     debezium.drop_slot(database, "Capture-1")

@@ -82,10 +82,12 @@ def drop_slot(endpoints: Endpoints, connector: str) -> None:
     query(endpoints, f"DROP PUBLICATION IF EXISTS {name}")
 
 
-def committed_offset(ask: Callable[[str], Any]) -> Mapping[str, Any]:
+def committed_offset(ask: Callable[[str], Any], settings: Mapping[str, str]) -> Mapping[str, Any]:
     """Return the offset of the connector's last record in Connect. It is empty before the first."""
     stored = (ask("/offsets") or {}).get("offsets", ())
-    return max((each["offset"] for each in stored if each["offset"]), key=position_of, default={})
+    # Under another prefix it starts afresh.
+    own = (each for each in stored if each["partition"].get("server") == settings["topic.prefix"])
+    return next(own, {}).get("offset") or {}
 
 
 def position_of(offset: Mapping[str, Any]) -> int:
@@ -100,7 +102,7 @@ class LogBacklog(Backlog):
     """
 
     def __init__(self, context: Context, settings: Mapping[str, str], ask: Callable[[str], Any]) -> None:
-        self._context, self._ask = context, ask
+        self._context, self._settings, self._ask = context, settings, ask
         self._slot, self._publication = settings["slot.name"], settings["publication.name"]
         self._sends_rows = settings.get("snapshot.mode") not in _WITHOUT_ROWS
         self._last_commit: int | None = None
@@ -111,7 +113,7 @@ class LogBacklog(Backlog):
             if not has_slot(self._context.endpoints, self._slot):
                 return f"its replication slot, {self._slot}, is not there"
             self._last_commit = self._last_unconfirmed_commit()
-        offset = committed_offset(self._ask)
+        offset = committed_offset(self._ask, self._settings)
         if offset.get("snapshot") and not offset.get("snapshot_completed"):
             return f"it is taking its snapshot, and has sent {sum(self._ends().values()):,} records"
         if not offset and not self._has_nothing_to_send():

@@ -94,7 +94,7 @@ class ConnectEngine(ConsumerEngine[ConnectPipeline]):
             _ask(endpoints, "DELETE", run.name, "")
         created = {"name": self.label(endpoints, run), "config": config, "initial_state": "STOPPED"}
         _ask(endpoints, "POST", None, "", created)
-        if debezium.committed_offset(functools.partial(_ask, endpoints, "GET", run.name)):
+        if debezium.committed_offset(functools.partial(_ask, endpoints, "GET", run.name), config):
             context.progress.warn(f"{run.name} has no replication slot any more, so it takes a new snapshot.")
             _ask(endpoints, "DELETE", run.name, "/offsets")
 
@@ -153,8 +153,8 @@ class ConnectEngine(ConsumerEngine[ConnectPipeline]):
     def input_version(self, context: Context, run: RunRef, pipeline: ConnectPipeline) -> InputVersion:
         if not pipeline.captures_changes:
             return super().input_version(context, run, pipeline)
-        offset = debezium.committed_offset(functools.partial(_ask, context.endpoints, "GET", run.name))
-        return InputVersion(committed=debezium.position_of(offset))
+        ask = functools.partial(_ask, context.endpoints, "GET", run.name)
+        return InputVersion(committed=debezium.position_of(debezium.committed_offset(ask, pipeline.texts)))
 
     def inputs(self, context: Context, run: RunRef, pipeline: ConnectPipeline) -> list[str]:
         if pipeline.captures_changes:
