@@ -1,4 +1,4 @@
-"""Renew stacks/classes/ from one run of the demo: `python -m tools.class_lists`."""
+"""Renew stacks/classes/ from one run of the demo, and one of a lab of Avro: `python -m tools.class_lists`."""
 
 import lzma
 import os
@@ -14,16 +14,21 @@ from lab.components.jvm.launching import TUNING_VARIABLE
 
 # Classes that are generated as a program runs are in no jar, and Marquez's own depend on its build.
 _LEFT_OUT = re.compile(r"\$Proxy|\$\$|marquez/|jdk/internal/reflect/Generated")
+_AVRO_LAB = """version: 1
+datasets: {rows: {topic: rows, format: avro, columns: {id: long}, seed: rows.csv}}
+pipelines: {}
+"""
 
 
-def main() -> None:
+def record(*options: str) -> dict[str, set[str]]:
+    """Run a lab, and return the classes that were loaded from each class path."""
     with tempfile.TemporaryDirectory() as scratch:
         recorded = Path(scratch, "classes")
         recorded.mkdir()
         environment = os.environ | {"LAB_HOME": f"{scratch}/home", TUNING_VARIABLE: str(recorded)}
         lab = [sys.executable, "-m", "lab"]
         try:
-            subprocess.run([*lab, "up", "--runtime", "native"], env=environment, check=True)
+            subprocess.run([*lab, "up", "--runtime", "native", *options], env=environment, check=True)
         finally:
             subprocess.run([*lab, "down", "--purge"], env=environment, check=True)
         lists: dict[str, set[str]] = defaultdict(set)
@@ -32,6 +37,17 @@ def main() -> None:
             lists[path.stem].update(
                 line for line in path.read_text().splitlines()[:-1] if not _LEFT_OUT.search(line)
             )
+    return lists
+
+
+def record_registry() -> dict[str, set[str]]:
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "lab.yaml").write_text(_AVRO_LAB)
+        Path(folder, "rows.csv").write_text("id\n1\n")
+        return record("--file", f"{folder}/lab.yaml")
+
+
+def write(lists: dict[str, set[str]]) -> None:
     CLASS_LISTS.mkdir(exist_ok=True)
     for name, lines in lists.items():
         # A lambda's line must follow its class's.
@@ -42,4 +58,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    main()
+    # The demo's lists win, so that its archives hold no class that it does not load.
+    write(record_registry() | record())

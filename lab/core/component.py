@@ -52,6 +52,8 @@ class Component:
     stores: Sequence[type[Store[Any]]] = ()
     # The components that the lab's own servers of this product cannot work without.
     needs: Sequence[str] = ()
+    # The components that its stores call, in the labs that have them.
+    calls: Sequence[str] = ()
     # Its own servers. Jobs and the orchestrator talk to the first.
     servers: Sequence[Service] = ()
     # Labs that do not use it do not know of it, so their pipelines and variables may have its names.

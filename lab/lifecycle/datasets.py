@@ -73,9 +73,8 @@ def read_for_query(session: Session, name: str) -> Any:
 
 
 def _servers(session: Session, component: Component) -> list[str]:
-    return [
-        server for each in (component.name, *component.needs) for server in session.stack.servers_of(each)
-    ]
+    components = (component.name, *component.needs, *component.calls)
+    return [server for each in components for server in session.stack.servers_of(each)]
 
 
 def _may_delete(session: Session, component: Component, name: str) -> bool:

@@ -20,7 +20,7 @@ datasets:
   archive: {bucket: landing, prefix: /orders@2/}
   lake: {table: shop.orders}
 """
-OWN_SERVERS = {"kafka": ["kafka"], "s3": ["minio"], "iceberg": ["catalog"]}
+OWN_SERVERS = {"kafka": ["kafka"], "s3": ["minio"], "iceberg": ["catalog"], "schema_registry": ["registry"]}
 
 
 @pytest.fixture
@@ -85,7 +85,7 @@ def test_data_names_the_datasets_that_a_reader_takes(datasets, reader, message):
 def test_a_dataset_is_created_after_the_own_servers_that_it_needs(described, datasets):
     steps = creation_steps(session_of(described, datasets, outside={"kafka": "theirs:9092"}))
     assert {name: set(step.needs) for name, step in steps.items()} == {
-        "create:kafka": set(),
+        "create:kafka": {"registry"},
         "create:s3": {"minio"},
         "create:iceberg": {"catalog", "minio", "create:s3"},
     }

@@ -28,6 +28,7 @@ class OutsideKafka(Outside, frozen=True):
 class Kafka(Component):
     name = "kafka"
     stores = (TopicStore,)
+    calls = ("schema_registry",)
     servers = (KAFKA,)
     warm_ups = (CLASS_PATH,)
     withheld_variables = ("KAFKA_", *JVM_VARIABLES)

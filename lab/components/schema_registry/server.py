@@ -18,6 +18,7 @@ _SETTINGS = {
     # Any page in the user's browser could otherwise read and delete schemas.
     "quarkus.http.cors": "false",
     "quarkus.http.io-threads": "1",
+    "quarkus.log.console.format": "%d{HH:mm:ss.SSS} %p %c{1} %m%n",
     "quarkus.log.level": "WARN",
     'quarkus.log.category."io.apicurio".level': "WARN",
     'quarkus.log.category."io.quarkus".level': "INFO",
@@ -49,5 +50,6 @@ REGISTRY = Service(
     memory_usual_mib=180,
     ports={"schema-registry": 8080},
     takes_produced_data=True,
+    stops_last=True,
     pages={"schema-registry": "schema-registry"},
 )
