@@ -40,6 +40,7 @@ class Source(NamedTuple):
     all_runs: bool = False
     at_s: float | None = None
     renames: tuple[Rename, ...] = ()
+    sql: bool = False
 
     def read(self, contract: "Contract | None" = None, *, watch: Watcher | None = None) -> Lineage:
         """Read the lineage, under the contract's rename rules and then the options'."""
@@ -58,6 +59,7 @@ class Source(NamedTuple):
             )
         else:
             lineage = self._read_running_lab(renames, watch)
+        lineage = lineage.with_sql(self.sql or bool(contract and contract.sql))
         for warning in facet_warnings(lineage.graph):
             warn(warning)
         return lineage
@@ -98,7 +100,7 @@ class Source(NamedTuple):
 
 
 def reading_options(command: Command) -> Command:
-    """Add --all-runs, --at and --rename, which reach the command as one argument, `source`."""
+    """Add --all-runs, --at, --rename and --sql, which reach the command as one argument, `source`."""
 
     @click.option(
         "--all-runs", is_flag=True, help="Take the edges of every run, not only of each job's latest."
@@ -111,15 +113,18 @@ def reading_options(command: Command) -> Command:
         metavar="REGEX TEXT",
         help="Replace REGEX by TEXT in names and namespaces, to fold dated paths into one. Repeatable.",
     )
+    @click.option("--sql", is_flag=True, help="Add what the jobs' SQL says of their columns.")
     @functools.wraps(command)
     def with_source(
         all_runs: bool,
         at: str | None,
         rename: Sequence[tuple[str, str]],
+        sql: bool,
         locations: tuple[str, ...] = (),
         **others: Any,
     ) -> Any:
-        return command(source=Source(locations, all_runs, _parse_at(at), _parse_renames(rename)), **others)
+        source = Source(locations, all_runs, _parse_at(at), _parse_renames(rename), sql)
+        return command(source=source, **others)
 
     return with_source
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import msgspec
 
@@ -11,6 +11,9 @@ from lab.definition.documents import Keys, load_document, mistake, suggestion
 from lab.lineage.model.graph import RunState
 from lab.lineage.model.renames import Rename
 from lab.lineage.wording import SECONDS
+
+if TYPE_CHECKING:
+    from lab.lineage.model.sources import Lineage
 
 _SPAN_PART = r"(\d{1,9}(?:\.\d{1,9})?) ?(w|weeks?|d|days?|h|hrs?|hours?|m|mins?|minutes?|s|secs?|seconds?) ?"
 
@@ -46,7 +49,8 @@ class ColumnRule(_Rule, frozen=True, rename={"sources": "from"}):
 class JobRule(_Rule, frozen=True):
     """The job must have exactly these inputs and outputs. Its key is its name, unless it has `name`.
 
-    `unknown` lists all the columns and datasets on which its column lineage is silent.
+    `unknown` lists all the columns and datasets on which its column lineage is silent, and `derived` all
+    those of which something is known only from its SQL.
     """
 
     namespace: Pattern = "*"
@@ -57,6 +61,7 @@ class JobRule(_Rule, frozen=True):
     columns: dict[str, tuple[str, ...] | ColumnRule] = {}
     indirect: tuple[str, ...] | dict[str, tuple[str, ...]] | None = None
     unknown: tuple[str, ...] | None = None
+    derived: tuple[str, ...] | None = None
 
     @property
     def column_rules(self) -> dict[str, ColumnRule]:
@@ -76,14 +81,22 @@ class PrivacyRule(_Rule, frozen=True):
 
 
 class Contract(_Rule, frozen=True, kw_only=True):
-    """A graph must look like this. With `exact`, no other job in these namespaces may have datasets."""
+    """A graph must look like this. With `exact`, no other job in these namespaces may have datasets.
+
+    With `sql`, the graph also holds what the jobs' SQL says.
+    """
 
     version: Literal[1]
     exact: bool = False
+    sql: bool = False
     rename: tuple[Rename, ...] = ()
     datasets: dict[str, DatasetRule] = {}
     jobs: Annotated[dict[str, JobRule], msgspec.Meta(extra_json_schema={"minProperties": 1})]
     private: dict[str, PrivacyRule] = {}
+
+    def view_of(self, lineage: "Lineage") -> "Lineage":
+        """Return the lineage that the contract is about: under its rename rules and, if it asks, with SQL."""
+        return lineage.with_renames(self.rename).with_sql(self.sql)
 
 
 def load_contract(path: Path) -> Contract:
@@ -146,8 +159,9 @@ def _job_mistakes(contract: Contract, keys: Keys, job: JobRule) -> Mistakes:
     for side, shorts in (("inputs", job.inputs), ("outputs", job.outputs)):
         for position, short in enumerate(shorts):
             yield from _reference_mistakes(contract, (*keys, side, position), short, column=False)
-    for position, entry in enumerate(job.unknown or ()):
-        yield from _reference_mistakes(contract, (*keys, "unknown", position), entry, column="." in entry)
+    for key, entries in (("unknown", job.unknown), ("derived", job.derived)):
+        for position, entry in enumerate(entries or ()):
+            yield from _reference_mistakes(contract, (*keys, key, position), entry, column="." in entry)
     for target, rule in job.column_rules.items():
         here = (*keys, "columns", target)
         yield from _reference_mistakes(contract, here, target, column=True)

@@ -9,7 +9,7 @@ from lab.lineage.contracts.contract import JOB_PREFIX, Contract, split_column
 from lab.lineage.contracts.matching import Matching, closest, matches
 from lab.lineage.model.columns import holds, overlaps
 from lab.lineage.model.gaps import REASONS
-from lab.lineage.model.graph import Column, Name
+from lab.lineage.model.graph import DERIVED, Column, Name
 from lab.lineage.model.nodes import Node
 from lab.lineage.model.sources import Lineage
 from lab.lineage.questions.privacy import exposures
@@ -30,7 +30,7 @@ class Scope(NamedTuple):
 
 def scope_of(contract: Contract, lineage: Lineage, reference: str) -> Scope:
     """Find the scope of the rule for `reference`, which is one of the keys under `private`."""
-    index = lineage.with_renames(contract.rename).stated_index
+    index = contract.view_of(lineage).stated_index
     rule = PrivateColumn(contract, Matching(contract, index), reference)
     walks = (Walk(index, Node.of(each), downstream=False) for each in rule.columns)
     return Scope(rule.columns, rule.allowed, {place.dataset for walk in walks for place in walk.places})
@@ -142,6 +142,7 @@ class PrivateColumn:
     def _hop(self, visit: Visit) -> str:
         step = visit.step
         why = "".join(f", unknown: {REASONS[gap.reason]}" for gap in step.gaps)
+        why += f", {DERIVED}" if any(edge.derived for edge in step.edges) else ""
         return f" -> [{self._index.job_label(step.job)}{why}] -> {self._end(visit)}"
 
     def _voucher(self, job: Name, end: Column | None) -> str:

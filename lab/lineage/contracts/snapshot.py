@@ -28,7 +28,7 @@ def snapshot(lineage: Lineage, earlier: Contract | None = None, retired: Contain
     `retired` jobs are left out, with the datasets that only they use.
     """
     earlier = earlier or Contract(version=1, exact=True, jobs={})
-    return _Snapshot(lineage.with_renames(earlier.rename), earlier, retired).contract()
+    return _Snapshot(earlier.view_of(lineage), earlier, retired).contract()
 
 
 def _unused(choices: Iterable[str], taken: Container[str]) -> str:
@@ -80,7 +80,12 @@ class _Snapshot:
             for column, rule in self._earlier.private.items()
         }
         return replace(
-            self._earlier, rename=self._lineage.renames, datasets=datasets, jobs=self._jobs(), private=private
+            self._earlier,
+            sql=bool(self._lineage.reported) or any(job.derived for job in self._index.jobs.values()),
+            rename=self._lineage.renames,
+            datasets=datasets,
+            jobs=self._jobs(),
+            private=private,
         )
 
     def _datasets(self) -> dict[str, DatasetRule]:
@@ -194,6 +199,7 @@ class _Snapshot:
             unknown=_in_order_of(earlier.unknown, unknown)
             if unknown or earlier.unknown is not None
             else None,
+            derived=_in_order_of(earlier.derived, map(self._reference, lineage.derived_places)) or None,
         )
 
     def _column(self, edges: list[ColumnEdge], earlier: ColumnRule | None) -> tuple[str, ...] | ColumnRule:

@@ -15,7 +15,7 @@ from lab.lineage.contracts.contract import (
 )
 from lab.lineage.contracts.matching import Matching, closest
 from lab.lineage.contracts.private import PrivateColumn
-from lab.lineage.model.graph import Column, ColumnEdge, Name
+from lab.lineage.model.graph import DERIVED, Column, ColumnEdge, Name
 from lab.lineage.model.sources import Lineage
 from lab.lineage.model.types import same_type
 from lab.lineage.questions.lookalikes import explain, lookalikes, resemblance
@@ -36,7 +36,7 @@ def check_contract(contract: Contract, lineage: Lineage, retired: Collection[Nam
 
 
 def assess(contract: Contract, lineage: Lineage, retired: Collection[Name] = ()) -> list[Outcome]:
-    return list(_Assessment(contract, lineage.with_renames(contract.rename)).outcomes(retired))
+    return list(_Assessment(contract, contract.view_of(lineage)).outcomes(retired))
 
 
 def _outcome(
@@ -62,6 +62,8 @@ class _Assessment:
         for short, dataset in self._contract.datasets.items():
             yield self._dataset(short, dataset)
         yield self._identity()
+        if self._lineage.reported:
+            yield self._sql()
         for key, job in self._contract.jobs.items():
             yield from self._job(key, job, retired)
         if self._contract.exact:
@@ -137,9 +139,21 @@ class _Assessment:
         success = "\n".join(f"note: {note}" for note in notes) or "no dataset is split in two"
         return _outcome("identity", problems, success, datasets=split)
 
+    def _sql(self) -> Outcome:
+        """A disagreement fails nothing by itself, as the graph has taken the less safe of the two words."""
+        index = self._index
+        jobs = [job for job in index.jobs.values() if job.id in self._matching.listed_jobs]
+        derived = sum(edge.derived for job in jobs for edge in index.column_edges_of[job.id])
+        notes = [
+            f"note: {index.job_label(job.id)}: {each}"
+            for job in jobs
+            for each in (job.derived.disagreements if job.derived else ())
+        ]
+        return _outcome("sql", (), "\n".join([f"{count(derived, 'column edge')} {DERIVED}", *notes]))
+
     def _job(self, key: str, rule: JobRule, retired: Collection[Name]) -> Iterator[Outcome]:
         found = self._matching.jobs[key]
-        has_columns = bool(rule.columns) or rule.indirect is not None or rule.unknown is not None
+        has_columns = bool(rule.columns) or (rule.indirect, rule.unknown, rule.derived) != (None, None, None)
         if len(found) != 1:
             yield _outcome(f"job.{key}", [self._unmatched(key, rule, found)], "", found)
             for kind, is_listed in (("state", rule.state), ("columns", has_columns)):
@@ -219,6 +233,8 @@ class _Assessment:
         unknown = set(self._index.lineage(job).unknown_places)
         if rule.unknown is not None:
             problems += self._set_problems("unknown: ", rule.unknown, unknown)
+        if rule.derived is not None:
+            problems += self._set_problems("derived: ", rule.derived, self._index.lineage(job).derived_places)
         indirect = "" if rule.indirect is None else " and the indirect inputs"
         silence = f"; unknown: {listed(sorted(map(self._matching.column_label, unknown)))}" if unknown else ""
         success = f"{count(len(rule.columns), 'column')}{indirect} as listed{silence}"

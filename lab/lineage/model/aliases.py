@@ -5,6 +5,8 @@ from collections.abc import Callable, Collection, Container, Iterable, Sequence
 from itertools import combinations
 from typing import TypeVar
 
+from msgspec import UNSET, UnsetType
+
 from lab.lineage.model.graph import (
     Column,
     ColumnEdge,
@@ -15,6 +17,7 @@ from lab.lineage.model.graph import (
     Graph,
     Job,
     Name,
+    Witness,
     sorted_graph,
     stand_in,
 )
@@ -142,6 +145,7 @@ def merge_graphs(graphs: Sequence[Graph], renames: Sequence[Rename] = ()) -> Gra
             _joined(known.sourceless, job.sourceless, lambda column: moved(column, dataset_name)),
             _joined(known.flows, job.flows, lambda flow: moved_flow(flow, dataset_name)),
             (*known.unexplained, *(moved(column, dataset_name) for column in job.unexplained)),
+            _joined_witness(jobs.get(name), job, dataset_name),
         )
     fields: dict[Name, list[tuple[Field, ...]]] = defaultdict(list)
     for dataset in datasets:
@@ -172,6 +176,20 @@ def merge_graphs(graphs: Sequence[Graph], renames: Sequence[Rename] = ()) -> Gra
     )
     warnings = tuple(warning for graph in graphs for warning in graph.warnings)
     return sorted_graph(with_one_spelling(Graph(tuple(jobs.values()), merged, edges, column_edges, warnings)))
+
+
+def _joined_witness(known: Job | None, job: Job, to: Callable[[Name], Name]) -> Witness | UnsetType:
+    if not (job.derived or (known and known.derived)):
+        return UNSET
+    earlier, more = (known and known.derived) or Witness(), job.derived or Witness()
+    explained = {moved(column, to) for column in more.explained}
+    return Witness(
+        # One job's SQL does not explain what another job of the same name wrote.
+        tuple(explained.intersection(earlier.explained) if known else explained),
+        (*earlier.unresolved, *(moved(column, to) for column in more.unresolved)),
+        (*earlier.reads, *map(to, more.reads)),
+        earlier.disagreements + more.disagreements,
+    )
 
 
 def _aliases_of(graphs: Sequence[Graph], rename: Callable[[Name], Name]) -> Aliases:

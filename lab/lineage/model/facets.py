@@ -52,6 +52,10 @@ def schema_fields(facet: object) -> tuple[Field, ...]:
     return tuple(Field(name, types[name] or None) for name in sorted(types))
 
 
+def field_order(facet: object) -> tuple[str, ...]:
+    return tuple(name for name, _ in _nested_fields(mapping(facet).get("fields"), ""))
+
+
 def _nested_fields(fields: object, prefix: str) -> Iterator[tuple[str, str]]:
     for field in named_entries(fields):
         name = f"{prefix}{field['name']}"

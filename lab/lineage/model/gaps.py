@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 
 from lab.lineage.model.columns import enclosing, overlaps
-from lab.lineage.model.graph import Column, ColumnEdge, Name
+from lab.lineage.model.graph import Column, ColumnEdge, Name, Witness
 
 if TYPE_CHECKING:
     from lab.lineage.model.index import Index
@@ -23,6 +23,7 @@ Reason = Literal[
     "own_source",
     "wildcard",
     "silent_run",
+    "unclear_sql",
     "no_schema",
     "unnamed_input",
     "no_output",
@@ -37,6 +38,7 @@ REASONS: dict[Reason, str] = {
     "own_source": "reported as its own only source",
     "wildcard": "reported as coming from `*`",
     "silent_run": "one of the job's runs wrote it and gave no source",
+    "unclear_sql": "the job's SQL could not be followed to all of its sources",
     "no_schema": "no schema lists the output's columns",
     "unnamed_input": "no column edge names the input",
     "no_output": "the job names no output",
@@ -66,7 +68,8 @@ class Gap(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}
     @property
     def any_column(self) -> bool:
         """Tell whether the gap concerns its target as a whole, and not certain columns of it."""
-        return self.reason not in ("left_out", "own_source", "wildcard", "silent_run")
+        by_column = ("left_out", "own_source", "wildcard", "silent_run", "unclear_sql")
+        return self.reason not in by_column
 
 
 class JobLineage:
@@ -87,12 +90,18 @@ class JobLineage:
         self._unexplained: dict[Name, list[str]] = defaultdict(list)
         for column in stated.unexplained if stated else ():
             self._unexplained[column.dataset].append(column.field or "")
+        witness = (stated and stated.derived) or Witness()
+        self._explained, self._unresolved = _by_dataset(witness.explained), _by_dataset(witness.unresolved)
         flows = (stated and stated.flows) or ()
         self._paired = {(source, flow.target) for flow in flows for source in flow.sources}
         self._closed = {flow.target for flow in flows if flow.kind == "explicit"}
         self._named = {source for source, _ in self.edges}
         # These could have gone into any output, unlike a table that the job only renames.
-        self._inputs = {*index.inputs[job], *(self._named - {source for source, _ in self._paired})}
+        self._inputs = {
+            *index.inputs[job],
+            *witness.reads,
+            *(self._named - {each for each, _ in self._paired}),
+        }
         self._unnamed = self._inputs - self._named
         self._stated_targets: dict[Name, set[Name]] = defaultdict(set)
         self._stated_sources: dict[Name, set[Name]] = defaultdict(set)
@@ -115,6 +124,21 @@ class JobLineage:
                 places[Column(dataset.namespace, dataset.name, field)] = gap.reason
         return places
 
+    @cached_property
+    def derived_places(self) -> set[Column]:
+        """Collect the columns, and the datasets as a whole, of which something is known only from the SQL."""
+        places = {edge.target for edges in self._into.values() for edge in edges if edge.derived}
+        for name, fields in self._explained.items():
+            places.update(Column(name.namespace, name.name, field) for field in fields)
+        return places
+
+    def unknown_columns(self) -> set[Column]:
+        """Collect the columns of the outputs that have an unknown source, even if the job lists no input."""
+        silent = [(gap.target, gap.fields) for gap in self.gaps() if gap.target]
+        for target in self._index.targets[self._job]:
+            silent += [(target, fields) for fields in self._unknown_columns(target).values()]
+        return {Column(name.namespace, name.name, field) for name, fields in set(silent) for field in fields}
+
     def gaps_from(self, source: Name) -> list[Gap]:
         """List the unknown hops from one input."""
         if self._index.targets[self._job]:
@@ -127,7 +151,7 @@ class JobLineage:
         named = (source, target) in self.edges if (source, target) in self._paired else source in self._named
         if not named and "no_column_lineage" not in unknown:
             constants = self._constants[target] - {edge.target.field for edge in self._into[target]}
-            constants.difference_update(self._unexplained[target])
+            constants.difference_update(self._unexplained[target], self._unresolved[target])
             fields = (each for each in self._fields(target) if not _is_among(each, constants))
             unknown = {"unnamed_input": tuple(fields)}
         return [Gap(self._job, source, target, fields, why) for why, fields in unknown.items() if fields]
@@ -182,18 +206,24 @@ class JobLineage:
         for edge in self._into[target]:
             if edge.target.field is not None:
                 edges[edge.target.field].append(edge)
-        if not edges and not self._constants[target]:
+        explained, unresolved = self._explained[target], self._unresolved[target]
+        if not edges and not self._constants[target] and not explained:
             return {"no_column_lineage": self._fields(target)}
         unknown: dict[Reason, list[str | None]] = defaultdict(list)
         for field in self._fields(target):
             if field is None:
-                unknown["no_schema"].append(None)
+                if None not in explained:
+                    unknown["no_schema"].append(None)
+            elif field in unresolved:
+                unknown["unclear_sql"].append(field)
+            elif not explained.isdisjoint(enclosing(field)):
+                continue
             elif reason := why_unknown(
                 [edge for name in enclosing(field) for edge in edges.get(name, ())],
                 is_constant=_is_among(field, self._constants[target]),
             ):
                 unknown[reason].append(field)
-        found = {field for fields in unknown.values() for field in fields}
+        found = explained.union(*unknown.values())
         if silent := [field for field in self._unexplained[target] if field not in found]:
             unknown["silent_run"] += silent
         return {reason: tuple(fields) for reason, fields in unknown.items()}
@@ -201,8 +231,17 @@ class JobLineage:
     def _fields(self, target: Name) -> Fields:
         """List the columns that the job has to account for."""
         schema = self._index.types(target)
-        names = dict.fromkeys((*self._index.columns(target), *self._unexplained[target]))
-        return (*columns_to_explain(names, schema), *(() if schema else (None,)))
+        unlisted = (*self._unexplained[target], *sorted(filter(None, self._unresolved[target])))
+        names = dict.fromkeys((*self._index.columns(target), *unlisted))
+        has_unlisted = not schema or None in self._unresolved[target]
+        return (*columns_to_explain(names, schema), *((None,) if has_unlisted else ()))
+
+
+def _by_dataset(columns: Iterable[Column]) -> dict[Name, set[str | None]]:
+    fields = defaultdict(set)
+    for column in columns:
+        fields[column.dataset].add(column.field)
+    return fields
 
 
 def columns_to_explain(names: Iterable[str], schema: Iterable[str]) -> list[str]:

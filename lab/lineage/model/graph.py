@@ -4,8 +4,11 @@ from functools import lru_cache
 from typing import Literal
 
 import msgspec
+from msgspec import UNSET, UnsetType
 
 GRAPH_VERSION = 1
+# Every output marks a derived edge with these words.
+DERIVED = "derived from SQL"
 
 RunState = Literal["RUNNING", "COMPLETED", "FAILED", "ABORTED", "UNKNOWN"]
 Direction = Literal["input", "output"]
@@ -51,6 +54,19 @@ class Flow(msgspec.Struct, frozen=True, order=True):
     sources: tuple[Name, ...] = ()
 
 
+class Witness(msgspec.Struct, frozen=True):
+    """This is what a job's SQL adds to the graph, apart from column edges.
+
+    All sources of the `explained` columns are known; with no field, that is any column that no schema lists.
+    The `unresolved` ones are unknown, whatever edges they have. `reads` are tables that only the SQL names.
+    """
+
+    explained: tuple[Column, ...] = ()
+    unresolved: tuple[Column, ...] = ()
+    reads: tuple[Name, ...] = ()
+    disagreements: tuple[str, ...] = ()
+
+
 class Job(msgspec.Struct, frozen=True):
     """In a job, None means "not recorded", as in a graph that an earlier release saved."""
 
@@ -64,10 +80,18 @@ class Job(msgspec.Struct, frozen=True):
     flows: tuple[Flow, ...] | None = None
     # The columns that a run wrote and did not explain, where the rest of the graph would hide that.
     unexplained: tuple[Column, ...] = ()
+    derived: Witness | UnsetType = UNSET
 
     @property
     def id(self) -> Name:
         return Name(self.namespace, self.name)
+
+    @property
+    def names_in_events(self) -> list[Name]:
+        """List what the job's events may call it, since Marquez calls a child `parent.child`."""
+        parts = self.name.split(".")
+        starts = range(len(parts) if self.parents else 1)
+        return [Name(self.namespace, ".".join(parts[start:])) for start in starts]
 
     @property
     def view(self) -> Name | None:
@@ -105,6 +129,8 @@ class Transformation(msgspec.Struct, frozen=True, gc=False):
     type: Literal["DIRECT", "INDIRECT"]
     subtype: str | None = None
     masking: bool = False
+    # True where the job's SQL says so, and its emitter does not.
+    derived: bool | UnsetType = UNSET
 
 
 class ColumnEdge(msgspec.Struct, frozen=True, gc=False, rename={"source": "from", "target": "to"}):
@@ -130,6 +156,11 @@ class ColumnEdge(msgspec.Struct, frozen=True, gc=False, rename={"source": "from"
         direct = [each for each in self.transformations if each.type == "DIRECT"]
         return bool(direct) and all(each.masking for each in direct)
 
+    @property
+    def derived(self) -> bool:
+        """Tell whether the edge, or what it does to the values, is known only from the job's SQL."""
+        return any(each.derived for each in self.transformations)
+
 
 class Graph(msgspec.Struct, frozen=True):
     jobs: tuple[Job, ...] = ()
@@ -146,7 +177,19 @@ def column_order(column: Column) -> tuple[str, str, bool, str]:
 
 @lru_cache(maxsize=1024)
 def sorted_transformations(transformations: tuple[Transformation, ...]) -> tuple[Transformation, ...]:
-    return tuple(sorted(set(transformations), key=lambda each: (each.type, each.subtype or "", each.masking)))
+    def order(each: Transformation) -> tuple[str, str, bool, bool]:
+        return each.type, each.subtype or "", each.masking, bool(each.derived)
+
+    return tuple(sorted(set(transformations), key=order))
+
+
+def _sorted_witness(witness: Witness) -> Witness:
+    return Witness(
+        tuple(sorted(set(witness.explained) - set(witness.unresolved), key=column_order)),
+        tuple(sorted(set(witness.unresolved), key=column_order)),
+        tuple(sorted(set(witness.reads))),
+        tuple(sorted(set(witness.disagreements))),
+    )
 
 
 def _sorted_job(job: Job) -> Job:
@@ -159,6 +202,7 @@ def _sorted_job(job: Job) -> Job:
         sql=job.sql and tuple(sorted(set(job.sql))),
         sourceless=job.sourceless and tuple(sorted(set(job.sourceless), key=column_order)),
         unexplained=tuple(sorted(set(job.unexplained), key=column_order)),
+        derived=_sorted_witness(job.derived) if job.derived else UNSET,
         flows=job.flows and tuple(Flow(*key, tuple(sorted(sources[key]))) for key in sorted(sources)),
     )
 

@@ -10,7 +10,7 @@ from lab.lineage.model.events import UNKNOWN_TIME, Event, mapping, text
 from lab.lineage.model.explicit import dataset_lineage, job_lineage
 from lab.lineage.model.facets import Assertion
 from lab.lineage.model.graph import Name, RunState
-from lab.lineage.model.records import Final, JobRun, Role, Use
+from lab.lineage.model.records import MOST_QUERIES, Final, JobRun, Role, Use
 from lab.lineage.model.renames import Rename, renamed
 
 S = TypeVar("S")
@@ -172,6 +172,9 @@ class History:
             run.integration = self._share(max(run.integration, text(kind.get("integration")).upper()))
         if "sql" in held and (query := text(mapping(held["sql"]).get("query"))):
             run.sql = max(run.sql or (time_s, ""), (time_s, self._share(query)))
+            said = (self._share(query), text(mapping(held["sql"]).get("dialect")).lower())
+            if said not in run.queries:
+                run.queries = self._share(frozenset(sorted({*run.queries, said})[: MOST_QUERIES + 1]))
         if "ownership" in held:
             keep_latest(self.job_owners, run.job, (time_s, facets.owner_names(held["ownership"])))
         if "lineage" in held or facets.lineage_keys(tuple(held)):
@@ -219,7 +222,7 @@ class History:
         held, deleted = facets.without_deleted(held)
         warnings = list(facets.dataset_warnings(name, held))
         # Some facet may differ in every run, such as a version, while the costly ones stay the same.
-        fields = self._parsed("schema", held.get("schema"), self._read_facet)
+        fields, order = self._parsed("schema", held.get("schema"), self._read_facet)
         derivations, readable = self._parsed("columnLineage", held.get("columnLineage"), self._read_facet)
         if not readable:
             warnings.append(facets.unreadable("columnLineage", name))
@@ -233,6 +236,7 @@ class History:
             *facets.lifecycle_change(held.get("lifecycleStateChange"), self._name),
             is_view=text(mapping(held.get("datasetType")).get("datasetType")).upper() == "VIEW",
             warnings=tuple(warnings),
+            order=order,
         )
         uses = [use]
         if held.get("lineage") is not None and role == "output":
@@ -241,7 +245,7 @@ class History:
 
     def _read_facet(self, kind: str, facet: object) -> Any:
         if kind == "schema":
-            return self._share(facets.schema_fields(facet))
+            return self._share(facets.schema_fields(facet)), self._share(facets.field_order(facet))
         return self._share(facets.column_lineage(facet, self._name))
 
     def _note_timed_facets(

@@ -41,6 +41,7 @@ class Index:
             for parent in job.parents or ():
                 self.children[parent].append(job.id)
             reads_from.update((job.id, source) for flow in job.flows or () for source in flow.sources)
+            reads_from.update((job.id, source) for source in (job.derived.reads if job.derived else ()))
             writes_to.update((job.id, flow.target) for flow in job.flows or ())
         for name, links in self.column_edges_of.items():
             reads_from.update((name, link.source.dataset) for link in links)

@@ -11,6 +11,7 @@ from lab.lineage.model.graph import Field, Name, RunState
 # `explicit` is the target of an entry in a `lineage` facet, which the event need not list as an output.
 Role = Literal["input", "output", "explicit"]
 Final = tuple[float, RunState]
+MOST_QUERIES = 100
 
 
 class Use(msgspec.Struct, frozen=True, eq=False, gc=False):
@@ -29,6 +30,8 @@ class Use(msgspec.Struct, frozen=True, eq=False, gc=False):
     sources: tuple[Name, ...] = ()
     open_ended: bool = False
     warnings: tuple[str, ...] = ()
+    # The names of the fields in the schema's own order, on which SQL's `*` and INSERT depend.
+    order: tuple[str, ...] = ()
 
 
 class JobRun(msgspec.Struct, eq=False, gc=False):
@@ -50,6 +53,8 @@ class JobRun(msgspec.Struct, eq=False, gc=False):
     heartbeats_s: tuple[float, ...] = ()
     error: tuple[float, str] | None = None
     sql: tuple[float, str] | None = None
+    # Each text of SQL that it sent, with its dialect. One more than the most that are read is kept.
+    queries: frozenset[tuple[str, str]] = frozenset()
     # When each was first and last said.
     uses: dict[Use, tuple[float, float]] = {}
     # When a complete snapshot last stated the datasets of each role.

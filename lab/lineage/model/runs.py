@@ -264,6 +264,7 @@ def _continued(earlier: JobRun, later: JobRun) -> JobRun:
         rows=(earlier.rows or {}) | (later.rows or {}) or None,
         assertions=(earlier.assertions or {}) | (later.assertions or {}),
         warnings=earlier.warnings | later.warnings,
+        queries=earlier.queries | later.queries,
         **{
             key: getattr(later, key) or getattr(earlier, key)
             for key in ("parent", "parent_job", "root", "processing", "integration", "error", "sql")

@@ -28,14 +28,18 @@ class Lineage:
         at_s: float | None = None,
         renames: Sequence[Rename] = (),
         stated: Callable[[History], Graph] | None = None,
+        all_runs: bool = False,
     ) -> None:
         self.graph = graph
         self.store = store
         self.at_s = at_s
+        self.all_runs = all_runs
         self.renames = tuple(renames)
         self._history = cache(history) if history else None
         self._stated = stated
         self._late_renames: tuple[Rename, ...] = ()
+        # The lineage as the emitters reported it, where this one also holds what the jobs' SQL says.
+        self.reported: Lineage | None = None
 
     @cached_property
     def index(self) -> Index:
@@ -46,6 +50,8 @@ class Lineage:
         """The graph that the events state. One that a server shows may have lost a private column's path."""
         if self._stated is None or self._history is None:
             return self.index
+        if self.reported:
+            return Index(self.reported._with_derived(self.reported.stated_index))
         graph = self._stated(self._history())
         return Index(merge_graphs([graph], self._late_renames) if self._late_renames else graph)
 
@@ -85,10 +91,41 @@ class Lineage:
         new = tuple(rule for rule in rules if rule not in self.renames)
         if not new:
             return self
-        graph = merge_graphs([self.graph], new)
-        lineage = Lineage(graph, self.store, self._history, at_s=self.at_s, renames=self.renames + new)
-        lineage._stated = self._stated
-        lineage._late_renames = self._late_renames + new
+        if self.reported:
+            return self.reported.with_renames(new).with_sql()
+        lineage = self._with_graph(merge_graphs([self.graph], new))
+        lineage.renames += new
+        lineage._late_renames += new
+        return lineage
+
+    def with_sql(self, wanted: bool = True) -> "Lineage":
+        """Return the same lineage with what the jobs' SQL says, if that is wanted."""
+        if self.reported or not wanted:
+            return self
+        lineage = self._with_graph(self._with_derived(self.index))
+        lineage.reported = self
+        return lineage
+
+    def _with_derived(self, index: Index) -> Graph:
+        # sqlglot is slow to load.
+        from lab.lineage.witness.amending import amended
+        from lab.lineage.witness.evidence import Evidence
+
+        history = self._history() if self._history else History()
+        evidence = Evidence(index, history, self._late_renames, all_runs=self.all_runs)
+        return amended(index, evidence, self.renames)
+
+    def _with_graph(self, graph: Graph) -> "Lineage":
+        lineage = Lineage(
+            graph,
+            self.store,
+            self._history,
+            at_s=self.at_s,
+            renames=self.renames,
+            stated=self._stated,
+            all_runs=self.all_runs,
+        )
+        lineage._late_renames = self._late_renames
         return lineage
 
 
@@ -123,7 +160,7 @@ def lineage_of(
             stated=partial(_with_other_jobs, graph),
         )
     folded = graph_of(history.add(events), all_runs=all_runs)
-    return Lineage(folded, store, lambda: history, at_s=at_s, renames=renames)
+    return Lineage(folded, store, lambda: history, at_s=at_s, renames=renames, all_runs=all_runs)
 
 
 def _with_other_jobs(shown: Graph, history: History) -> Graph:
@@ -132,12 +169,7 @@ def _with_other_jobs(shown: Graph, history: History) -> Graph:
     own = {*history.runs, *(job.id for job in folded.jobs)}
 
     def is_own(job: Job) -> bool:
-        # The server may call a child `parent.child`.
-        parts = job.name.split(".")
-        return any(
-            Name(job.namespace, ".".join(parts[start:])) in own
-            for start in range(len(parts) if job.parents else 1)
-        )
+        return not own.isdisjoint(job.names_in_events)
 
     others = {job.id: job for job in shown.jobs if not is_own(job)}
     index = Index(shown)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Set
 from typing import Literal, NamedTuple, get_args
 
 from lab.lineage.model.gaps import REASONS
-from lab.lineage.model.graph import Column, ColumnEdge, Edge, Name, Transformation
+from lab.lineage.model.graph import DERIVED, Column, ColumnEdge, Edge, Name, Transformation
 from lab.lineage.model.index import Index
 from lab.lineage.model.nodes import Node
 from lab.lineage.model.spelling import column_key
@@ -48,6 +48,7 @@ def _dataset_node(name: Name, field: str | None = None) -> Node:
 def transformations_text(transformations: tuple[Transformation, ...]) -> str:
     words = (
         " ".join(filter(None, (each.type, each.subtype, "masking" if each.masking else None)))
+        + (f" {DERIVED}" if each.derived else "")
         for each in transformations
     )
     return ", ".join(words) or "not stated"

@@ -81,6 +81,9 @@ def blind_spots(old: Lineage, new: Lineage, *, partial: bool) -> Iterator[str]:
     writers = (job for job in index.jobs if index.targets[job])
     if silent := [index.job_label(job) for job in writers if index.lineage(job).unknown_places]:
         yield f"column lineage is unknown in {listed(silent)}, so a change there may not show."
+    with_sql = [bool(each.reported) or any(job.derived for job in each.graph.jobs) for each in (old, new)]
+    if any(with_sql) and not all(with_sql):
+        yield "only one side holds what the jobs' SQL says. Compare them with --sql."
     if partial and (absent := [job for job in old.index.jobs if job not in new.index.jobs]):
         yield f"not compared, as NEW has no run of them: {listed(map(old.index.job_label, absent))}."
 

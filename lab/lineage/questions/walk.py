@@ -141,4 +141,12 @@ def _within(job: Job, datasets: set[Name]) -> Job:
     )
     sourceless = job.sourceless and tuple(each for each in job.sourceless if each.dataset in datasets)
     unexplained = tuple(each for each in job.unexplained if each.dataset in datasets)
+    if job.derived:
+        derived = replace(
+            job.derived,
+            explained=tuple(each for each in job.derived.explained if each.dataset in datasets),
+            unresolved=tuple(each for each in job.derived.unresolved if each.dataset in datasets),
+            reads=tuple(name for name in job.derived.reads if name in datasets),
+        )
+        job = replace(job, derived=derived)
     return replace(job, flows=flows, sourceless=sourceless, unexplained=unexplained)

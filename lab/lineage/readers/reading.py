@@ -84,6 +84,7 @@ def read_lineage(
         at_s=at_s,
         renames=renames,
         stated=partial(graph_with, saved) if unread_servers else None,
+        all_runs=all_runs,
     )
 
 
