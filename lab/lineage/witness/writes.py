@@ -76,6 +76,7 @@ class Reading:
             table, names = table.this, table.expressions
         properties = node.args.get("properties")
         is_temporary = bool(properties and properties.find(exp.TemporaryProperty))
+        is_temporary = is_temporary or (self._script.dialect, node.kind) == ("flink", "VIEW")
         if not node.expression:
             if node.find(exp.ComputedColumnConstraint, exp.GeneratedAsIdentityColumnConstraint):
                 raise NotFollowedError("it defines a generated column")
@@ -115,6 +116,9 @@ class Reading:
         found = found or self._tables.find_unlisted(parts, self._job)
         # With a name like its output's, a table that the job does not say it reads is probably another.
         if found is None or (found in targets and found not in sources and not is_exact and len(parts) == 1):
+            return UNKNOWN
+        # A Flink table's name is the script's own, and says nothing of the topic behind it.
+        if self._script.dialect == "flink" and len(parts) == 1 and not is_exact:
             return UNKNOWN
         if self._script.program and len(parts) == 1 and not is_exact:
             self.doubt = Doubt.MEANING

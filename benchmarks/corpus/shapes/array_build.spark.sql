@@ -1,0 +1,1 @@
+select lead_id, array(name, email) as handles from shop.leads

@@ -1,0 +1,1 @@
+select customer_id, tags[0] as first_tag from shop.customers

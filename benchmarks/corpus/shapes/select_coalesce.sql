@@ -1,0 +1,2 @@
+-- The second column fills the first one's nulls.
+select customer_id, coalesce(email, name) as contact from shop.customers

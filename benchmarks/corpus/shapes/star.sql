@@ -1,0 +1,2 @@
+-- All columns of a table.
+select * from shop.orders

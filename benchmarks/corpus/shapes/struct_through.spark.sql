@@ -1,0 +1,1 @@
+select s.person.name as name from (select struct(email, name) as person from shop.customers) s
