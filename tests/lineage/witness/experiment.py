@@ -1,4 +1,4 @@
-"""Find a statement's true lineage in DuckDB, by changing one input column at a time, and judge the witness by it."""
+"""Find a statement's true lineage in DuckDB, by changing one input column at a time."""
 
 import copy
 import json
@@ -21,7 +21,7 @@ _LARGE = 7_000_000_000
 
 
 class Truth(NamedTuple):
-    """`changed` and `copied` hold pairs of an input, such as `customers.address.city`, and an output column."""
+    """`changed` and `copied` hold pairs of an input, such as `orders.note`, and an output column."""
 
     target: str
     fields: list
@@ -70,7 +70,7 @@ def _has_mark(value):
 
 
 def _variants(rows, path, *, is_key):
-    """Yield the rows with marks in the column, with its values moved to other rows, and with one value for all."""
+    """Yield the rows with marks in the column, with its values moved on, and with one value for all."""
     *above, last = path.split(".")
     values = [_at(row, path) for row in rows]
     for new in (

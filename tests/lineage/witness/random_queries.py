@@ -124,6 +124,9 @@ class Queries:
         def of(inner):
             return self._value(inner, scope, depth - 1)
 
+        def condition():
+            return self._condition(scope, 0)
+
         if depth and self._chance(0.55):
             forms = {
                 "text": [
@@ -135,9 +138,7 @@ class Queries:
                     lambda: f"({of('list')})[1]",
                     lambda: f"cast({of('struct')} as varchar)",
                     lambda: f"to_json({self._pick(*scope)[0]})::varchar",
-                    lambda: (
-                        f"(select max(note || {of('text')}) from shop.orders where {self._condition(scope, 0)})"
-                    ),
+                    lambda: f"(select max(note || {of('text')}) from shop.orders where {condition()})",
                 ],
                 "number": [lambda: f"({of('number')} + {of('number')})", lambda: f"length({of('text')})"],
                 "list": [
@@ -152,7 +153,7 @@ class Queries:
             return self._pick(
                 *forms[kind],
                 lambda: f"coalesce({of(kind)}, {of(kind)})",
-                lambda: f"case when {self._condition(scope, 0)} then {of(kind)} else {of(kind)} end",
+                lambda: f"case when {condition()} then {of(kind)} else {of(kind)} end",
             )()
         found = [(alias, name) for alias, columns in scope for name in columns if columns[name] == kind]
         if not found:
