@@ -20,6 +20,7 @@ def check_lineage(
     renames = contract.rename if contract else ()
     shown = running.graph()
     lineage = lineage_of(running.events(), store=running.store, graph=shown, renames=renames)
+    lineage = contract.view_of(lineage) if contract else lineage
     no_contract = Check("lineage.contract", "skipped", "The lab has no contract; `lab snapshot` prints one.")
     checks = check_contract(contract, lineage, retired) if contract else [no_contract]
     checks.append(check_journal(running.journal.status()))

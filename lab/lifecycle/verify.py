@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import msgspec
+
 from lab.core.checks import Check, Verdict
 from lab.core.datasets import Data
 from lab.core.engine import JobFailedError
@@ -59,10 +61,12 @@ class Findings:
         )
 
 
-def verify_running(contract_path: Path | None, progress: Progress) -> Verdict:
+def verify_running(contract_path: Path | None, progress: Progress, *, sql: bool = False) -> Verdict:
     given = load_contract(contract_path) if contract_path else None
     with open_session(shown_settings(), progress) as session:
         contract = given or (load_contract(session.lab.contract) if session.lab.contract else None)
+        if contract and sql:
+            contract = msgspec.structs.replace(contract, sql=True)
         data_checks = load_data_checks(session.lab)
         require_running(session.runtime, session.stack.services)
         watch = watch_answers(session.home.state, session.stack.services)

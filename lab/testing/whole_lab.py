@@ -132,8 +132,10 @@ class Lab(LineageAssertions):
 
     def _lineage(self) -> Lineage:
         running = self._running()
-        renames = load_contract(running.contract).rename if running.contract else ()
-        return lineage_of(running.events(), store=running.store, graph=running.graph(), renames=renames)
+        contract = load_contract(running.contract) if running.contract else None
+        renames = contract.rename if contract else ()
+        lineage = lineage_of(running.events(), store=running.store, graph=running.graph(), renames=renames)
+        return contract.view_of(lineage) if contract else lineage
 
     def _verdict(self, *arguments: str) -> Verdict:
         result = self.cli(*arguments, "--json", exit_code=None)

@@ -38,11 +38,11 @@ def verify(contract: Path | None, source: Source, junit: Path | None, as_json: b
     """Check lineage against a contract and, on a running lab, the data too."""
     if junit and junit.exists():
         protect_sources(junit, source.locations, contract or source.default_contract())
-    if source == Source():
+    if source == Source(sql=source.sql):
         # Checking a file with --from should not wait for the lab's own code to load.
         from lab.lifecycle.verify import verify_running
 
-        verdict = verify_running(contract, WarningsOnly())
+        verdict = verify_running(contract, WarningsOnly(), sql=source.sql)
     else:
         verdict = _verify_lineage(source, contract or source.default_contract())
     if junit:
