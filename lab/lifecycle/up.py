@@ -9,7 +9,7 @@ import msgspec
 
 from lab.artifacts.fetching import fetch
 from lab.artifacts.pins import digest_of
-from lab.core.checks import Verdict
+from lab.core.checks import Check, Verdict
 from lab.core.progress import Progress
 from lab.core.steps import Step, run_steps
 from lab.definition.lab import Lab
@@ -127,10 +127,7 @@ def _up(
                 events = lineage_in(settings, home.state).journal.status().events
                 begun = DataResults(time_s=time.time(), events=events)
                 findings = verify(session, contract, data_checks, patience_s=_VERIFY_PATIENCE_S)
-                inputs = (*findings.pipelines.values(), *findings.seeds)
-                broken = [each for each in inputs if each.status == "failed"]
-                shown = [*broken, *findings.data.values(), *findings.private]
-                show_checks(session, begun, shown, findings.row_counts, findings.graph)
+                show_checks(session, begun, _for_the_page(findings), findings.row_counts, findings.graph)
                 _report_quality(session, findings)
                 outcomes.append(Outcome(Verdict(home.state.lineage, findings.checks), findings.graph))
 
@@ -147,6 +144,13 @@ def _warming_up_would_pay(session: Session) -> bool:
         and os.access(session.runtime.cache.root, os.W_OK)
         and not any(instance.alive for instance in session.runtime.instances().values())
     )
+
+
+def _for_the_page(findings: Findings) -> list[Check]:
+    """The page checks lineage itself. That a pipeline ran, or a seed was loaded, vouches for no data."""
+    routine = [each for each in (*findings.pipelines.values(), *findings.seeds) if each.status != "failed"]
+    left_out = {*findings.lineage, *routine}
+    return [each for each in findings.checks if each not in left_out]
 
 
 def _report_quality(session: Session, findings: Findings) -> None:

@@ -5,9 +5,10 @@ so that an arrow can be followed through the job.
 """
 
 from collections import defaultdict
+from collections.abc import Collection
 from typing import Literal, NamedTuple
 
-from lab.lineage.model.graph import Column, ColumnEdge, Graph
+from lab.lineage.model.graph import Column, ColumnEdge, Graph, Name
 from lab.report.lines import printable
 from lab.report.picture import ALL_ROWS, Node, Picture, how
 
@@ -52,8 +53,8 @@ def drawable(text: str) -> str:
     return text.replace("\ufffe", "\\ufffe").replace("\uffff", "\\uffff")
 
 
-def diagram_of(graph: Graph, level: Level) -> Diagram:
-    picture = Picture(graph)
+def diagram_of(graph: Graph, level: Level, unknown: Collection[Name] = ()) -> Diagram:
+    picture = Picture(graph, unknown, never_empty=True)
     places = {node: place for place, node in enumerate(picture.nodes)}
     boxes = [
         Box(node.kind == "job", drawable(picture.title(node)), drawable(picture.subtitle(node)), [])

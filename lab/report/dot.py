@@ -1,13 +1,14 @@
 """This module writes the graph in Graphviz's language."""
 
 import html
+from collections.abc import Collection
 
-from lab.lineage.model.graph import Graph
+from lab.lineage.model.graph import Graph, Name
 from lab.report.diagram import Box, End, Level, diagram_of
 
 
-def graph_dot(graph: Graph, level: Level = "table") -> str:
-    boxes, arrows = diagram_of(graph, level)
+def graph_dot(graph: Graph, level: Level = "table", unknown: Collection[Name] = ()) -> str:
+    boxes, arrows = diagram_of(graph, level, unknown)
     lines = [
         "digraph lineage {",
         "  rankdir=LR",

@@ -1,9 +1,9 @@
 """This module writes the graph as a Mermaid flowchart."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
-from lab.lineage.model.graph import Column, Graph
+from lab.lineage.model.graph import Column, Graph, Name
 from lab.report.diagram import Level, drawable
 from lab.report.picture import ALL_ROWS, Node, Picture, how
 
@@ -14,8 +14,8 @@ _SPECIAL = re.compile(r"[^\w .,/:()-]|(?<![^\W_])_|_(?![^\W_])|:(?!//)|^[\d -]")
 _FORMULA_OR_ICON = re.compile(r"(?<=\$)(?=\$)|(?<=:)(?=fa-)")
 
 
-def graph_mermaid(graph: Graph, level: Level = "table") -> str:
-    picture = Picture(graph)
+def graph_mermaid(graph: Graph, level: Level = "table", unknown: Collection[Name] = ()) -> str:
+    picture = Picture(graph, unknown, never_empty=True)
     ids = {node: f"n{place}" for place, node in enumerate(picture.nodes)}
     if level == "column":
         lines = list(_column_lines(picture, ids))
@@ -42,6 +42,7 @@ def _column_lines(picture: Picture, ids: dict[Node, str]) -> Iterator[str]:
     explained = {(Node("dataset", edge.source.dataset), Node("job", edge.job)) for edge in edges}
     explained |= {(Node("job", edge.job), Node("dataset", edge.target.dataset)) for edge in edges}
     jobs = {node for link in picture.links if link not in explained for node in link if node.kind == "job"}
+    jobs |= {Node("job", name) for name in picture.unknown}
     column_ids: dict[Column, str] = {}
     for node, node_id in ids.items():
         if node.kind == "dataset" and picture.columns[node.name]:

@@ -1,7 +1,7 @@
 """Every drawing of a graph shares its nodes in flow order, their titles, and the order of columns."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
 from statistics import fmean
 from typing import Literal, NamedTuple, get_args
@@ -35,9 +35,13 @@ def how(edges: Iterable[ColumnEdge]) -> str:
 
 
 class Picture:
-    """A job with no datasets, such as Spark's parent job, is not among `nodes`."""
+    """A job with no datasets, such as Spark's parent job, is not among `nodes`.
 
-    def __init__(self, graph: Graph) -> None:
+    The jobs in `unknown` are marked as unknown hops. With `never_empty`, a graph of jobs alone shows them.
+    """
+
+    def __init__(self, graph: Graph, unknown: Collection[Name] = (), *, never_empty: bool = False) -> None:
+        self.unknown = unknown
         self.index = Index(graph)
         self.links = [
             (Node("dataset", edge.dataset), Node("job", edge.job))[:: 1 if edge.direction == "input" else -1]
@@ -53,6 +57,8 @@ class Picture:
         # A saved graph may have been edited, and name in an edge what it does not list.
         nodes = {Node("dataset", name) for name in self.index.datasets}
         nodes.update(node for link in self.links for node in link)
+        if never_empty and not nodes:
+            nodes = {Node("job", job.id) for job in graph.jobs}
         self.nodes = _in_flow_order(sorted(nodes), self.links)
 
     def title(self, node: Node) -> str:
@@ -65,7 +71,7 @@ class Picture:
         if node.kind == "dataset":
             return node.name.namespace
         job = self.index.jobs.get(node.name)
-        state = job.state if job else "UNKNOWN"
+        state = (job.state if job else "UNKNOWN") + ", unknown hop" * (node.name in self.unknown)
         return (
             state
             if self.index.job_label(node.name) == node.name.name

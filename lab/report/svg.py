@@ -2,12 +2,12 @@
 
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from html import escape
 from itertools import pairwise
 from statistics import fmean
 
-from lab.lineage.model.graph import Graph
+from lab.lineage.model.graph import Graph, Name
 from lab.report.diagram import Arrow, Box, Diagram, End, Level, diagram_of
 from lab.report.layout import Layout, Rectangle, lay_out
 
@@ -34,8 +34,8 @@ text { font: 13px Helvetica, Arial, "Liberation Sans", sans-serif; fill: #1b222b
 """
 
 
-def graph_svg(graph: Graph, level: Level = "table") -> str:
-    diagram = diagram_of(graph, level)
+def graph_svg(graph: Graph, level: Level = "table", unknown: Collection[Name] = ()) -> str:
+    diagram = diagram_of(graph, level, unknown)
     layout = lay_out([_size(box) for box in diagram.boxes], [_pair(arrow) for arrow in diagram.arrows])
     diagram = _with_lanes_untangled(diagram, layout)
     view_box = f"0 0 {layout.width:.0f} {layout.height:.0f}"

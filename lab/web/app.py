@@ -54,6 +54,9 @@ class Journal:
             return self._summary.status(relayed=None, relay_error=None)
         return self._summary.status(relayed=self.store.relayed_sequence, relay_error=self._relay.error)
 
+    def relay_error(self) -> str | None:
+        return self._relay.error if self._relay else None
+
     @asynccontextmanager
     async def lifespan(self, app: Starlette) -> AsyncIterator[None]:
         if self._relay:
@@ -221,7 +224,7 @@ def create_app(
             Route("/internal/resend/refused", journal.resend_refused, methods=["POST"]),
             Route("/internal/resend/all", journal.resend_all, methods=["POST"]),
             Route("/internal/prune", journal.prune, methods=["POST"]),
-            *page_routes(journal.store, journal.compactor, contract, proof),
+            *page_routes(journal.store, journal.compactor, journal.relay_error, contract, proof),
         ],
         middleware=[Middleware(SameSiteOnly, allowed_hosts=allowed_hosts)],
         exception_handlers={ServiceError: _refused},

@@ -1,6 +1,7 @@
 """Serve the live page. What draws it is imported at the first request, so the journal starts quickly."""
 
 import hashlib
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,7 +19,13 @@ if TYPE_CHECKING:
 _UPDATES_PATH = "internal/page"
 
 
-def page_routes(store: Store, compactor: Compactor, contract: Path | None, proof: Path | None) -> list[Route]:
+def page_routes(
+    store: Store,
+    compactor: Compactor,
+    relay_error: Callable[[], str | None],
+    contract: Path | None,
+    proof: Path | None,
+) -> list[Route]:
     @cache
     def live() -> "LiveModel":
         from lab.web.live_model import LiveModel
@@ -27,7 +34,7 @@ def page_routes(store: Store, compactor: Compactor, contract: Path | None, proof
 
     def current() -> str:
         compactor.await_backlog()
-        return live().now()
+        return live().now(relay_error())
 
     def page(request: Request) -> Response:
         from lab.report.page import page_around

@@ -133,6 +133,6 @@ def test_the_live_page_names_a_held_back_event_and_a_contract_that_was_broken_me
     (tmp_path / "lineage.yaml").write_text("version: 1\njobz: {}\n")
     os.utime(tmp_path / "lineage.yaml", (1, 1))
     model = live.get("/internal/page").json()
-    assert (model["checks"], len(model["nodes"])) == ([], 2)
+    assert (model["checks"], len(model["nodes"])) == ([], 3)
     assert "jobz" in model["notices"][0]
-    assert model["notices"][1].startswith("Event 2 of bad was held back")
+    assert [each[:2] for each in model["heldBack"]] == [[2, "bad"]]

@@ -1,8 +1,12 @@
 """This module defines `lab diff`."""
 
+from pathlib import Path
+
 import click
 
-from lab.cli.output import json_option, print_json, warn
+from lab.cli.formats import deliver, format_options
+from lab.cli.output import json_text, warn
+from lab.cli.overwriting import protect_sources
 from lab.cli.sources import Source, reading_options, warn_of_lookalikes
 from lab.lineage.questions import diff as diffs
 from lab.lineage.questions.lookalikes import explain, lookalikes
@@ -21,11 +25,10 @@ from lab.report.lines import printable
     help="Exit 1 on something removed; on something removed or changed; or on any difference, SQL too.",
 )
 @click.option("--partial", is_flag=True, help="Compare only the jobs that NEW has run.")
-@click.option("--format", "form", type=click.Choice(["text", "markdown"]), default="text", show_default=True)
+@format_options(["markdown", "html"])
 @reading_options
-@json_option
 def diff(
-    old: str, new: str | None, fail_on: str, partial: bool, form: str, source: Source, as_json: bool
+    old: str, new: str | None, fail_on: str, partial: bool, form: str, source: Source, output: Path | None
 ) -> int:
     """Compare the lineage of two sources.
 
@@ -34,16 +37,25 @@ def diff(
     """
     if old == new == "-":
         raise click.UsageError("Only one of OLD and NEW can be standard input.")
-    before = source._replace(locations=(old,)).read()
-    after = source._replace(locations=() if new is None else (new,), at_s=None).read()
+    earlier = source._replace(locations=(old,))
+    later = source._replace(locations=() if new is None else (new,), at_s=None)
+    for each in (earlier, later) if output else ():
+        protect_sources(output, each.locations, each.default_contract())
+    before, after = earlier.read(), later.read()
     changes = diffs.diff(before, after, partial=partial)
     ok = not any(change.fails(fail_on) for change in changes)
     blind_spots = list(diffs.blind_spots(before, after, partial=partial))
     warnings = blind_spots + [explain(pair, after, before.index.datasets) for pair in lookalikes(after.index)]
-    if as_json:
-        print_json(changes_document(changes, ok=ok, warnings=warnings))
+    if form == "html":
+        # The page's code is slow to load.
+        from lab.report.page import diff_html
+
+        content = diff_html(before, after, changes, warnings, warn=warn)
+    elif form == "json":
+        content = json_text(changes_document(changes, ok=ok, warnings=warnings))
     else:
-        click.echo(changes_markdown(changes, warnings) if form == "markdown" else changes_text(changes))
+        content = changes_markdown(changes, warnings) if form == "markdown" else changes_text(changes)
+    deliver(content, output)
     for blind_spot in blind_spots:
         warn(printable(blind_spot))
     warn_of_lookalikes(after, expected=before.index.datasets)
