@@ -23,6 +23,9 @@ def render_project(
     if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
         raise InputError(f"{folder} exists and is not an empty folder.", "Name a new one.")
     lab = choose_lab(options, Home(settings.home).read())
+    if lab.file.journal:
+        cause = "The lab file gives the journal an address, which only the native runtime opens."
+        raise InputError(cause, "Take `journal` out of it.")
     state = with_backend_settings(new_state(options, lab, "compose"), settings, lab)
     state = settle_lineage(settings, state, progress, may_fall_back=options.lineage == "auto")
     stack = stack_of(lab, settings, msgspec.structs.replace(state, backend_ui=True))

@@ -35,6 +35,7 @@ SINK = {
     "connector.class": "com.example.Sink",
     "store": "${env:AWS_ENDPOINT_URL}",
     "password": "${env:AWS_SECRET_ACCESS_KEY}",
+    "timeout": "${env:LAB_KAFKA_TRANSACTION_TIMEOUT_MS}",
     "transforms": "lineage",
     "transforms.lineage.type": SMT,
 }
@@ -198,10 +199,10 @@ def test_a_connector_has_the_labs_name_and_addresses_and_no_secret(tmp_path, mon
 
     def request(server, method, url, body, access):
         asked[method, url] = body
-        return {"connector": running, "tasks": [running]}
+        return {"connector": running, "tasks": [running]} if url.endswith("/status") else None
 
     monkeypatch.setattr(connect, "request", request)
-    monkeypatch.setattr(connect, "_announce", lambda *arguments: None)
+    monkeypatch.setattr(connect.lineage, "announce", lambda *arguments: None)
     journal = {"listen": "0.0.0.0:5000", "url": "https://journal.invalid"}
     plan, _, context = planned(tmp_path, {"connect": {"url": FAR}, **KAFKA, **S3}, CONNECTOR, journal=journal)
     connect.ENGINE.start(context, RunRef("sink", "1"), plan.lab.file.pipelines["sink"])
@@ -209,7 +210,7 @@ def test_a_connector_has_the_labs_name_and_addresses_and_no_secret(tmp_path, mon
     assert {url.split("/")[4] for _, url in asked} == {"lab-ours-sink"}
     assert connect.ENGINE.group(context, "sink") == "connect-lab-ours-sink"
     settings = asked["PUT", f"{FAR}/connectors/lab-ours-sink/config"]
-    assert settings["store"] == "https://s3.invalid"
+    assert (settings["store"], settings["timeout"]) == ("https://s3.invalid", "900000")
     assert settings["transforms.lineage.job.name"] == "sink"
     assert settings["transforms.lineage.openlineage.transport.url"] == "https://journal.invalid"
     assert settings["transforms.lineage.openlineage.transport.auth.apiKey"] == "${env:LAB_JOURNAL_TOKEN}"
@@ -244,6 +245,18 @@ def test_flinks_client_is_aimed_at_the_cluster(tmp_path, monkeypatch, cluster):
     assert [path.parts[-5] for path in tmp_path.rglob("_metadata")] == ["lab-theirs"]
 
 
+def test_checkpoints_that_this_machine_does_not_see_are_an_error(tmp_path, cluster):
+    plan, _, context = planned(
+        tmp_path, {"flink": cluster.entry | {"checkpoints": tmp_path.as_uri()}}, STREAM
+    )
+    cluster.answers["GET /jobs/1/checkpoints"] = {"latest": {"completed": {"id": 1}}}
+    arguments = context, RunRef("job", "1"), plan.lab.file.pipelines["job"]
+    with pytest.raises(ServiceError, match="this machine finds none"):
+        plan.lab.engine_of("job").backlog(*arguments)
+    (tmp_path / "lab-ours/job/1").mkdir(parents=True)
+    assert plan.lab.engine_of("job").backlog(*arguments)
+
+
 def test_checkpoints_in_a_bucket(tmp_path, monkeypatch):
     keys = {f"in/lab-ours/job/{each}/_metadata" for each in ("a/chk-100", "b/chk-99", "c/chk-9")}
     keys |= {"in/lab-ours/job/a/chk-101/state", "in/lab-ours/job-2/d/chk-200/_metadata"}
@@ -259,6 +272,7 @@ def test_checkpoints_in_a_bucket(tmp_path, monkeypatch):
     folder = checkpoints.checkpoint_folder(context, "job")
     assert folder.newest() == "s3://bucket/in/lab-ours/job/a/chk-100"
     assert {Path(key).parts[3] for key in keys} == {"a", "b", "d"}
+    assert (folder.holds("a"), folder.holds("d")) == (True, False)
     folder.delete()
     assert keys == {"in/lab-ours/job-2/d/chk-200/_metadata"}
 

@@ -101,6 +101,12 @@ def test_it_does_not_start_as_it_could_not_be_used(tmp_path, listen, token, runt
     assert "s3cret" not in stderr
 
 
+def test_no_compose_project_is_rendered_with_the_token(tmp_path):
+    render = ["render", tmp_path / "out", "--file", lab_file(tmp_path, {"listen": "127.0.0.1:5000"})]
+    said = Lab(tmp_path / "home").cli(*render, exit_code=2, env={"LAB_JOURNAL_TOKEN": TOKEN}).stderr
+    assert "Take `journal` out" in said
+
+
 def test_the_server_opens_no_second_address_without_a_token(tmp_path):
     command = [sys.executable, "-m", "lab.web", "--port", "0", "--store", "store", "--also-on", "127.0.0.1:0"]
     environment = os.environ | {"LAB_JOURNAL_TOKEN": ""}

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping
 
 from lab.components.clusters import is_on_this_machine
 from lab.components.connect.pipeline import ConnectPipeline
+from lab.components.connect.server import client_variables
 from lab.core.component import OUTSIDE_TIMEOUT_S
 from lab.core.endpoints import Endpoints
 from lab.core.engine import Mistake, as_text
@@ -53,7 +54,7 @@ def check_cluster(lab: Lab, endpoints: Endpoints) -> None:
             if "." in wanted and "$" not in wanted and wanted not in classes:
                 raise InputError(
                     f"The cluster at {url} has no plugin with {wanted}, which {name} needs.",
-                    "Install it on every worker, as docs/outside-servers.md says. No job was submitted.",
+                    "Install it on every worker, as docs/clusters.md says. No job was submitted.",
                 )
 
 
@@ -62,6 +63,10 @@ def for_cluster(lab: Lab, endpoints: Endpoints, settings: Mapping[str, str]) -> 
     if not endpoints.access("connect"):
         return dict(settings)
     public = endpoints.public_environment()
+    # With no properties of the user's, Kafka's are the lab's own defaults.
+    if not endpoints.by_component["kafka"].secrets:
+        properties = endpoints.properties("kafka")
+        public |= {name: properties[key] for key, name in client_variables("KAFKA", properties).items()}
     if lab.file.journal:
         public["OPENLINEAGE_URL"] = lab.file.journal.address
     return {

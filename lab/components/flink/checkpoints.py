@@ -4,8 +4,10 @@ import shutil
 from abc import ABC, abstractmethod
 from pathlib import Path
 
+from lab.components.flink.api import FlinkJob
 from lab.components.flink.server import CHECKPOINTS
-from lab.core.engine import Context
+from lab.core.engine import Context, RunRef
+from lab.core.errors import ServiceError
 from lab.core.server import Site
 
 _KEPT = 2
@@ -29,6 +31,10 @@ class CheckpointFolder(ABC):
             self.delete(*folder.split("/")[-2:])
         return found[0] if found else None
 
+    def holds(self, job_id: str) -> bool:
+        """Tell whether that job's checkpoints are visible here, as they are in the lab's own volume."""
+        return True
+
     @abstractmethod
     def delete(self, *inner: str) -> None: ...
 
@@ -50,6 +56,9 @@ class _InVolume(CheckpointFolder):
 
 
 class _OnSharedDisk(CheckpointFolder):
+    def holds(self, job_id: str) -> bool:
+        return Path(self._place.removeprefix("file://"), job_id).is_dir()
+
     def delete(self, *inner: str) -> None:
         if (folder := Path(self._place.removeprefix("file://"), *inner)).exists():
             shutil.rmtree(folder)
@@ -66,6 +75,9 @@ class _InBucket(CheckpointFolder):
         self._objects = Objects(context.endpoints)
         self._bucket, _, self._prefix = place.removeprefix("s3://").partition("/")
 
+    def holds(self, job_id: str) -> bool:
+        return any(self._objects.listing(self._bucket, f"{self._prefix}/{job_id}"))
+
     def delete(self, *inner: str) -> None:
         self._objects.empty(self._bucket, "/".join([self._prefix, *inner]))
 
@@ -80,3 +92,15 @@ def checkpoint_folder(context: Context, pipeline: str) -> CheckpointFolder:
         return _InVolume(context, pipeline)
     kind = _InBucket if place.startswith("s3:") else _OnSharedDisk
     return kind(context, f"{place}/{cluster['owner']}/{pipeline}")
+
+
+def require_visible_checkpoints(context: Context, run: RunRef) -> None:
+    """A folder that is not really shared would let the next job start afresh, and write everything again."""
+    place = context.endpoints.properties("flink").get("checkpoints")
+    if not place or not FlinkJob(context.endpoints, run.id).checkpoint_numbers()[1]:
+        return
+    if not checkpoint_folder(context, run.name).holds(run.id):
+        raise ServiceError(
+            f"{run.name} has completed a checkpoint, but this machine finds none under {place}.",
+            "Make services.flink.checkpoints a place that the cluster and this machine share.",
+        )

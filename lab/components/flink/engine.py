@@ -10,7 +10,7 @@ from lab.components.failures import require_success
 from lab.components.flink import server as flink
 from lab.components.flink.api import FlinkJob
 from lab.components.flink.backlog import Checkpoints, TopicBacklog, UnknownTopicsBacklog
-from lab.components.flink.checkpoints import checkpoint_folder
+from lab.components.flink.checkpoints import checkpoint_folder, require_visible_checkpoints
 from lab.components.flink.cluster import aimed_at_cluster
 from lab.components.flink.pipeline import FlinkJarPipeline, FlinkPipeline, FlinkSqlPipeline, PyFlinkPipeline
 from lab.components.flink.sql import read_sql_file
@@ -72,6 +72,7 @@ class FlinkEngine(ConsumerEngine[FlinkPipeline]):
         return run.id == reported.flink_job_id
 
     def backlog(self, context: Context, run: RunRef, pipeline: FlinkPipeline) -> Backlog:
+        require_visible_checkpoints(context, run)
         find_topics = functools.partial(self.inputs, context, run, pipeline)
         if names := find_topics():
             return TopicBacklog(context, run, names)
