@@ -93,6 +93,7 @@ def _type(name: str, spelling: Any) -> ColumnType:
 
 class Columns:
     def __init__(self, types: Mapping[str, Any], required: Collection[str]) -> None:
+        self.spellings = types
         self.types = {name: _type(name, spelling) for name, spelling in types.items()}
         self.required = frozenset(required)
         self.needed = f"The file needs {', '.join(types)}."

@@ -115,3 +115,12 @@ def _plain(cell: str) -> str:
     cell = cell.strip()
     forced = cell.startswith("=") and _FORCED_TEXT.fullmatch(cell)
     return forced[1] if forced else cell
+
+
+def has_heading(text: str, name: str) -> bool:
+    """Tell whether a line that could be the header has a cell that names this column."""
+    try:
+        _header(text, Columns({name: "string"}, ()))
+    except BadRow:
+        return False
+    return True

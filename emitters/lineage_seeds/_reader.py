@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from lineage_seeds._columns import Columns
-from lineage_seeds._csv_rows import csv_rows
+from lineage_seeds._csv_rows import csv_rows, has_heading
+from lineage_seeds._flat import flattened, gathered
 from lineage_seeds._json_rows import json_rows, looks_like_json
 from lineage_seeds._nested import joined
 from lineage_seeds._parquet_rows import is_parquet, parquet_rows, read_parquet
@@ -69,7 +70,11 @@ def _text_rows(path: Path, columns: Columns | None, warn: Warn) -> Iterator[Row]
         headings = csv_headings(text)
         warn(f"no columns are declared, so these are all read as text: {', '.join(headings[:12])}")
         columns = Columns(dict.fromkeys(headings, "string"), ())
-    return _typed(functools.partial(csv_rows, text), columns, warn)
+    types = columns.spellings
+    if (flat := flattened(types, functools.partial(has_heading, text))) == types:
+        return _typed(functools.partial(csv_rows, text), columns, warn)
+    rows = _typed(functools.partial(csv_rows, text), Columns(flat, columns.required & flat.keys()), warn)
+    return (Row(line, dict(gathered(values, types))) for line, values in rows)
 
 
 def _parquet_rows(path: Path, columns: Columns | None, warn: Warn) -> Iterator[Row]:

@@ -1,5 +1,6 @@
 """Rows of Python values become JSON documents, and Arrow tables for queries."""
 
+from codecs import BOM_UTF8
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from datetime import date, datetime, time
@@ -23,6 +24,16 @@ _PYTHON_TYPES: dict[str, Any] = {
 }
 
 
+def _fraction(text: str) -> float | Decimal:
+    """Keep the digits that a float would lose, for a column that is declared as a decimal."""
+    number = float(text)
+    is_short = len(text) < 16 or "e" in text.lower()
+    return number if is_short or Decimal(repr(number)) == Decimal(text) else Decimal(text)
+
+
+_DECODER = msgspec.json.Decoder(dict[str, Any], float_hook=_fraction)
+
+
 def as_json(value: object) -> bytes:
     """Decimals become exact numbers, times ISO 8601, and bytes Base64."""
     return _ENCODER.encode(value)
@@ -33,7 +44,7 @@ def row_in(document: bytes | None) -> dict[str, Any]:
     if document is None:
         return {}
     try:
-        return msgspec.json.decode(document.removeprefix(b"\xef\xbb\xbf"), type=dict[str, Any])
+        return _DECODER.decode(document.removeprefix(BOM_UTF8))
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
         return {VALUE: document.decode(errors="backslashreplace")}
 
@@ -87,6 +98,8 @@ def _array(values: Sequence[Any], declared: "ColumnType | None") -> Any:
     if len({isinstance(each, bool) for each in values if each is not None}) < 2:
         with suppress(*misfit):
             return pa.array(values)
+        with suppress(*misfit):
+            return pa.array([float(each) if isinstance(each, Decimal) else each for each in values])
     texts = [each if each is None or isinstance(each, str) else as_json(each) for each in values]
     return pa.array(texts, pa.string())
 
@@ -102,6 +115,7 @@ def _typed(value: Any, kind: ColumnType) -> Any:
     if isinstance(kind, list):
         return [_typed(each, kind[0]) for each in msgspec.convert(value, list)]
     wanted = _PYTHON_TYPES.get(kind) or (Decimal if kind.startswith("decimal") else bytes)
+    value = float(value) if wanted is float and isinstance(value, Decimal) else value
     # A CSV file has even its numbers as text.
     value = msgspec.convert(value, wanted, strict=not isinstance(value, str))
     return value.bytes if kind == "uuid" else value

@@ -97,6 +97,11 @@ class Store(ABC, Generic[Spec]):
         return iter(())
 
     @classmethod
+    def row_mistake(cls, row: Row) -> tuple[str, str] | None:
+        """Return a cause, which names the column, and a remedy if the server would refuse a seed's row."""
+        return None
+
+    @classmethod
     def prepare_own_server(cls, clients: Clients) -> None:
         """Create what a server that the lab started needs before it can hold a dataset."""
 

@@ -3,15 +3,16 @@
 import functools
 import hashlib
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
 from lab.core.checks import Check
 from lab.core.columns import Tabular
-from lab.core.errors import InputError
+from lab.core.errors import InputError, error_at
 from lab.core.progress import Progress
 from lab.core.rows import Row, as_json
+from lab.core.store import Store
 from lab.definition.documents import mistake
 from lab.definition.lab import Lab
 from lab.lifecycle.home import Seeding
@@ -43,27 +44,27 @@ def seed_of(lab: Lab, name: str) -> Seed:
     path, keys = lab.folder / str(spec.seed), ["datasets", name, "seed"]
     if not path.is_file():
         raise mistake(lab.path, keys, f"there is no file {path}", "Paths are relative to the lab file.")
-    status = path.stat()
-    columns = msgspec.json.encode(spec.columns)
+    status, columns = path.stat(), msgspec.json.encode(spec.columns)
     try:
-        return _read(
-            path, (status.st_ctime_ns, status.st_size), columns, spec.key, lab.store_of(name).ordered
-        )
+        return _read(path, (status.st_ctime_ns, status.st_size), columns, spec.key, lab.store_of(name))
     except ValueError as error:
         raise mistake(lab.path, keys, "a seed cannot fill these columns", f"To read it, {error}.") from None
 
 
 @functools.lru_cache(maxsize=64)
-def _read(path: Path, version: object, columns: bytes, key: tuple[str, ...], keys_repeat: bool) -> Seed:
+def _read(path: Path, version: object, columns: bytes, key: tuple[str, ...], store: type[Store[Any]]) -> Seed:
     """One command needs a seed several times, and parses it once."""
     make_emitters_importable()
     from lineage_seeds import SeedError, read_rows
 
+    rows: list[Row] = []
     warnings: list[str] = []
-    types, unique = msgspec.json.decode(columns) or None, () if keys_repeat else key
+    types, unique = msgspec.json.decode(columns) or None, () if store.ordered else key
     try:
-        found = read_rows(path, types, required=key, key=unique, warn=warnings.append)
-        rows: list[Row] = [row.values for row in found]
+        for line, row in read_rows(path, types, required=key, key=unique, warn=warnings.append):
+            if refusal := store.row_mistake(row):
+                raise error_at(path, line, *refusal)
+            rows.append(row)
     except SeedError as error:
         cause, _, remedy = str(error).rpartition("\n")
         raise InputError(cause, remedy) from None

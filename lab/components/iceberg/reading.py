@@ -15,6 +15,7 @@ from pyiceberg.table.delete_file_index import DeleteFileIndex
 from pyiceberg.table.metadata import TableMetadata
 
 from lab.components.iceberg.deletes import EqualityDeletes, sequence_number
+from lab.components.iceberg.nulls import keep_null_collections
 from lab.core.store import BATCH_ROWS
 
 _SMALL_FILE_BYTES = 2**20
@@ -26,6 +27,7 @@ def present_rows(metadata: TableMetadata, io: FileIO, *, as_stored: bool = False
     pyiceberg holds a whole file in memory. With `as_stored`, a file that needs no deletes or changes of
     schema applied is streamed, with the types that Arrow gives its columns.
     """
+    keep_null_collections()
     entries = _entries(metadata, io)
     by_position = DeleteFileIndex()
     # Deletion vectors are among these.

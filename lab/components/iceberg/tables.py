@@ -152,10 +152,10 @@ class Tables:
 
         loaded = self._existing(table)
         parts = [pa.Table.from_batches([batch]) for batch in self._batches(loaded, table)]
+        if not parts:
+            return pa.Table.from_batches([], loaded.schema().as_arrow())
         # Files differ in the width of their offsets.
-        return pa.concat_tables(
-            parts or [loaded.schema().as_arrow().empty_table()], promote_options="permissive"
-        )
+        return pa.concat_tables(parts, promote_options="permissive")
 
     def _existing(self, table: str) -> Table:
         if loaded := self._load(table):

@@ -78,6 +78,9 @@ def append(table: Table, rows: Sequence[Row], columns: Columns) -> None:
     # Arrow is slow to import, and creating a table needs none of it.
     from pyiceberg.io.pyarrow import write_file
 
+    from lab.components.iceberg.nulls import keep_null_collections
+
+    keep_null_collections()
     schema, spec = table.schema(), table.spec()
     sources = [schema.find_field(field.source_id) for field in spec.fields]
     transforms = [
