@@ -133,3 +133,19 @@ def test_the_page_says_that_raw_events_were_left_out(screen, show, monkeypatch):
     screen.find("job:sum")
     expect(page.locator("#panel")).to_contain_text("no currency")
     expect(page.locator("#panel")).to_contain_text("Raw events: 0 of 5Left out of the page for size")
+
+
+def test_beyond_an_unknown_hop_a_path_takes_in_all_that_lab_trace_does(screen, show):
+    raw, clean, mart, report = (
+        graphs.dataset("db", name, dict.fromkeys(fields, "int"))
+        for name, fields in (("raw", "b"), ("clean", "ab"), ("mart", "a"), ("report", "a"))
+    )
+    events = [
+        graphs.event("clean", [raw], [graphs.derived(clean, {"a": [], "b": [graphs.use(raw, "b")]})]),
+        graphs.event("mart", [clean], [graphs.derived(mart, {"a": [graphs.use(clean, "a")]})]),
+        graphs.event("report", [mart], [report]),
+    ]
+    page, index = show(events, address="#select=report.a"), lineage_of(events, store="events").index
+    walk = Walk(index, find_node(index, "report.a"), downstream=False)
+    assert page.locator(".upstream .link").all_inner_texts() == [each.name for each in walk.places]
+    assert len(screen.lit_nodes()) == 7

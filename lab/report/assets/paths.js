@@ -13,60 +13,82 @@ function walk(start, stepsFrom, endsOf) {
   return [...steps];
 }
 
+const realLinks = (node, side) => node[side].filter((link) => link.mark !== "missing");
+
+// The links by which a job leads on from one of its datasets.
+const onwardLinks = (job, dataset, side, end) =>
+  realLinks(job, side).filter(
+    ({ [end]: far }) =>
+      job.crossings?.has(side === "after" ? dataset.id + far.id : far.id + dataset.id) ?? true,
+  );
+
 // The links on one side of a node. A parent job leads where its children lead.
 function linksFrom(start, side, end) {
-  const real = (node) => node[side].filter((link) => link.mark !== "missing");
-  const crosses = ({ crossings }, near, far) =>
-    !crossings || crossings.has(side === "after" ? near.id + far.id : far.id + near.id);
   const across = (dataset) =>
-    real(dataset).flatMap((link) => [
-      link,
-      ...real(link[end]).filter((onward) => crosses(link[end], dataset, onward[end])),
-    ]);
+    realLinks(dataset, side).flatMap((link) => [link, ...onwardLinks(link[end], dataset, side, end)]);
   return walk(
     start,
-    (node) => (node.kind === "job" ? node.family.flatMap(real) : across(node)),
+    (node) => (node.kind === "job" ? node.family.flatMap((job) => realLinks(job, side)) : across(node)),
     (link) => (link[end].kind === "job" ? [] : [link[end]]),
   );
 }
 
+// Once a column's path has widened to a whole dataset, it goes on as that table's does.
+function tableHops(side, end) {
+  const crossed = new Set();
+  return (dataset) =>
+    realLinks(dataset, side).flatMap(({ [end]: job }) => {
+      const onward = onwardLinks(job, dataset, side, end);
+      // One hop to each dataset is enough, and one from each: a wide job has too many pairs.
+      const links = onward.filter((link, at) => !crossed.has(link) || at === 0);
+      for (const link of links) crossed.add(link);
+      const isEnd = side === "after" && !job.after.length;
+      return (isEnd ? [job] : links.map((link) => link[end])).map((far) => {
+        const [source, target] = side === "after" ? [dataset, far] : [far, dataset];
+        const gap = source.gaps.find(
+          (each) => each.job === job && (isEnd || each.targets.some(({ node }) => node === target)),
+        );
+        return { source, target, job, unknown: Boolean(gap), how: gap?.reason ?? "any column" };
+      });
+    });
+}
+
 // The flows on both sides of a column. Where one is unknown, a dataset at its end stands for any column.
 function flowsFrom(column, withIndirect) {
-  const followed = (flows = []) => flows.filter((flow) => flow.direct || withIndirect);
+  const followed = (flows) => flows.filter((flow) => flow.direct || withIndirect);
   const hop = ({ job, reason }, source, target) => ({ source, target, job, unknown: true, how: reason });
   const [entered, left] = [new Set(), new Set()];
   const once = (seen, item) => (!seen.has(item) && seen.add(item) ? [item] : []);
-  const sharing = (item) => [item, ...(item.kin ?? [])];
+  const sharing = (item) => [item, ...item.kin];
+  // What decides a dataset's rows bears on each of its columns.
+  const withRows = (item) => [...sharing(item), ...item.node.columns.filter((each) => each.allRows)];
   const into = (item) => [
-    // What decides a dataset's rows bears on each of its columns.
-    ...[...sharing(item), ...item.node.columns.filter((each) => each.allRows)].flatMap((each) =>
-      followed(each.into),
-    ),
+    ...withRows(item).flatMap((each) => followed(each.into)),
     ...[...sharing(item), item.node]
       .flatMap((each) => once(entered, each))
       .flatMap((target) =>
         target.gapsIn
-          .filter((gap) => !gap.unlistedOnly || item === item.node)
+          .filter((gap) => !gap.unlistedOnly)
           .flatMap((gap) => gap.sources.map((source) => hop(gap, source, target))),
       ),
   ];
   const outOf = (item) => [
-    ...sharing(item).flatMap((each) => followed(each.outOf)),
+    ...withRows(item).flatMap((each) => followed(each.outOf)),
     ...once(left, item.node)
       .flatMap((node) => node.gaps)
       .flatMap((gap) =>
         (gap.targets.length ? gap.targets : [gap.job]).map((end) => hop(gap, item.node, end)),
       ),
   ];
-  const ends = (item) =>
-    item.kind === "job"
-      ? []
-      : item.kind === "dataset" || item.allRows
-        ? [item, ...item.node.columns]
-        : [item];
+  const side = (fromColumn, fromTable, end) =>
+    walk(
+      column.allRows && end === "target" ? column.node : column,
+      (item) => (item.kind === "column" ? fromColumn(item) : fromTable(item)),
+      ({ [end]: item }) => (item.kind === "job" ? [] : [item.allRows ? item.node : item]),
+    );
   return {
-    upstream: walk(column, into, (flow) => ends(flow.source)),
-    downstream: walk(column, outOf, (flow) => ends(flow.target)),
+    upstream: side(into, tableHops("before", "source"), "source"),
+    downstream: side(outOf, tableHops("after", "target"), "target"),
   };
 }
 
