@@ -1,6 +1,6 @@
 """How long a large graph takes to draw, and its page to open and to answer, in Chromium at 1280x720.
 
-Usage, from the project's root: python -m benchmarks.page [--datasets N] [--runs N]
+Usage, from the project's root: python -m benchmarks.page [--datasets N] [--runs N] [--stale]
 Each run has a new browser. The figures are medians of wall time.
 """
 
@@ -53,10 +53,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--datasets", type=int, default=500, help="50 or more")
     parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument(
+        "--stale", action="store_true", help="Run the jobs in reverse, so that most are stale"
+    )
     options = parser.parse_args()
+    events = warehouse(options.datasets)
+    if options.stale:
+        events = [
+            event | {"eventTime": other["eventTime"]}
+            for event, other in zip(events, events[::-1], strict=True)
+        ]
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        (folder / "events.jsonl").write_text("\n".join(map(json.dumps, warehouse(options.datasets))))
+        (folder / "events.jsonl").write_text("\n".join(map(json.dumps, events)))
         for _ in range(options.runs):
             run_once(folder, options.datasets)
         print(

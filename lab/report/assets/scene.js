@@ -157,7 +157,7 @@ function lanesOf(job, flows, unexplained, isLit, edges) {
     const direct = current.filter((flow) => flow.direct);
     const words = new Set((direct.length ? direct : current).flatMap((flow) => flow.how.split(", ")));
     // One source that arrives unmasked is enough to make the column so.
-    if (!direct.every((flow) => flow.how.endsWith("masked"))) words.delete("masked");
+    if (!direct.every((flow) => flow.how.split(", ").includes("masked"))) words.delete("masked");
     const unknown = unexplained.has(target);
     const lane = {
       id: job.id + target.id,
