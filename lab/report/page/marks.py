@@ -11,7 +11,7 @@ from lab.lineage.questions.causes.findings import Finding, Kind
 from lab.lineage.questions.causes.survey import Survey
 from lab.report.picture import Node
 
-# About half a second of walking.
+# About a second of walking.
 WHY_STEPS = 20_000
 
 _WORDS: dict[Kind, str] = {
