@@ -1,5 +1,7 @@
 """The source database and dbt, in containers."""
 
+import json
+
 import pytest
 
 from tests.components.test_dbt_lab import assert_built, started
@@ -11,7 +13,6 @@ def test_a_project_is_built_and_its_database_outlasts_a_kill(docker, tmp_path):
     with started(tmp_path, "compose") as lab:
         lab.up()
         assert_built(lab)
-        [container] = docker("ps", "--quiet", "--filter", "label=com.docker.compose.service=database").split()
-        docker("kill", container)
+        docker("kill", json.loads(lab.cli("status", "--json").stdout)["services"]["database"]["container"])
         assert "Running marts" not in lab.cli("up").stderr
         assert_built(lab)
