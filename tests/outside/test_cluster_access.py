@@ -235,7 +235,7 @@ def test_flinks_client_is_aimed_at_the_cluster(tmp_path, monkeypatch, cluster):
     launch = clients[0].launch(context.runtime._site(tmp_path, {}))
     assert {"-Da=1", f"file:{tmp_path}/lab-ours/job/a/chk-9"} <= set(launch.command)
     settings = yaml.safe_load(launch.files["config.yaml"])
-    assert (settings["rest.port"], settings["rest.url-prefix"]) == (cluster.server_port, "/flink/")
+    assert (settings["rest.port"], settings["rest.path"]) == (cluster.server_port, "/flink")
     assert settings["security.ssl.rest.enabled"]
     assert "python.executable" not in settings
     assert launch.environment["FLINK_REST_CLIENT_HEADERS"] == f"Authorization:Bearer {SECRET}"

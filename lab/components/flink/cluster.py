@@ -72,7 +72,7 @@ def aimed_at_cluster(site: Site, client: Launch) -> Launch:
     settings = {key: value for key, value in own.items() if not key.startswith(_OWN_SETTINGS)} | {
         "rest.address": url.hostname,
         "rest.port": url.port or (443 if url.scheme == "https" else 80),
-        "rest.url-prefix": f"{url.path}/",
+        "rest.path": url.path,
     }
     stores = {}
     if url.scheme == "https":
