@@ -26,6 +26,12 @@ def test_a_dbt_lab_has_the_database_and_no_jvm(tmp_path):
     assert not {"dbt", "postgres", "postgres-jdbc"} & stack_for(tmp_path).artifacts
 
 
+@pytest.mark.parametrize("settings", ["name: [", "- name", ""])
+def test_a_broken_project_file_is_named(tmp_path, settings):
+    with pytest.raises(InputError, match=r"marts/dbt_project\.yml is no valid YAML"):
+        dbt_lab(tmp_path, settings)
+
+
 def test_the_options_that_the_lab_sets_are_refused(tmp_path):
     with pytest.raises(InputError, match="the lab sets --target itself"):
         dbt_lab(tmp_path, args=["--select", "a", "--target=production"])

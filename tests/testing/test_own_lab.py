@@ -116,7 +116,7 @@ def test_the_published_schema_is_current():
 def test_the_reference_names_every_key():
     page, definitions = (DOCS / "own-labs.md").read_text(), lab_schema()["$defs"]
     models = [name for name in definitions if name.endswith(("Pipeline", "DatasetSpec", "LabFile"))]
-    assert len(models) == 8
+    assert len(models) == 9
     assert [key for name in models for key in definitions[name]["properties"] if f"`{key}`" not in page] == []
 
 

@@ -42,6 +42,10 @@ class DbtPipeline(Pipeline, frozen=True, tag="dbt"):
 
     def mistakes(self, folder: Path) -> Iterator[Mistake]:
         yield from require_file(folder, f"{self.project}/{PROJECT_FILE}", "project")
+        # dbt's own message would not name the file.
+        if not _settings(folder / self.project / PROJECT_FILE).get("name"):
+            cause = f"{self.project}/{PROJECT_FILE} is no valid YAML in UTF-8, or has no `name`"
+            yield ("project",), cause, "Mend it."
         for index, word in enumerate(self.args):
             if (option := as_text(word).partition("=")[0]) in _OWN_OPTIONS:
                 yield ("args", index), f"the lab sets {option} itself", "See the keys `schema` and `vars`."
@@ -53,6 +57,5 @@ def _settings(file: Path) -> dict[str, Any]:
     try:
         settings = yaml.safe_load(file.read_bytes())
     except (OSError, ValueError, RecursionError, yaml.YAMLError):
-        # dbt will say so itself, with the line.
         return {}
     return settings if isinstance(settings, dict) else {}
