@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from lab.core.access import Access
 from lab.core.errors import InputError
 from lab.core.progress import Progress
 from lab.definition.settings import Settings
@@ -18,8 +19,9 @@ from lab.lifecycle.strays import VOLUMES, is_remnant
 
 
 def shares_data(home: Home, state: State) -> bool:
-    """Tell whether some of the lab's data lies outside its home, so that a copy has none of its own."""
-    return state.runtime == "compose" or any(map(Path.is_symlink, home.path.glob("servers/*")))
+    """Tell whether the lab has data or jobs outside its home, so that a copy has none of its own."""
+    is_linked = any(map(Path.is_symlink, home.path.glob("servers/*")))
+    return state.runtime == "compose" or bool(state.clusters) or is_linked
 
 
 def follow_move(settings: Settings, home: Home, progress: Progress) -> None:
@@ -48,11 +50,17 @@ def follow_move(settings: Settings, home: Home, progress: Progress) -> None:
         beside = path and os.path.normpath(home.path / os.path.relpath(path, former))
         return beside if beside and Path(beside).exists() else path
 
+    def with_moved_files(access: Access) -> Access:
+        return replace(access, ca=moved(access.ca), cert=moved(access.cert), key=moved(access.key))
+
     home.update(
         home=str(home.path),
         file=moved(state.file),
         contract=moved(state.contract),
         backend_jar=moved(state.backend_jar),
+        clusters={
+            name: replace(each, access=with_moved_files(each.access)) for name, each in state.clusters.items()
+        },
         runs={
             name: replace(run, interrupted=True) if run.host and run.state == "RUNNING" else run
             for name, run in state.runs.items()

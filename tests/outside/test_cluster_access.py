@@ -2,6 +2,7 @@
 
 import base64
 import json
+import shutil
 import ssl
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -302,14 +303,32 @@ def test_a_stream_cannot_leave_its_cluster_or_its_checkpoints_unnoticed(tmp_path
             remembered(state, changed)
 
 
-def test_down_cancels_its_own_job_with_no_lab_file_and_no_journal(tmp_path, cluster):
-    plan, stack, _ = planned(tmp_path, {"flink": cluster.entry})
+def lab_with_a_job(project, cluster):
+    """Its lab file is gone, and its journal is not running."""
+    project.mkdir()
+    shutil.copy(cluster.entry["ca"], project)
+    plan, stack, context = planned(project, {"flink": cluster.entry | {"ca": "ca.pem"}})
+    plan.lab.path.unlink()
     runs = {"job": RunRecord("flink", "1", "", host=cluster.entry["url"])}
-    state = State(id="ours", file=str(tmp_path / "gone.yaml"), runtime="native", lineage="journal", runs=runs)
-    Home(tmp_path / "home").write(replace(state, clusters=clusters_to_remember(state, plan.lab, stack)))
+    state = State(id="ours", file=str(plan.lab.path), runtime="native", lineage="journal", runs=runs)
+    clusters = clusters_to_remember(state, plan.lab, stack)
+    Home(context.home).write(replace(state, clusters=clusters, home=str(context.home)))
     cluster.answers["GET /jobs/1/status"] = {"status": "RUNNING"}
-    lab = Lab(tmp_path / "home")
+    return Lab(context.home)
 
+
+def test_a_copy_leaves_the_originals_jobs_alone_and_a_moved_lab_stops_them(tmp_path, cluster):
+    lab_with_a_job(tmp_path / "project", cluster)
+    copy = Lab(shutil.copytree(tmp_path / "project", tmp_path / "copy") / "home")
+    assert "is a copy" in copy.cli("up", exit_code=2).stderr
+    copy.down(purge=True)
+    assert cluster.asked == []
+    Lab((tmp_path / "project").rename(tmp_path / "moved") / "home").down()
+    assert "PATCH /jobs/1?mode=cancel" in cluster.asked
+
+
+def test_down_cancels_its_own_job_with_no_lab_file_and_no_journal(tmp_path, cluster):
+    lab = lab_with_a_job(tmp_path / "project", cluster)
     assert json.loads(lab.cli("status", "--json").stdout)["pipelines"] == {"job": {"state": "RUNNING"}}
     said = lab.cli("down", env={"SECRET": ""}).stderr
     assert "SECRET is not set" in said
