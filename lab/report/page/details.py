@@ -1,6 +1,5 @@
 """This module writes what the page says of one job or dataset: its names, facts, SQL, error and history."""
 
-import re
 from collections import defaultdict
 from typing import Any
 
@@ -14,7 +13,7 @@ from lab.lineage.model.timeline import Timeline
 from lab.lineage.questions.node_history import history_of
 from lab.lineage.wording import moment, span
 from lab.report.lines import printable
-from lab.report.page.raw_events import RawEvents, capture_methods
+from lab.report.page.raw_events import RawEvents, capture_methods, short_label
 from lab.report.page.texts import Need, Texts
 from lab.report.picture import Node, Picture
 
@@ -72,13 +71,13 @@ class Details:
         engine = next(filter(None, map(self._raw.engines.get, names)), "")
         describers = {each for name in names for each in self._raw.describers[name]}
         capture = capture_methods(describers) or capture_methods(producers)
-        is_spark = engine == "Spark" or bool(run and run.integration == "SPARK")
+        integration = run.integration if run and run.integration else engine
         # A page made from a saved graph is how lineage is shared without SQL.
         statements = job.sql or () if job and self._timeline else ()
         return {
             "label": self._picture.index.job_label(node.name),
             "names": [node.name.name, str(node.name)],
-            "short": _spark_label(node.name, job.parents or ()) if job and is_spark else None,
+            "short": short_label(node.name, job.parents or (), integration) if job else None,
             "state": job.state if job else "UNKNOWN",
             "engine": engine,
             "capture": capture,
@@ -128,12 +127,3 @@ class Details:
 def _source_of_error(timeline: Timeline, run: JobRun) -> JobRun | None:
     error, runs = timeline.error(run), (run, *timeline.relations.ancestors(run))
     return next(each for each in runs if each.error and each.error[1] == error) if error else None
-
-
-def _spark_label(job: Name, parents: tuple[Name, ...]) -> tuple[str, str] | None:
-    """Spark's listener calls a job `application.plan_node.target`. The target is drawn beside it anyway."""
-    named = (each.name for each in parents if job.name.startswith(f"{each.name}."))
-    application = next(named, job.name.partition(".")[0])
-    action = job.name[len(application) + 1 :].partition(".")[0]
-    action = re.sub(r"^(execute|atomic)_|_(command|dynamic|exec|exec_v1)$|_hadoop_fs_relation", "", action)
-    return (printable(application), action.replace("_", " ")) if re.fullmatch(r"[a-z0-9_]+", action) else None

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from lab.lineage.model.events import UNKNOWN_TIME, Event, entries, is_named, mapping, parse_time, text
 from lab.lineage.model.graph import Name
+from lab.report.lines import printable
 from lab.report.picture import Node
 
 KEPT_PER_NODE = 12
@@ -121,6 +122,17 @@ def capture_methods(producers: set[str]) -> str:
         for each in producers
     }
     return " + ".join(sorted(found - {""}, reverse=True))
+
+
+def short_label(job: Name, parents: tuple[Name, ...], engine: str) -> tuple[str, str] | None:
+    """Spark's listener calls a job `application.plan_node.target`. The target is drawn beside it anyway."""
+    if engine.lower() != "spark":
+        return None
+    named = (each.name for each in parents if job.name.startswith(f"{each.name}."))
+    application = next(named, job.name.partition(".")[0])
+    action = job.name[len(application) + 1 :].partition(".")[0]
+    action = re.sub(r"^(execute|atomic)_|_(command|dynamic|exec|exec_v1)$|_hadoop_fs_relation", "", action)
+    return (printable(application), action.replace("_", " ")) if re.fullmatch(r"[a-z0-9_]+", action) else None
 
 
 def _describers(event: Event) -> Iterator[str]:
