@@ -200,6 +200,8 @@ class Engine(ABC, Generic[P]):
     packages: ClassVar[str | None] = None
     # Whether its jobs have no log but the server's.
     logs_in_server: ClassVar[bool] = False
+    # Whether a run that completes reports all of the pipeline's jobs, so that any other has been removed.
+    reports_every_job: ClassVar[bool] = False
     # How long a job's emitter may take to report the job's end by itself.
     emitter_patience_s: ClassVar[float] = 2
 

@@ -6,6 +6,8 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
+from lab.components import COMPONENTS
+from lab.core.component import engines_of
 from lab.core.progress import Progress
 from lab.core.steps import Step, run_steps
 from lab.lifecycle.home import Home, shown_settings
@@ -54,19 +56,21 @@ def _retire_producer(session: Session, name: str) -> None:
 
 
 def retired_jobs(session: Session) -> set[Name]:
-    """Return the jobs that lineage still shows of pipelines that have left the lab or their engine."""
+    """Return the jobs that lineage still shows though they or their pipelines have left the lab."""
     runner = runner_of(session, session.lab.file.producer)
     current = [(name, run) for name in session.lab.file.pipelines if (run := runner.records.read(name).run)]
     retired, kept = (
         [(runner.engine_of(name, run), name, run) for name, run in runs]
         for runs in (session.home.state.retired, current)
     )
-    return runner.lineage.retired_jobs(retired, kept)
+    return runner.lineage.retired_jobs(retired, kept) | runner.lineage.dropped_jobs(kept)
 
 
 def running_labs_retired_jobs() -> set[Name]:
     settings = shown_settings()
-    if not Home(settings.home).state.retired:
+    state = Home(settings.home).state
+    may_drop = {name for name, engine in engines_of(COMPONENTS).items() if engine.reports_every_job}
+    if not state.retired and may_drop.isdisjoint(run.engine for run in state.runs.values()):
         return set()
     with open_session(settings, Progress()) as session:
         return retired_jobs(session)

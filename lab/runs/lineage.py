@@ -78,6 +78,17 @@ class RunLineage:
         }
         return {job for job, each in latest.items() if claim(retired, each) > claim(current, each)}
 
+    def dropped_jobs(self, current: Iterable[PipelineRun]) -> set[Name]:
+        """Return the jobs that last ran under an earlier run of a pipeline, which has since done without."""
+        whole = {
+            run.id for engine, _, run in current if engine.reports_every_job and run.state == "COMPLETED"
+        }
+        runs = sorted(self._journal.runs(), key=lambda each: each.first_sequence) if whole else []
+        parents = {each.job for each in runs if each.run_id in whole}
+        earlier = {each.run_id for each in runs if each.job in parents} - whole
+        latest = {each.job: each.parent_run_id for each in runs}
+        return {job for job, parent_run_id in latest.items() if parent_run_id in earlier}
+
     def silent(self, pipelines: Iterable[PipelineRun]) -> list[str]:
         """Name the pipelines that are running or have completed, though the journal has no run of theirs."""
         pipelines, reported = list(pipelines), self._journal.runs()

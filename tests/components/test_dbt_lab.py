@@ -90,6 +90,20 @@ def test_a_drill_alters_a_table_once_and_breaks_a_model(marts):
 
 @pytest.mark.stack
 @pytest.mark.extended
+def test_a_contract_fails_while_it_lists_a_model_that_was_deleted(marts):
+    folder, contract = marts.home.parent, marts.home.parent / "lineage.yaml"
+    contract.write_text(marts.cli("snapshot").stdout)
+    assert marts.verify(contract).ok
+    (folder / "marts" / "models" / "revenue.sql").unlink()
+    marts.up()
+    failed = [each.name for each in marts.verify(contract).checks if each.status == "failed"]
+    assert failed == ["lineage.job.lab.marts.marts.revenue.build.run"]
+    contract.write_text(marts.cli("snapshot").stdout)
+    assert marts.verify(contract).ok
+
+
+@pytest.mark.stack
+@pytest.mark.extended
 def test_a_project_builds_in_an_outside_database_whose_password_stays_secret(tmp_path, monkeypatch):
     password = f"p@ss {os.urandom(6).hex()} {{{{ 1 }}}}"
     monkeypatch.setenv("SHOP_PASSWORD", password)

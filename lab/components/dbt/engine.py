@@ -24,6 +24,7 @@ ARTIFACTS = ("python", "dbt")
 class DbtEngine(Engine[DbtPipeline]):
     name = "dbt"
     models = (DbtPipeline,)
+    reports_every_job = True
 
     def start(self, context: Context, run: RunRef, pipeline: DbtPipeline) -> None:
         client = Client(run.name, functools.partial(_launch, context, run, pipeline), ARTIFACTS)

@@ -167,7 +167,7 @@ class _Assessment:
         ]
         if job in retired:
             problems.append(
-                f"removed job: the pipeline that last ran {job} has left the lab file."
+                f"removed job: the pipeline that last ran {job} has left the lab file, or no longer has it."
                 " Run `lab snapshot --update`, or run the pipeline that has taken the job over."
             )
         sides = [
