@@ -8,6 +8,7 @@ from lab.core.endpoints import Endpoints
 from lab.core.errors import InputError
 from lab.core.store import Clients
 from lab.lineage.model.graph import Name
+from lab.testing import Lab
 from tests.components.test_declarations import rendered, stack_for
 
 JOB = {"pipelines": {"job": {"engine": "command", "run": ["true"]}}}
@@ -108,3 +109,12 @@ def test_a_table_is_found_in_lineage_by_its_server_and_its_whole_name(namespace,
         "lab", {"database": COMPONENT.own_endpoint("127.0.0.1", 20000, from_container=False)}
     )
     assert SqlTableStore(SqlTableSpec("staff"), Clients(endpoints)).is_named(Name(namespace, name)) == is_ours
+
+
+def test_a_seed_with_a_nul_is_refused_before_any_server_starts(tmp_path):
+    (tmp_path / "staff.jsonl").write_text('{"tags": ["a"]}\n{"tags": ["a\\u0000"]}\n')
+    with_table(tmp_path, columns={"tags": ["string"]}, seed="staff.jsonl")
+    with Lab(tmp_path / "home") as lab:
+        said = lab.cli("up", "--file", tmp_path / "lab.yaml", "--runtime=native", exit_code=2).stderr
+        assert "staff.jsonl, line 2: column tags holds a NUL" in said
+        assert not (lab.home / "logs").exists()

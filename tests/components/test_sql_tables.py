@@ -15,7 +15,7 @@ from lab.components.database.connection import RefusedError, query
 from lab.components.database.outside import OutsideDatabase
 from lab.components.database.store import SqlTableSpec, SqlTableStore
 from lab.core.endpoints import Endpoints
-from lab.core.errors import InputError, ServiceError
+from lab.core.errors import ServiceError
 from lab.core.store import BATCH_ROWS, Clients, UnreadableError
 from tests.components.database_server import running_database
 
@@ -73,12 +73,10 @@ def test_a_table_is_ready_for_change_data_capture(database):
 
 
 def test_a_seed_is_loaded_whole_or_not_at_all(database):
-    store = table(database, "whole", columns={"id": "long", "name": "string"}, key=("id",), seed="a.csv")
+    store = table(database, "whole", columns={"id": "long", "name": "string"}, key=("id",))
     rows = [{"id": number, "name": ""} for number in range(BATCH_ROWS + 1)]
     with pytest.raises(RefusedError, match="duplicate key"):
         store.load([*rows, rows[0]])
-    with pytest.raises(InputError, match=r"a\.csv, row 2, column name: it holds a NUL"):
-        store.load([rows[0], {"id": 1, "name": "\0"}])
     assert store.is_empty()
     store.load(rows)
     assert list(store.read()) == rows

@@ -7,7 +7,6 @@ import msgspec
 
 from lab.components.database.sql import LONGEST_NAME_BYTES
 from lab.core.columns import Tabular
-from lab.core.errors import InputError
 from lab.core.rows import Row, arrow_table
 from lab.core.store import Batch, Mistake, Store
 
@@ -46,6 +45,13 @@ class SqlTableStore(Store[SqlTableSpec]):
         if spec.seed and not spec.columns:
             yield ("seed",), "the seed of a `sql_table` needs `columns`", "Add them."
 
+    @classmethod
+    def row_mistake(cls, row: Row) -> tuple[str, str] | None:
+        for column, value in row.items():
+            if _holds_nul(value):
+                return f"column {column} holds a NUL character, which PostgreSQL cannot keep", "Take it out."
+        return None
+
     @property
     def _table(self) -> "Table":
         from lab.components.database.tables import Table
@@ -78,12 +84,6 @@ class SqlTableStore(Store[SqlTableSpec]):
         return self._table.version()
 
     def load(self, rows: Sequence[Row]) -> None:
-        for number, row in enumerate(rows, 1):
-            for column in (column for column, value in row.items() if _holds_nul(value)):
-                cause = f"{self.spec.seed}, row {number}, column {column}: it holds a NUL character"
-                raise InputError(
-                    f"{cause}, which PostgreSQL cannot keep.", "Take it out. Nothing was loaded."
-                )
         self._table.insert(rows, self.columns)
 
     def read(self) -> Iterator[dict[str, Any]]:
