@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from lab.lineage.model.gaps import REASONS
-from lab.lineage.model.graph import Column, Name, graph_document
+from lab.lineage.model.graph import DERIVED, Column, Name, graph_document
 from lab.lineage.model.nodes import Node, column_or_dataset_label
 from lab.lineage.model.sources import Lineage
 from lab.lineage.questions.causes import Diagnosis
@@ -100,6 +100,11 @@ def _row_text(row: list[Visit], walk: Walk, lineage: Lineage) -> str:
 
 
 def _effect_text(visit: Visit, walk: Walk) -> str:
+    is_derived = any(edge.derived for edge in visit.step.edges)
+    return _stated_effect(visit, walk) + (f"  [{DERIVED}]" if is_derived else "")
+
+
+def _stated_effect(visit: Visit, walk: Walk) -> str:
     step = visit.step
     if step.gaps:
         reasons = "; ".join(REASONS[gap.reason] for gap in step.gaps)

@@ -6,7 +6,7 @@ from functools import cached_property
 from statistics import fmean
 from typing import Literal, NamedTuple, get_args
 
-from lab.lineage.model.graph import Column, ColumnEdge, Direction, Edge, Graph, Name
+from lab.lineage.model.graph import DERIVED, Column, ColumnEdge, Direction, Edge, Graph, Name
 from lab.lineage.model.index import Index
 from lab.report.text import role
 
@@ -31,7 +31,8 @@ def how(edges: Iterable[ColumnEdge]) -> str:
     masked = ["masked"] if direct and all(edge.masked for edge in direct) else []
     if masked:
         words -= {"direct", "transformation"}
-    return ", ".join(sorted(words) + masked) or ("direct" if direct else "indirect")
+    derived = [DERIVED] if any(edge.derived for edge in direct or edges) else []
+    return ", ".join(sorted(words) + masked + derived) or ("direct" if direct else "indirect")
 
 
 class Picture:
@@ -72,6 +73,7 @@ class Picture:
             return node.name.namespace
         job = self.index.jobs.get(node.name)
         state = (job.state if job else "UNKNOWN") + ", unknown hop" * (node.name in self.unknown)
+        state += f", edges {DERIVED}" * any(edge.derived for edge in self.index.column_edges_of[node.name])
         return (
             state
             if self.index.job_label(node.name) == node.name.name

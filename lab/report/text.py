@@ -6,7 +6,7 @@ from typing import get_args
 
 from lab.core.checks import Store, Verdict
 from lab.lineage.model.gaps import REASONS, Reason
-from lab.lineage.model.graph import ColumnEdge, Graph, Name
+from lab.lineage.model.graph import DERIVED, ColumnEdge, Graph, Name
 from lab.lineage.model.index import Index, spellings
 from lab.lineage.model.nodes import column_or_dataset_label
 from lab.lineage.wording import count, listed
@@ -122,7 +122,8 @@ def _column_lines(index: Index, job: Name, output: Name) -> list[str]:
     for edge in (edge for edges in into.values() for edge in edges if edge.indirect):
         subtypes = [each.subtype for each in edge.transformations if each.type == "INDIRECT"] or [None]
         for subtype in subtypes:
-            roles.setdefault(role(subtype), {})[_source_name(index, job, edge)] = None
+            title = f"{role(subtype)}, {DERIVED}" if edge.derived else role(subtype)
+            roles.setdefault(title, {})[_source_name(index, job, edge)] = None
     return aligned(rows) + [f"({name}: {', '.join(sorted(roles[name]))})" for name in sorted(roles)]
 
 
@@ -136,4 +137,5 @@ def _source_name(index: Index, job: Name, edge: ColumnEdge) -> str:
 
 
 def _source(index: Index, job: Name, edge: ColumnEdge) -> str:
-    return _source_name(index, job, edge) + (" (masked)" if edge.masked else "")
+    marks = ["masked"] * edge.masked + [DERIVED] * edge.derived
+    return _source_name(index, job, edge) + (f" ({', '.join(marks)})" if marks else "")

@@ -12,6 +12,7 @@ from lab.lineage.questions import diff as diffs
 from lab.lineage.questions.lookalikes import explain, lookalikes
 from lab.report.changes import changes_document, changes_markdown, changes_text
 from lab.report.lines import printable
+from lab.report.warnings import disagreements
 
 
 @click.command()
@@ -46,6 +47,7 @@ def diff(
     ok = not any(change.fails(fail_on) for change in changes)
     blind_spots = list(diffs.blind_spots(before, after, partial=partial))
     warnings = blind_spots + [explain(pair, after, before.index.datasets) for pair in lookalikes(after.index)]
+    warnings += disagreements(after.index)
     if form == "html":
         # The page's code is slow to load.
         from lab.report.page import diff_html

@@ -38,7 +38,7 @@ class Tables:
         ]
         exact = {dataset for dataset, name in found if name == parts}
         datasets = exact if exact and len(parts) > 1 else {dataset for dataset, _ in found}
-        return (datasets.pop(), bool(exact)) if len(datasets) == 1 else (None, False)
+        return (min(datasets), bool(exact)) if len(datasets) == 1 else (None, False)
 
     def find_unlisted(self, written: Parts, job: Name) -> Name | None:
         """Find a table that the job does not list, as dbt does not list a seed, by its whole name."""

@@ -158,6 +158,7 @@ function lanesOf(job, flows, unexplained, isLit, edges) {
     const words = new Set((direct.length ? direct : current).flatMap((flow) => flow.how.split(", ")));
     // One source that arrives unmasked is enough to make the column so.
     if (!direct.every((flow) => flow.how.split(", ").includes("masked"))) words.delete("masked");
+    if (words.delete("derived from SQL")) words.add("derived from SQL");
     const unknown = unexplained.has(target);
     const lane = {
       id: job.id + target.id,

@@ -29,6 +29,7 @@ from lab.report.page.raw_events import RawEvents, capture_methods
 from lab.report.page.texts import Texts, left_out_text
 from lab.report.picture import Node, Picture, how
 from lab.report.text import STORES
+from lab.report.warnings import disagreements
 
 Warn = Callable[[str], None]
 # The place of a node, and of one of its columns or None for the whole of it.
@@ -48,7 +49,8 @@ def page_model(
 ) -> str:
     proof, proof_notices = _proof_of(lineage, proof_path)
     notices = [*notices, *proof_notices]
-    lineage, findings = lineage.with_renames(contract.rename if contract else ()), Findings()
+    lineage, findings = contract.view_of(lineage) if contract else lineage, Findings()
+    notices += disagreements(lineage.index)
     if contract:
         try:
             findings = Findings.of(contract, lineage)
