@@ -157,7 +157,7 @@ def test_of_very_many_column_edges_only_the_lit_ones_are_drawn(screen, show):
     assert page.locator(".edge.column").count() == page.locator(".edge.column.lit").count() > 0
 
 
-def test_the_proof_matrix_in_a_notebook_frame(show, tmp_path):
+def test_the_proof_matrix_in_a_notebook_frame(screen, show, tmp_path):
     def end(name, field):
         return {"namespace": graphs.WAREHOUSE, "name": name, "field": field}
 
@@ -180,6 +180,9 @@ def test_the_proof_matrix_in_a_notebook_frame(show, tmp_path):
         ["from shop.orders", "shop.supplier_summary", "revenue", "bid_date"]
     )
     assert frame.locator("tbody tr").all_text_contents() == ["price✓", "item✗?"]
+    frame.get_by_role("group", name="job ingest-orders").click()
+    with screen.page.expect_download():
+        frame.get_by_role("button", name="Save").click()
 
 
 def test_the_live_page_follows_events_and_keeps_the_view(screen, tmp_path):
@@ -205,6 +208,9 @@ def test_the_live_page_follows_events_and_keeps_the_view(screen, tmp_path):
         now = screen.node("dataset shop.orders").bounding_box()
         assert (now["x"], now["y"]) == pytest.approx((place["x"], place["y"]), abs=1)
         expect(page.locator(".row[aria-pressed=true]")).to_be_focused()
+        post(*(graphs.run("ingest-orders", at, [], [{"namespace": "", "name": "x"}]) for at in range(7)))
+        expect(page.locator("#verdict")).to_have_text("✗ 7 held back")
+        expect(screen.node("job ingest-orders")).to_contain_text("7 held back")
     expect(page.locator("#connection")).to_have_text("○ Not connected")
     expect(page.locator("#verdict")).to_have_text("? No verdict")
     assert all(url.startswith(server.url) for url in screen.requests)

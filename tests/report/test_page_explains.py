@@ -146,7 +146,9 @@ def test_the_verdict_follows_the_data_checks_and_is_not_green_without_an_answer(
     html = page_around(answers[0], "updates")
 
     def answer(route):
-        if answers[-1] is not None:
+        if answers[-1] is None:
+            page.clock.fast_forward(5000)
+        else:
             route.fulfill(body=answers[-1])
 
     page.clock.install()
@@ -166,6 +168,9 @@ def test_the_verdict_follows_the_data_checks_and_is_not_green_without_an_answer(
         expect(page.locator(f"#verdict.{look}")).to_have_text(verdict)
     # The server hangs.
     answers.append(None)
-    page.wait_for_event("request")
-    page.clock.fast_forward(5000)
     expect(page.locator("#verdict")).to_have_text("? No verdict")
+
+
+def test_lineage_that_the_emitter_could_not_extract_is_warned_of(show):
+    page = show([graphs.run("load", 0, extractionError=graphs.facet(totalTasks=2, failedTasks=1))])
+    expect(page.get_by_text("could not extract all of its lineage")).to_be_visible()

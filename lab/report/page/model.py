@@ -165,6 +165,7 @@ class _Model:
             ],
             "relayError": live.relay_error,
             "dataUnchecked": live.data_unchecked,
+            "warnings": list(map(printable, lineage.warnings)),
             "texts": texts,
             "events": events,
             "leftOut": left_out_text(sum(map(len, self._raw.kept.values())) - len(events), texts.count(None)),

@@ -56,6 +56,8 @@ function summarySection(model) {
           title,
           nodes.map((job) => [" ", linkTo(job)]),
         ));
+  // What the events said of lineage that could not be followed.
+  const warnings = model.warnings.filter((text) => !model.notices.some((each) => each.startsWith(text)));
   const hint = !model.isDiff
     ? `Read from ${model.store}. Open a dataset, then click a column to light its path.`
     : model.marked.length
@@ -69,6 +71,13 @@ function summarySection(model) {
     ),
     [model.dataUnchecked, model.leftOut].map((text) => text && html("p", { class: "unsure" }, text)),
     note(hint),
+    warnings.length > 0 &&
+      fold(
+        "warning",
+        warnings.length === 1,
+        tagOf("warning", counted(warnings.length, "warning")),
+        list("warnings", warnings, String),
+      ),
     jobs(
       "unknown hops",
       [tagOf("unknown"), " Column lineage is incomplete in"],
