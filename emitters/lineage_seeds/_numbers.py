@@ -22,6 +22,7 @@ _SPELLINGS = {
     for point, group in ((".", ","), (",", r"\."))
 }
 _PLAIN = re.compile(r"\d{1,18}\.\d\d?", re.ASCII)
+_WHOLE = re.compile(r"\d{1,19}", re.ASCII)
 _EXACT = Context(prec=120)
 
 
@@ -33,7 +34,7 @@ class _Numbers(ColumnType):
         self._currency: str | None = None
 
     def learn(self, cell: str) -> None:
-        if isinstance(cell, Number):
+        if isinstance(cell, Number) or _WHOLE.fullmatch(cell):
             return
         if _PLAIN.fullmatch(cell):
             self._points.add(".")
@@ -50,7 +51,7 @@ class _Numbers(ColumnType):
             self._currency = currency
 
     def _amount(self, cell: str) -> Decimal:
-        if _PLAIN.fullmatch(cell):
+        if _PLAIN.fullmatch(cell) or _WHOLE.fullmatch(cell):
             return Decimal(cell)
         readings = _readings(cell)
         if not readings:

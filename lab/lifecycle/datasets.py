@@ -9,17 +9,18 @@ from lab.core.component import Component
 from lab.core.progress import Progress
 from lab.core.steps import Step, run_steps
 from lab.definition.lab import Lab
+from lab.lifecycle.home import Home
 from lab.lifecycle.seeds import load_seed, read_seeds, seed_check, seeded
 from lab.lifecycle.servers import require_running
 from lab.lifecycle.session import Session
 
 
-def check_datasets(lab: Lab, progress: Progress) -> None:
+def check_datasets(lab: Lab, home: Home, progress: Progress) -> None:
     """Say what is wrong with the datasets and their seeds, before any server starts."""
     for name, spec in lab.file.datasets.items():
         for warning in lab.store_of(name).warnings(spec, lab):
             progress.warn(warning)
-    read_seeds(lab, progress)
+    read_seeds(lab, home, progress)
 
 
 def creation_steps(session: Session, unseeded: Collection[str] = ()) -> dict[str, Step]:

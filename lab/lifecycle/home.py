@@ -42,8 +42,12 @@ class DamagedError(InputError):
 class Seeding(msgspec.Struct, frozen=True):
     """This is written before a seed's first row, and again after its last."""
 
+    # Of the rows, so that a file which is only saved in another way stays the same seed.
     digest: str
     complete: bool
+    # A digest of the file and its columns. While that stays, the file need not be parsed again.
+    source: str = ""
+    rows: int = 0
 
 
 class State(msgspec.Struct, frozen=True, kw_only=True):

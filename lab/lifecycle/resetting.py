@@ -16,7 +16,7 @@ from lab.lifecycle.session import Session
 def reset(settings: Settings, progress: Progress) -> None:
     with running_session(settings, progress) as session:
         require_running(session.runtime, session.stack.services)
-        read_seeds(session.lab, progress)
+        read_seeds(session.lab, session.home, progress)
         end_replay(settings, progress)
         # Half a reset would let jobs without checkpoints write everything again, so `lab up` finishes it.
         session.home.update(resetting=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
 from lab.core.checks import Check
 from lab.core.columns import Tabular
@@ -15,7 +16,7 @@ from lab.core.rows import Row, as_json
 from lab.core.store import Store
 from lab.definition.documents import mistake
 from lab.definition.lab import Lab
-from lab.lifecycle.home import Seeding
+from lab.lifecycle.home import Home, Seeding
 from lab.lifecycle.session import Session
 from lab.lineage.wording import count
 from lab.resources import make_emitters_importable
@@ -23,36 +24,47 @@ from lab.resources import make_emitters_importable
 
 class Seed(NamedTuple):
     rows: list[Row]
-    # Of the rows, so that a file which is only saved in another way stays the same seed.
-    digest: str
     warnings: list[str]
+    # What the home remembers once it is loaded.
+    loaded: Seeding
 
 
 def seeded(lab: Lab) -> dict[str, Tabular]:
     return {name: each for name, each in lab.file.datasets.items() if isinstance(each, Tabular) and each.seed}
 
 
-def read_seeds(lab: Lab, progress: Progress) -> None:
+def read_seeds(lab: Lab, home: Home, progress: Progress) -> None:
     """Refuse a seed that does not fit its columns, before anything is started, loaded or deleted."""
+    state = home.read()
+    fitting = {each.source for each in state.seeds.values()} if state else set()
     for name in seeded(lab):
-        for warning in seed_of(lab, name).warnings:
-            progress.warn(warning)
+        if _source(lab, name) not in fitting:
+            for warning in _seed(lab, name).warnings:
+                progress.warn(warning)
 
 
-def seed_of(lab: Lab, name: str) -> Seed:
+def _source(lab: Lab, name: str) -> str:
     spec = seeded(lab)[name]
-    path, keys = lab.folder / str(spec.seed), ["datasets", name, "seed"]
-    if not path.is_file():
+    if not (path := lab.folder / str(spec.seed)).is_file():
+        keys = ["datasets", name, "seed"]
         raise mistake(lab.path, keys, f"there is no file {path}", "Paths are relative to the lab file.")
-    status, columns = path.stat(), msgspec.json.encode(spec.columns)
+    rules = as_json([lab.store_of(name).key, spec.columns, spec.key])
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, lambda: hashlib.sha256(rules)).hexdigest()
+
+
+def _seed(lab: Lab, name: str) -> Seed:
+    spec = seeded(lab)[name]
+    path, columns = lab.folder / str(spec.seed), as_json(spec.columns)
     try:
-        return _read(path, (status.st_ctime_ns, status.st_size), columns, spec.key, lab.store_of(name))
+        return _read(path, _source(lab, name), columns, spec.key, lab.store_of(name))
     except ValueError as error:
+        keys = ["datasets", name, "seed"]
         raise mistake(lab.path, keys, "a seed cannot fill these columns", f"To read it, {error}.") from None
 
 
 @functools.lru_cache(maxsize=64)
-def _read(path: Path, version: object, columns: bytes, key: tuple[str, ...], store: type[Store[Any]]) -> Seed:
+def _read(path: Path, source: str, columns: bytes, key: tuple[str, ...], store: type[Store[Any]]) -> Seed:
     """One command needs a seed several times, and parses it once."""
     make_emitters_importable()
     from lineage_seeds import SeedError, read_rows
@@ -68,7 +80,8 @@ def _read(path: Path, version: object, columns: bytes, key: tuple[str, ...], sto
     except SeedError as error:
         cause, _, remedy = str(error).rpartition("\n")
         raise InputError(cause, remedy) from None
-    return Seed(rows, hashlib.sha256(as_json(rows)).hexdigest(), warnings)
+    digest = hashlib.sha256(as_json(rows)).hexdigest()
+    return Seed(rows, warnings, Seeding(digest, complete=True, source=source, rows=len(rows)))
 
 
 def load_seed(session: Session, name: str, identity: str, *, may_delete: bool) -> None:
@@ -79,14 +92,14 @@ def load_seed(session: Session, name: str, identity: str, *, may_delete: bool) -
         return
     if not store.is_empty():
         if earlier and store.loads_atomically:
-            home.remember_seed(identity, Seeding(earlier.digest, complete=True))
+            home.remember_seed(identity, replace(earlier, complete=True))
         if not earlier or store.loads_atomically or not may_delete:
             return
         session.context.progress.say(f"Emptying {name}, whose seed was loaded only in part")
         store.delete()
         store.create(session.context.workers)
-    seed = seed_of(session.lab, name)
-    home.remember_seed(identity, Seeding(seed.digest, complete=False))
+    seed = _seed(session.lab, name)
+    home.remember_seed(identity, replace(seed.loaded, complete=False))
     if seed.rows:
         try:
             store.load(seed.rows)
@@ -95,18 +108,19 @@ def load_seed(session: Session, name: str, identity: str, *, may_delete: bool) -
             home.remember_seed(identity, None)
             session.context.progress.warn(f"The seed of {name} was not loaded: {error}")
             return
-    home.remember_seed(identity, Seeding(seed.digest, complete=True))
+    home.remember_seed(identity, seed.loaded)
     session.context.progress.say(f"Seeded {name} with {count(len(seed.rows), 'row')}")
 
 
 def seed_check(session: Session, name: str, identity: str, *, may_delete: bool) -> Check:
     file, loaded = seeded(session.lab)[name].seed, session.home.state.seeds.get(identity)
     try:
-        seed = seed_of(session.lab, name)
+        untouched = loaded and loaded.source == _source(session.lab, name)
+        now = loaded if loaded and untouched else _seed(session.lab, name).loaded
     except InputError as error:
         return Check(f"seed.{name}", "failed", str(error))
-    if loaded and loaded.complete and loaded.digest == seed.digest:
-        return Check(f"seed.{name}", "passed", f"was given the {count(len(seed.rows), 'row')} of {file}")
+    if loaded and loaded.complete and loaded.digest == now.digest:
+        return Check(f"seed.{name}", "passed", f"was given the {count(now.rows, 'row')} of {file}")
     remedy = (
         "`lab reset` empties every dataset and loads the seeds again; then run `lab up`."
         if may_delete

@@ -93,7 +93,7 @@ def _up(
     home = Home(settings.home)
     contract = load_contract(lab.contract) if lab.contract else None
     data_checks = load_data_checks(lab)
-    check_datasets(lab, progress)
+    check_datasets(lab, home, progress)
     _check_inputs(lab, first_batch)
 
     with home.locked(progress):

@@ -142,7 +142,7 @@ def test_only_a_topic_may_repeat_a_key(tmp_path):
         lab.seed.write_text("id\n1\n1\n")
     assert (topic.up().status, topic.rows) == ("passed", [{"id": 1}] * 2)
     with pytest.raises(InputError, match=r"seed\.csv, line 3: id '1' is also the key"):
-        check_datasets(folder.lab, folder.progress)
+        check_datasets(folder.lab, folder.home, folder.progress)
 
 
 def test_what_a_server_would_refuse_is_found_before_it_starts(tmp_path, monkeypatch):
@@ -150,11 +150,23 @@ def test_what_a_server_would_refuse_is_found_before_it_starts(tmp_path, monkeypa
     refusal = staticmethod(lambda row: ("id is even.", "Make it odd.") if row["id"] == 2 else None)
     monkeypatch.setattr(type(lab.store), "row_mistake", refusal)
     with pytest.raises(InputError, match=r"seed\.csv, line 3: id is even"):
-        check_datasets(lab.lab, lab.progress)
+        check_datasets(lab.lab, lab.home, lab.progress)
 
 
 def test_a_missing_seed_is_named_in_the_lab_file(tmp_path):
     lab = Harness(tmp_path)
     lab.seed.unlink()
     with pytest.raises(InputError, match=r"lab\.yaml, line 4: there is no file .*seed\.csv"):
-        check_datasets(lab.lab, lab.progress)
+        check_datasets(lab.lab, lab.home, lab.progress)
+
+
+def test_a_loaded_seed_is_parsed_again_only_when_its_file_has_changed(tmp_path, monkeypatch):
+    lab = Harness(tmp_path)
+    lab.up()
+    monkeypatch.setattr("lab.lifecycle.seeds._read", lambda *_: pytest.fail("parsed"))
+    check_datasets(lab.lab, lab.home, lab.progress)
+    assert lab.up().detail == "was given the 2 rows of seed.csv"
+    monkeypatch.undo()
+    lab.seed.write_text("id\n1\nx\n")
+    with pytest.raises(InputError, match="line 3"):
+        check_datasets(lab.lab, lab.home, lab.progress)
