@@ -133,7 +133,8 @@ class _Weighing:
             if edge.masked and (raw := [each for each in same if not each.masking and not each.opaque]):
                 self._add(column, raw)
                 self._disagree(column, "the emitter calls {} masked, and the SQL does not", [edge.source])
-            elif value.doubt or _meet(edge.source, column):
+            elif value.doubt or _meet(edge.source, column) or edge.target.field != column.field:
+                # An edge into a struct may be meant for another of its members.
                 continue
             elif same and edge.transformations and not edge.masked and all(each.masking for each in same):
                 self._disagree(column, "the SQL masks {}, and the emitter does not", [edge.source])

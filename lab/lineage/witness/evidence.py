@@ -80,8 +80,9 @@ class Evidence:
 
     def _saved(self, job: Job, texts: Iterable[str]) -> Work:
         # A graph that was saved with --sql has been through this, with more evidence than is left.
-        guess = self._dialect(job, "", "")
-        scripts = frozenset(Script(text, guess, guess == "spark") for text in texts if not job.derived)
+        is_program = self._store(job) in _FILE_STORES
+        unread = () if job.derived else texts
+        scripts = frozenset(Script(text, self._dialect(job, text, "", ""), is_program) for text in unread)
         return Work(scripts, frozenset(self._index.targets[job.id] if scripts else ()))
 
     def _work(self, job: Job, run: JobRun) -> Work:
@@ -90,7 +91,7 @@ class Evidence:
         if not run.id and not queries:
             queries = {(text, "") for text in job.sql or ()}
         scripts = (
-            Script(text, self._dialect(job, dialect, run.integration), run.integration == "SPARK")
+            Script(text, self._dialect(job, text, dialect, run.integration), run.integration == "SPARK")
             for text, dialect in sorted(queries)
         )
         moves_data = run.inputs or queries or any(use.derivations for use in run.uses)
@@ -99,14 +100,15 @@ class Evidence:
         alike = (self._scripts.setdefault(each._replace(text=_gist(each.text)), each) for each in scripts)
         return Work(frozenset(alike), outputs)
 
-    def _dialect(self, job: Job, stated: str, integration: str) -> str:
-        if stated or integration in ("SPARK", "FLINK"):
-            name = stated or integration.lower()
-        else:
-            datasets = (*self._index.targets[job.id], *self._index.sources[job.id])
-            name = datasets[0].namespace.partition(":")[0].lower() if datasets else ""
-            name = "spark" if name in _FILE_STORES and not integration else name
+    def _dialect(self, job: Job, text: str, stated: str, integration: str) -> str:
+        name = stated or (integration.lower() if integration in ("SPARK", "FLINK") else self._store(job))
+        # What Spark takes for a text in double quotes is a column to the other engines that write files.
+        if name in _FILE_STORES and not integration and '"' not in text:
+            return "spark"
         return _SYNONYMS.get(name, name)
+
+    def _store(self, job: Job) -> str:
+        return self._index.targets[job.id][0].namespace.partition(":")[0].lower()
 
     def _main(self, name: Name) -> Name:
         return self._index.main(renamed(name, self._renames))

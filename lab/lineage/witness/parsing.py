@@ -3,8 +3,9 @@
 import logging
 import re
 from functools import lru_cache
+from typing import NamedTuple
 
-from sqlglot import Dialect, Dialects, TokenType, exp
+from sqlglot import Dialect, Dialects, Token, TokenType, exp
 from sqlglot.errors import SqlglotError
 
 from lab.lineage.witness.values import NotFollowedError
@@ -23,8 +24,17 @@ _NESTING = {
 logging.getLogger("sqlglot").disabled = True
 
 
+class Parsed(NamedTuple):
+    """`dropped` holds the names that are in the text and not in the tree, in lower case."""
+
+    statements: list[exp.Expr]
+    dropped: set[str]
+
+
 @lru_cache(maxsize=256)
-def statements(text: str, dialect: str) -> list[exp.Expr]:
+def parse(text: str, dialect: str) -> Parsed:
+    if dialect == "clickhouse":
+        raise NotFollowedError("ClickHouse lets an alias hide a column anywhere in a query")
     if len(text) > MOST_CHARACTERS:
         raise NotFollowedError(f"it is longer than {MOST_CHARACTERS:,} characters")
     if _TEMPLATE.search(text):
@@ -43,4 +53,20 @@ def statements(text: str, dialect: str) -> list[exp.Expr]:
     except (SqlglotError, ValueError, LookupError, AttributeError, TypeError, AssertionError):
         kind = f"{dialect} SQL" if _DIALECTS.get(dialect) else "SQL"
         raise NotFollowedError(f"sqlglot cannot parse it as {kind}") from None
-    return [each for each in parsed if each and not isinstance(each, exp.Semicolon)]
+    statements = [each for each in parsed if each and not isinstance(each, exp.Semicolon)]
+    return Parsed(statements, _dropped(tokens, statements))
+
+
+def _dropped(tokens: list[Token], statements: list[exp.Expr]) -> set[str]:
+    """sqlglot passes over arguments that it does not expect, and takes some for units of time."""
+    kept = {each.meta.get("start") for statement in statements for each in statement.find_all(exp.Identifier)}
+    return {
+        token.text.casefold()
+        for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False)
+        if token.token_type in (TokenType.VAR, TokenType.IDENTIFIER)
+        and token.start not in kept
+        # These make it a keyword, a type, a unit or a function.
+        and not before.text.isalpha()
+        and before.token_type not in (TokenType.NUMBER, TokenType.STRING, TokenType.R_PAREN, TokenType.DCOLON)
+        and after.token_type not in (TokenType.L_PAREN, TokenType.FROM)
+    }

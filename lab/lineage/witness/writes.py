@@ -10,7 +10,7 @@ from lab.lineage.model.index import Index
 from lab.lineage.witness.changes import Changes
 from lab.lineage.witness.evidence import Script
 from lab.lineage.witness.joins import require_only
-from lab.lineage.witness.parsing import statements
+from lab.lineage.witness.parsing import parse
 from lab.lineage.witness.queries import Queries
 from lab.lineage.witness.scope import Parts, ends_alike, folded, parts_of
 from lab.lineage.witness.tables import Tables
@@ -41,10 +41,13 @@ class Reading:
         self.doubt = Doubt.NONE
         self.reads: set[Name] = set()
         try:
-            parsed = statements(script.text, script.dialect)
+            parsed, dropped = parse(script.text, script.dialect)
             self.writes = [write for each in parsed for write in self._statement(each, len(parsed))]
         except RecursionError:
             raise NotFollowedError("it is nested too deeply") from None
+        columns = (each for dataset in self.reads for each in index.columns(dataset)) if dropped else ()
+        if any(each.casefold() in dropped for each in columns):
+            self.doubt = Doubt.MEANING
 
     def _statement(self, node: exp.Expr, count: int) -> Iterator[Write]:
         if isinstance(node, exp.Query):

@@ -130,6 +130,9 @@ def test_sql_that_is_followed(dialect, sql, expected):
         ("duckdb", "select id, email contact, md5(email) contact from crm.people"),
         ("duckdb", "select id, md5(email) contact from read_csv('people.csv')"),
         ("flink", "insert into mart.`out` select id, md5(email) from people"),
+        ("postgres", "select id, date_bin('1 day', now(), email) contact from crm.people"),
+        ("duckdb", "select id, date_trunc(name, now()) contact from crm.people"),
+        ("clickhouse", "select id, email as name, name as contact from crm.people"),
     ],
 )
 def test_a_column_that_is_not_followed_stays_unknown_and_unmasked(dialect, sql):
@@ -180,6 +183,19 @@ def test_the_deepest_nesting_that_is_allowed_is_followed(wrap):
     for _ in range(20):
         value = wrap.format(value)
     assert sources(witnessed(job(f"select id, {value} as contact from crm.people", "duckdb"))) == EMAIL
+
+
+def test_double_quotes_name_a_column_unless_the_dialect_is_known_to_be_sparks():
+    sent = job('insert into mart.out select id, "email" from crm.people', "", target="s3://lake::mart.out")
+    assert sources(witnessed(sent)) == EMAIL
+
+
+def test_a_unit_of_time_is_not_taken_for_the_column_of_that_name():
+    reads = {"crm.people": {"id": "long", "day": "date"}}
+    sql = (
+        "select id, extract(day from day + interval 1 day) || date_trunc('day', day) contact from crm.people"
+    )
+    assert unknown(witnessed(job(sql, "duckdb", reads=reads))) == set()
 
 
 def test_a_name_that_fits_two_tables_is_neither():

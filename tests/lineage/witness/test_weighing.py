@@ -67,6 +67,13 @@ def test_each_keeps_the_source_that_the_other_lacks():
     ]
 
 
+def test_an_edge_into_a_struct_need_not_hold_for_each_member():
+    out = {"p": "struct", "p.a": "string", "p.b": "string"}
+    columns = {"p": [source("crm.people.email", COPY), source("crm.people.name", COPY)]}
+    sql = "select {'a': email, 'b': name} as p from crm.people"
+    assert witnessed(job(sql, "duckdb", out=out, columns=columns)).warnings == ()
+
+
 def test_the_lost_argument_of_an_unknown_function_is_added():
     sql = "select id, name || shout(email) as contact from crm.people"
     assert sources(witnessed(job(sql, columns=says("name", COPY)))) == ["people.email", "people.name"]
