@@ -283,3 +283,18 @@ def test_damaged_sql_raises_nothing(dialect):
         parts[place : place + chance.randrange(3)] = chance.sample(words, chance.randrange(2))
         read += not witnessed(job(" ".join(parts), dialect)).warnings
     assert 0 < read < len(texts) * 3
+
+
+def test_recursion_within_recursion_is_given_up(monkeypatch):
+    monkeypatch.setattr("lab.lineage.witness.queries.MOST_STEPS", 200)
+    sql = HASHED
+    for _ in range(8):
+        sql = f"with recursive r as (select * from ({sql}) a union all select * from r) select * from r"
+    (warning,) = witnessed(job(sql)).warnings
+    assert "more than 200 subqueries" in warning
+
+
+@pytest.mark.parametrize(("texts", "expected"), [(100, set()), (101, {"id", "contact"})])
+def test_a_run_with_too_many_texts_explains_nothing(texts, expected):
+    events = [job(f"{HASHED} where id = {number}", run="r", time=number) for number in range(texts)]
+    assert unknown(witnessed(*events)) == expected
