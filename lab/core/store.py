@@ -97,7 +97,7 @@ class Store(ABC, Generic[Spec]):
         return iter(())
 
     @classmethod
-    def row_mistake(cls, row: Row) -> tuple[str, str] | None:
+    def row_mistake(cls, spec: Spec, row: Row) -> tuple[str, str] | None:
         """Return a cause, which names the column, and a remedy if the server would refuse a seed's row."""
         return None
 

@@ -55,26 +55,26 @@ def _source(lab: Lab, name: str) -> str:
 
 def _seed(lab: Lab, name: str) -> Seed:
     spec = seeded(lab)[name]
-    path, columns = lab.folder / str(spec.seed), as_json(spec.columns)
     try:
-        return _read(path, _source(lab, name), columns, spec.key, lab.store_of(name))
+        return _read(lab.folder / str(spec.seed), _source(lab, name), as_json(spec), lab.store_of(name))
     except ValueError as error:
         keys = ["datasets", name, "seed"]
         raise mistake(lab.path, keys, "a seed cannot fill these columns", f"To read it, {error}.") from None
 
 
 @functools.lru_cache(maxsize=64)
-def _read(path: Path, source: str, columns: bytes, key: tuple[str, ...], store: type[Store[Any]]) -> Seed:
+def _read(path: Path, source: str, declared: bytes, store: type[Store[Any]]) -> Seed:
     """One command needs a seed several times, and parses it once."""
     make_emitters_importable()
     from lineage_seeds import SeedError, read_rows
 
     rows: list[Row] = []
     warnings: list[str] = []
-    types, unique = msgspec.json.decode(columns) or None, () if store.ordered else key
+    spec: Any = msgspec.json.decode(declared, type=store.model)
+    types, unique = spec.columns or None, () if store.ordered else spec.key
     try:
-        for line, row in read_rows(path, types, required=key, key=unique, warn=warnings.append):
-            if refusal := store.row_mistake(row):
+        for line, row in read_rows(path, types, required=spec.key, key=unique, warn=warnings.append):
+            if refusal := store.row_mistake(spec, row):
                 raise error_at(path, line, *refusal)
             rows.append(row)
     except SeedError as error:

@@ -19,7 +19,10 @@ from lab.components.kafka.topics import Topics
 from lab.components.schema_registry.client import Registry
 from lab.core.endpoints import Endpoints
 from lab.core.errors import InputError
+from lab.core.progress import Progress
 from lab.core.store import Clients, Record, UnreadableError
+from lab.lifecycle.home import Home
+from lab.lifecycle.seeds import read_seeds
 from lab.lifecycle.session import load_lab
 from tests.private_data.test_check import checks_of
 
@@ -159,11 +162,21 @@ def test_an_avro_seed_is_read_back_as_it_was_also_after_lab_prove_has_copied_it(
         assert store.arrow().select(list(columns)).to_pylist() == rows
 
 
-def test_a_time_that_avro_would_cut_is_refused_before_anything_is_sent():
-    store = topic(columns={"at": ["timestamptz"]})
-    with pytest.raises(InputError, match="at in row 2 is finer than the milliseconds"):
-        store.load([{"at": [SECOND]}, {"at": [SECOND.replace(microsecond=1)]}])
-    assert store.is_empty()
+@pytest.mark.parametrize(
+    ("form", "cells", "cause"),
+    [
+        ("avro", "2026-01-01T00:00:00.0001Z,", "line 3: column at is finer than the milliseconds"),
+        ("json", "," + "x" * 1_000_000, "line 3: the row has more than the 1,000,000 bytes"),
+    ],
+    ids=["time", "size"],
+)
+def test_a_row_that_the_topic_cannot_keep_is_refused_before_a_server_starts(tmp_path, form, cells, cause):
+    dataset = {"topic": "t", "format": form, "columns": {"at": "timestamptz", "note": "string"}}
+    document = {"version": 1, "pipelines": {}, "datasets": {"t": dataset | {"seed": "t.csv"}}}
+    (tmp_path / "lab.yaml").write_text(json.dumps(document))
+    (tmp_path / "t.csv").write_text(f"at,note\n2026-01-01T00:00:00.001Z,fine\n{cells}\n")
+    with pytest.raises(InputError, match=cause):
+        read_seeds(load_lab(tmp_path / "lab.yaml"), Home(tmp_path / "home"), Progress())
 
 
 def test_lab_prove_cannot_write_changes_back():

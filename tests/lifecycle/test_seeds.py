@@ -147,7 +147,7 @@ def test_only_a_topic_may_repeat_a_key(tmp_path):
 
 def test_what_a_server_would_refuse_is_found_before_it_starts(tmp_path, monkeypatch):
     lab = Harness(tmp_path)
-    refusal = staticmethod(lambda row: ("id is even.", "Make it odd.") if row["id"] == 2 else None)
+    refusal = staticmethod(lambda spec, row: ("id is even.", "Make it odd.") if row["id"] == 2 else None)
     monkeypatch.setattr(type(lab.store), "row_mistake", refusal)
     with pytest.raises(InputError, match=r"seed\.csv, line 3: id is even"):
         check_datasets(lab.lab, lab.home, lab.progress)

@@ -46,7 +46,7 @@ class SqlTableStore(Store[SqlTableSpec]):
             yield ("seed",), "the seed of a `sql_table` needs `columns`", "Add them."
 
     @classmethod
-    def row_mistake(cls, row: Row) -> tuple[str, str] | None:
+    def row_mistake(cls, spec: SqlTableSpec, row: Row) -> tuple[str, str] | None:
         for column, value in row.items():
             if _holds_nul(value):
                 return f"column {column} holds a NUL character, which PostgreSQL cannot keep", "Take it out."

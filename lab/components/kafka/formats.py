@@ -6,7 +6,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 from lab.components.schema_registry.client import UndecodableError
-from lab.components.schema_registry.schemas import is_finer_than_milliseconds, record_schema
+from lab.components.schema_registry.schemas import record_schema
 from lab.core.columns import Tabular
 from lab.core.errors import InputError
 from lab.core.rows import VALUE, Row, arrow_table, as_json, row_in
@@ -108,10 +108,6 @@ class AvroFormat(Format):
 
     def encode(self, rows: Sequence[Row]) -> list[Pair]:
         columns, key = self._spec.columns, self._spec.key
-        for number, row in enumerate(rows, 1):
-            if name := next((each for each in row if is_finer_than_milliseconds(row[each])), None):
-                cause = f"{name} in row {number} is finer than the milliseconds that an Avro topic keeps"
-                raise InputError(cause, "Round it, or declare the column as a string.")
         values = map(self._avro.encoder(f"{self._topic}-value", record_schema("Value", columns, key)), rows)
         if not key:
             return [(None, value) for value in values]

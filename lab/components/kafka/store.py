@@ -13,7 +13,7 @@ import msgspec
 from lab.artifacts.pins import digest_of
 from lab.components.kafka.formats import FORMATS, Format
 from lab.components.schema_registry.client import UndecodableError
-from lab.components.schema_registry.schemas import name_mistakes
+from lab.components.schema_registry.schemas import is_finer_than_milliseconds, name_mistakes
 from lab.core.columns import Mistake, Tabular
 from lab.core.rows import Row, arrow_table, as_json
 from lab.core.store import DOCUMENT, Batch, Clients, Document, DocumentStore, Record, UnreadableError, batched
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 Offsets = dict[tuple[str, int], int]
 T = TypeVar("T")
 _PARTITIONS_PER_WORKER = 2
+# Kafka's default limit is 1 MiB for a request, which also holds the key.
+_LARGEST_ROW_BYTES = 1_000_000
 _EPOCH = datetime.fromtimestamp(0, UTC)
 # The columns that a query sees after a value's own.
 _PLACE = {"_key": "string", "_partition": "int", "_offset": "long", "_timestamp": "timestamptz"}
@@ -57,6 +59,16 @@ class TopicStore(DocumentStore[TopicSpec]):
             yield from name_mistakes(spec.columns, ("columns",))
             if spec.seed and not spec.columns:
                 yield ("seed",), "an Avro topic's seed needs `columns`", "Add them: they become its schema."
+
+    @classmethod
+    def row_mistake(cls, spec: TopicSpec, row: Row) -> tuple[str, str] | None:
+        if len(as_json([row, *(row[name] for name in spec.key)])) > _LARGEST_ROW_BYTES:
+            return f"the row has more than the {_LARGEST_ROW_BYTES:,} bytes of a record", "Shorten it."
+        for column, value in row.items() if spec.format == "avro" else ():
+            if is_finer_than_milliseconds(value):
+                cause = f"column {column} is finer than the milliseconds that an Avro topic keeps"
+                return cause, "Round it, or declare the column as a string."
+        return None
 
     @property
     def identity(self) -> str:
