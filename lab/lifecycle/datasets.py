@@ -43,9 +43,9 @@ def create_datasets(session: Session, unseeded: Collection[str] = ()) -> None:
     run_steps({name: Step(step.action, steps.keys() & step.needs) for name, step in steps.items()})
 
 
-def delete_datasets(session: Session) -> None:
+def delete_datasets(session: Session, kept: Collection[str] = ()) -> None:
     for component, names in _holders(session):
-        for name in names:
+        for name in (each for each in names if each not in kept):
             if _may_delete(session, component, name):
                 session.context.datasets[name].delete()
                 session.home.remember_seed(_identity(session, component, name), None)

@@ -1,5 +1,7 @@
 """`lab reset` empties the data and the lineage. Only the servers that hold lineage are restarted."""
 
+from collections.abc import Collection
+
 from lab.core.progress import Progress
 from lab.core.steps import Step, run_steps
 from lab.definition.settings import Settings
@@ -41,8 +43,8 @@ def finish_reset(session: Session) -> None:
     home.update(resetting=False)
 
 
-def delete_data(session: Session) -> None:
-    """Stop the jobs, and delete their state and the datasets."""
+def delete_data(session: Session, kept: Collection[str] = ()) -> None:
+    """Stop the jobs, and delete their state and every dataset that is not kept."""
     home, runtime = session.home, session.runtime
     end_clients(home, runtime)
     forget_pipelines(session, home.state.runs)
@@ -52,4 +54,4 @@ def delete_data(session: Session) -> None:
             runtime.delete_files(volume)
         home.update(retired=(), drill=None)
         forget_batches(session)
-        delete_datasets(session)
+        delete_datasets(session, kept)
