@@ -146,6 +146,7 @@ def merge_graphs(graphs: Sequence[Graph], renames: Sequence[Rename] = ()) -> Gra
             _joined(known.flows, job.flows, lambda flow: moved_flow(flow, dataset_name)),
             (*known.unexplained, *(moved(column, dataset_name) for column in job.unexplained)),
             _joined_witness(jobs.get(name), job, dataset_name),
+            known.inner_query and job.inner_query if name in jobs else job.inner_query,
         )
     fields: dict[Name, list[tuple[Field, ...]]] = defaultdict(list)
     for dataset in datasets:

@@ -21,6 +21,7 @@ from lab.lineage.model.graph import (
     stand_in,
 )
 from lab.lineage.model.history import History, keep_latest
+from lab.lineage.model.inner_queries import is_inner_query
 from lab.lineage.model.lifecycle import Report, all_reports, change_order, is_undone, lifecycle_changes
 from lab.lineage.model.records import JobRun, Use
 from lab.lineage.model.runs import Runs
@@ -186,6 +187,8 @@ class _Fold:
         """Keep what each of the job's runs left unexplained or unmasked."""
         runs = self._counted.get(job.id, [])
         self._column_edges += silence.plain_copies(runs)
+        if runs and all(is_inner_query(run, self._runs) for run in runs):
+            return msgspec.structs.replace(job, inner_query=True)
         return msgspec.structs.replace(job, unexplained=tuple(silence.unexplained(runs)))
 
     def _is_lineage_deleted(self, job: Name, use: Use, said_s: float) -> bool:

@@ -78,6 +78,7 @@ class JobLineage:
     def __init__(self, index: "Index", job: Name) -> None:
         self._index, self._job = index, job
         stated = index.jobs.get(job)
+        self._is_inner_query = bool(stated and stated.inner_query)
         self.sourceless = frozenset((stated and stated.sourceless) or ())
         self.edges: dict[tuple[Name, Name], list[ColumnEdge]] = defaultdict(list)
         self._into: dict[Name, list[ColumnEdge]] = defaultdict(list)
@@ -143,7 +144,7 @@ class JobLineage:
         """List the unknown hops from one input."""
         if self._index.targets[self._job]:
             return [gap for target in self.targets_of(source) for gap in self.gaps_between(source, target)]
-        return [Gap(self._job, source, None, (), "no_output")]
+        return [] if self._is_inner_query else [Gap(self._job, source, None, (), "no_output")]
 
     def gaps_between(self, source: Name, target: Name) -> list[Gap]:
         """List the unknown hops from an input to one of the outputs that it may lead to."""

@@ -81,6 +81,8 @@ class Job(msgspec.Struct, frozen=True):
     # The columns that a run wrote and did not explain, where the rest of the graph would hide that.
     unexplained: tuple[Column, ...] = ()
     derived: Witness | UnsetType = UNSET
+    # Whether its runs only read rows for another job's write.
+    inner_query: bool | UnsetType = UNSET
 
     @property
     def id(self) -> Name:
