@@ -72,8 +72,9 @@ lock: install
 class-lists: install
 	$(BIN)/python -m tools.class_lists
 
-# A lab of its own, so that the recording holds one clean run and nothing else.
+# A lab of its own, so that the recording holds one clean run and nothing else. OF is jobs or templates/cdc.
+OF = jobs
 recording: install
 	folder=$$(mktemp -d) && export LAB_HOME="$$folder/home" && \
 	trap '$(BIN)/lab down --purge; rmdir "$$folder"' EXIT && trap 'exit 130' INT TERM && \
-	$(BIN)/lab up --file jobs/lab.yaml --lineage journal $(ARGS) && $(BIN)/lab record jobs/recording.json
+	$(BIN)/lab up --file $(OF)/lab.yaml --lineage journal $(ARGS) && $(BIN)/lab record $(OF)/recording.json

@@ -150,17 +150,21 @@ def main() -> None:
     parser.add_argument("--json", action="store_true")
     parser.add_argument("--repeats", type=int, default=3)
     parser.add_argument("--orders", type=int, default=1000)
+    parser.add_argument("--file", type=Path, help="another lab than the demo; needs --no-baseline")
     parser.add_argument("--no-baseline", action="store_true")
     parser.add_argument("--be-baseline", action="store_true", help=argparse.SUPPRESS)
     options = parser.parse_args()
     if options.be_baseline:
         run_baseline(options.orders)
-    subprocess.run([*LAB, "fetch", *NATIVE], check=True, stdout=sys.stderr)
+    if options.file and not options.no_baseline:
+        parser.error("only the demo has a baseline: add --no-baseline")
+    lab = [*NATIVE, *(["--file", str(options.file.resolve())] if options.file else [])]
+    subprocess.run([*LAB, "fetch", *lab], check=True, stdout=sys.stderr)
     orders = ["--orders", str(options.orders)]
     runs: dict[str, list[Figures]] = {"lab": []} if options.no_baseline else {"lab": [], "baseline": []}
     # In turns, so that a machine that slows down does so for both.
     for _ in range(options.repeats):
-        runs["lab"].append(measure([*LAB, "up", *NATIVE, *orders], {}, everyday=True))
+        runs["lab"].append(measure([*LAB, "up", *lab, *orders], {}, everyday=True))
         if "baseline" in runs:
             script = [sys.executable, "-m", "benchmarks.startup", "--be-baseline", *orders]
             runs["baseline"].append(measure(script, {TUNING_VARIABLE: "defaults"}, everyday=False))

@@ -9,9 +9,11 @@ from lab.definition.schema import lab_file_schema
 from lab.lineage.contracts.contract import contract_schema
 from lab.resources import JOBS, ROOT
 
-TEMPLATE_FOLDERS = {"demo": JOBS, "minimal": ROOT / "templates" / "minimal"}
-# The recording is of the demo, and would be wrong about an edited copy.
-_LEFT_OUT = ("__pycache__", "recording.json")
+TEMPLATE_FOLDERS = {
+    "demo": JOBS,
+    "cdc": ROOT / "templates" / "cdc",
+    "minimal": ROOT / "templates" / "minimal",
+}
 
 
 def lab_schema() -> dict[str, object]:
@@ -44,7 +46,9 @@ def _files(source: Path) -> dict[Path, bytes]:
     files = {
         path: (source / path).read_bytes()
         for path in paths
-        if not any(part.startswith(".") or part in _LEFT_OUT for part in path.parts)
+        if not any(part.startswith(".") or part == "__pycache__" for part in path.parts)
+        # `lab replay` plays the demo's recording without being given a copy.
+        and source / path != JOBS / "recording.json"
     }
     for document, schema_file, schema in (
         ("lab.yaml", "schemas/lab.json", lab_schema()),

@@ -1,5 +1,7 @@
 import json
 import re
+import subprocess
+import sys
 from datetime import UTC, datetime, timedelta
 
 import pytest
@@ -12,7 +14,7 @@ from lab.experiments.recording import SHIPPED, Recording, read_recording, write_
 from lab.experiments.schedule import LONGEST_GAP_S, schedule, shift_to_now
 from lab.journal.documents import time_of
 from lab.lineage.readers.reading import read_lineage
-from lab.resources import JOBS
+from lab.preparing.scaffold import TEMPLATE_FOLDERS
 
 NOW = datetime(2031, 5, 6, 12, tzinfo=UTC)
 quickly = settings(max_examples=40, derandomize=True, deadline=None, database=None)
@@ -29,13 +31,14 @@ def path(tmp_path_factory):
     return tmp_path_factory.mktemp("recordings") / "talk.json"
 
 
-def test_the_shipped_recording_has_the_demos_contract_and_nothing_of_its_machine():
-    recording = read_recording(SHIPPED)
-    assert recording.contract_text == (JOBS / "lineage.yaml").read_text(), "Renew it: make recording"
+@pytest.mark.parametrize("file", [SHIPPED, TEMPLATE_FOLDERS["cdc"] / "recording.json"], ids=["demo", "cdc"])
+def test_a_shipped_recording_has_its_labs_contract_and_nothing_of_its_machine(file):
+    recording = read_recording(file)
+    assert recording.contract_text == file.with_name("lineage.yaml").read_text(), "Renew it: make recording"
     leaks = (
         r"""127\.0\.0\.1|localhost|userName|driverHost|file:|[\s"'=]/(home|Users|root|tmp|var|work|opt)\b"""
     )
-    assert not re.search(leaks, SHIPPED.read_text())
+    assert not re.search(leaks, file.read_text())
 
 
 @quickly
@@ -81,7 +84,10 @@ def document(**changes):
         (document(events=[event(), {"job": 3}]), "event 2: "),
         (document(events=[event() | {"job": {}}]), "event 1: .*its job has no name"),
         # From Python 3.14 the parser gets further, and the limit of nesting refuses it.
-        (document().replace('"START"', "[" * 100_000 + "]" * 100_000), "damaged recording|nested deeper than"),
+        (
+            document().replace('"START"', "[" * 100_000 + "]" * 100_000),
+            "damaged recording|nested deeper than",
+        ),
         (document(contract="version: 1\njobs: {}\n"), "The recording's contract.*lists no jobs"),
     ],
     ids=lambda value: value[:30],
@@ -141,3 +147,10 @@ def test_moved_times_keep_their_distances_and_are_never_ahead_of_the_replay(time
 def test_times_that_cannot_be_moved_are_refused():
     with pytest.raises(InputError, match="thousands of years"):
         shift_to_now([event(), event() | {"eventTime": "9998-01-01T00:00:00Z"}], 1, NOW)
+
+
+def test_the_cdc_labs_recording_meets_its_contract():
+    folder = TEMPLATE_FOLDERS["cdc"]
+    words = ["verify", "--from", folder / "recording.json", "--contract", folder / "lineage.yaml"]
+    said = subprocess.run([sys.executable, "-m", "lab", *words], capture_output=True, text=True, check=True)
+    assert "ok    lineage.private.customers.email" in said.stdout

@@ -16,7 +16,7 @@ from lab.preparing.scaffold import TEMPLATE_FOLDERS, scaffold
     type=click.Choice(list(TEMPLATE_FOLDERS)),
     default="demo",
     show_default=True,
-    help="The whole demo, or one Spark job with a contract.",
+    help="The demo, change data capture from PostgreSQL to dbt, or one Spark job with a contract.",
 )
 def init(folder: Path, template: str) -> None:
     """Write a lab to edit. Overwrites nothing."""

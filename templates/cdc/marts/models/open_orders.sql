@@ -1,0 +1,3 @@
+select order_id, item, amount, changes
+from {{ source('reporting', 'sales') }}
+where status = 'placed'
