@@ -72,8 +72,9 @@ def _launch(worker: Worker, site: Site) -> Launch:
     )
     logging = simple_logging(
         info="io.lineagelab org.apache.kafka.connect.runtime.Connect",
-        # It warns of the worker's default plugin settings.
-        error="org.apache.kafka.connect.runtime.WorkerConfig",
+        # They warn of the worker's default plugin settings, and of a default that `as-confluent` replaces.
+        error="org.apache.kafka.connect.runtime.WorkerConfig"
+        + (" io.apicurio.registry.serde.avro" if "avro-converter" in worker.plugins else ""),
     )
     return Launch(
         command=(
