@@ -165,16 +165,17 @@ def test_an_avro_seed_is_read_back_as_it_was_also_after_lab_prove_has_copied_it(
 @pytest.mark.parametrize(
     ("form", "cells", "cause"),
     [
-        ("avro", "2026-01-01T00:00:00.0001Z,", "line 3: column at is finer than the milliseconds"),
-        ("json", "," + "x" * 1_000_000, "line 3: the row has more than the 1,000,000 bytes"),
+        ("avro", {"at": "2026-01-01T00:00:00.0001Z"}, "line 2: column at is finer than the milliseconds"),
+        ("json", {"note": "x" * 1_000_000}, "line 2: the row has more than the 1,000,000 bytes"),
     ],
     ids=["time", "size"],
 )
 def test_a_row_that_the_topic_cannot_keep_is_refused_before_a_server_starts(tmp_path, form, cells, cause):
     dataset = {"topic": "t", "format": form, "columns": {"at": "timestamptz", "note": "string"}}
-    document = {"version": 1, "pipelines": {}, "datasets": {"t": dataset | {"seed": "t.csv"}}}
+    document = {"version": 1, "pipelines": {}, "datasets": {"t": dataset | {"seed": "t.jsonl"}}}
     (tmp_path / "lab.yaml").write_text(json.dumps(document))
-    (tmp_path / "t.csv").write_text(f"at,note\n2026-01-01T00:00:00.001Z,fine\n{cells}\n")
+    fine = {"at": "2026-01-01T00:00:00.001Z", "note": "fine"}
+    (tmp_path / "t.jsonl").write_text(f"{json.dumps(fine)}\n{json.dumps(fine | cells)}\n")
     with pytest.raises(InputError, match=cause):
         read_seeds(load_lab(tmp_path / "lab.yaml"), Home(tmp_path / "home"), Progress())
 
