@@ -5,26 +5,30 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-_A_THOUSAND_YEARS_S = 1000 * 365 * 24 * 3600
+A_THOUSAND_YEARS_S = 1000 * 365 * 24 * 3600
 
 
-class Change(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+class Change(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
     """One way to give a column other valid values. Exactly one key is set."""
 
     append: Annotated[str, Meta(min_length=1)] | None = None
     add: int | float | None = None
-    add_seconds: Annotated[int, Meta(ge=-_A_THOUSAND_YEARS_S, le=_A_THOUSAND_YEARS_S)] | None = None
+    add_seconds: Annotated[int, Meta(ge=-A_THOUSAND_YEARS_S, le=A_THOUSAND_YEARS_S)] | None = None
     values: Annotated[tuple[str | int | float | bool | None, ...], Meta(min_length=1)] | None = None
+    rotate: int | None = None
 
 
-class Experiment(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
-    """What `lab prove` changes, and how it matches rows. docs/prove.md describes each key."""
+Changes = Change | Annotated[tuple[Change, ...], Meta(min_length=1)]
 
-    # A topic or a folder of JSON objects.
-    input: str
-    changes: Annotated[dict[str, Change], Meta(min_length=1)]
+
+class Experiment(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defaults=True):
+    """What `lab prove` changes, and how it matches rows. It chooses what is left out. See docs/prove.md."""
+
+    # The one dataset to change. Without it, the columns of `changes` are spelled DATASET.COLUMN.
+    input: str | None = None
+    changes: Annotated[dict[str, Changes], Meta(min_length=1)] | None = None
     # The datasets to compare, each with the columns that identify a row.
-    keys: Annotated[dict[str, tuple[str, ...]], Meta(min_length=1)]
+    keys: Annotated[dict[str, tuple[str, ...]], Meta(min_length=1)] | None = None
     # Topics in which a later record replaces an earlier one of the same key.
     last_counts: tuple[str, ...] = ()
     # The producer's arguments for the baseline.

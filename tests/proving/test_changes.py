@@ -20,6 +20,7 @@ prove:
   keys: {out: [a]}
 """
 CHANGES = [Change(append="x"), Change(add=0.1), Change(add_seconds=-61), Change(values=(1, "b", None))]
+CHANGES += [Change(rotate=1)]
 DOCUMENTS = st.recursive(
     st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False, allow_infinity=False) | st.text(),
     lambda inner: st.lists(inner, max_size=3) | st.dictionaries(st.sampled_from("abc"), inner),
@@ -75,10 +76,18 @@ def test_a_trial_differs_from_the_baseline_in_that_column_alone(document, column
 @pytest.mark.parametrize(
     ("old", "new", "words"),
     [
-        ("prove:" + LAB.partition("prove:")[2], "", "has no `prove` section"),
-        ("input: in", "input: lake", "line 5: there is no topic or folder named 'lake'"),
+        ("prove:" + LAB.partition("prove:")[2], "", "is untested: the lab has nothing to change"),
+        (
+            "input: in",
+            "input: lake",
+            "line 5: there is no topic, folder or table with `columns` named 'lake'",
+        ),
         ("{out: [a]}", "{in: [a]}", "line 8: there is no output named 'in'"),
         ("{out: [a]}", "{out: [a]}\n  last_counts: [out]", "no topic with `keys` named 'out'"),
+        ("  input: in\n", "", "line 6: a names no column"),
+        ("  input: in\n  sample: sample.jsonl\n  changes: {a:", "  changes: {inn.a:", "Did you mean 'in'?"),
+        ("  input: in\n  sample: sample.jsonl\n  changes: {a: {add: 1}}", "  sample: x", "needs `input`"),
+        ("{add: 1}", "[{add: 1}, {rotate: 0}]", "a has no single change"),
         ("{add: 1}", "{add: 0}", "line 7: a has no single change"),
         ("{add: 1}", "{add: 1, append: x}", "a has no single change"),
         ("{add: 1}", "{plus: 1}", "unknown key 'plus'"),

@@ -46,6 +46,10 @@ def claims_on(index: Index, source: Column, dataset: Name) -> Claims:
     )
 
 
+def claimed_places(index: Index, source: Column) -> set[Column]:
+    return {source, *(place for place, _ in _reach(index, source))}
+
+
 def _reach(index: Index, source: Column) -> set[tuple[Column, Way]]:
     reached: set[tuple[Column, Way]] = set()
     waiting: list[tuple[Column, Way]] = [(source, "direct")]

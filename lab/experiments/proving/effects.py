@@ -6,6 +6,8 @@ from dataclasses import dataclass
 
 # Each value as text, by column. A null is left out, and the members of an object are `outer.inner`.
 Row = Mapping[str, str]
+# The rows of each dataset after one run.
+Outputs = dict[str, list[Row]]
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,25 @@ def compare(
         keys=gained or frozenset(key if traded else ()),
         rewritten_keys=frozenset(replaced if 2 * returned > max(len(before), len(after)) else ()),
     )
+
+
+def same_rows(one: Iterable[Row], other: Iterable[Row]) -> bool:
+    return Counter(frozenset(row.items()) for row in one) == Counter(frozenset(row.items()) for row in other)
+
+
+def is_unique(rows: Sequence[Row], key: Sequence[str]) -> bool:
+    return len(_counted(rows, key)) == len(rows)
+
+
+def past_keys(before: Sequence[Row], after: Sequence[Row], key: Sequence[str]) -> Effect:
+    """Return what new keys alone cannot explain: that no row is left, or that a whole column differs."""
+    if not after:
+        return Effect(rows_came_or_went=bool(before))
+    if len(before) != len(after) or not _counted(before, key).keys().isdisjoint(_counted(after, key)):
+        return Effect()
+    # A record's key decides its place in a topic, which sinks keep under such names as `_kafka.offset`.
+    values = compare(before, after, ()).values
+    return Effect(frozenset(each for each in values if each not in key and not each.startswith("_")))
 
 
 def _cells(row: Row, columns: Sequence[str]) -> tuple[str | None, ...]:

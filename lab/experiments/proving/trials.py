@@ -1,155 +1,218 @@
-"""The experiment has one trial for each changed column, between two baselines."""
+"""The experiment has a trial for each change, between two baselines."""
 
-import itertools
-from collections.abc import Iterator
-from pathlib import Path
+import time
+from collections.abc import Mapping
 
-import msgspec
-
-from lab.core.engine import JobFailedError
-from lab.core.errors import CheckError
+from lab.core.errors import CheckError, InputError
 from lab.core.progress import Progress
+from lab.core.store import UnreadableError
 from lab.definition.documents import mistake, suggestion
-from lab.definition.lab import Lab
-from lab.definition.proving import Experiment
-from lab.definition.settings import Settings
-from lab.experiments.proving.changes import changed, reformatted
+from lab.definition.proving import Change
+from lab.experiments.proving.changes import values_by_column
 from lab.experiments.proving.claims import claims_on
-from lab.experiments.proving.effects import Effect, columns_of, compare
-from lab.experiments.proving.rules import experiment_of
-from lab.experiments.proving.samples import Sample, row_of, sample_in_file
-from lab.experiments.proving.scratch import Outputs, Scratch, scratch_lab
-from lab.experiments.proving.verdicts import judge
-from lab.lifecycle.choices import StartOptions, choose_lab
-from lab.lifecycle.home import PROOF_LOCK_FILE, Home
-from lab.lifecycle.proofs import keep_proof
-from lab.lineage.model.columns import overlaps
-from lab.lineage.model.graph import Column, Graph, Name, column_order
+from lab.experiments.proving.copies import copies_in, looks_copied, moves_of
+from lab.experiments.proving.effects import Outputs, columns_of, same_rows
+from lab.experiments.proving.evidence import Evidence, Trial
+from lab.experiments.proving.keys import found_key
+from lab.experiments.proving.plans import Plan
+from lab.experiments.proving.reruns import Reruns
+from lab.experiments.proving.rules import Place
+from lab.experiments.proving.samples import Sample, rows_in, stated_key
+from lab.experiments.proving.scratch import Scratch, TrialFailedError
+from lab.lineage.model.graph import Column
 from lab.lineage.model.index import Index
-from lab.lineage.model.nodes import Node
-from lab.lineage.questions.proof import Pair, Proof, graph_digest
-from lab.lineage.questions.walk import Walk
-from lab.runtimes.runtime import RuntimeName
+from lab.lineage.wording import listed, span
+
+# Halving fewer columns than this would take more runs than trying each.
+_SMALLEST_HALVED = 4
 
 
-def prove_lab(
-    settings: Settings, file: Path | None, runtime: RuntimeName | None, progress: Progress
-) -> tuple[Proof, Graph]:
-    """Return the proof, and the graph that it is of."""
-    home = Home(settings.home)
-    home.require_usable()
-    state = home.read()
-    if state and state.drill:
-        progress.warn(f"The drill {state.drill} is under way; the proof is of the jobs without it.")
-    lab = choose_lab(StartOptions(file=file), msgspec.structs.replace(state, drill=None) if state else None)
-    experiment = experiment_of(lab)
-    trials = _Trials(lab, experiment, progress)
-    if experiment.sample:
-        trials.plan(sample_in_file(lab.folder / experiment.sample))
-    with home.locked(progress, PROOF_LOCK_FILE):
-        progress.say("Starting a scratch lab")
-        with scratch_lab(
-            settings, lab, experiment, runtime or (state.runtime if state else None), progress
-        ) as scratch:
-            if not experiment.sample:
-                trials.plan(scratch.produced_sample())
-            proof, graph = trials.run(scratch)
-        keep_proof(settings, lab, proof)
-    return proof, graph
-
-
-class _Trials:
-    def __init__(self, lab: Lab, experiment: Experiment, progress: Progress) -> None:
-        self._lab, self._experiment, self._progress = lab, experiment, progress
-        self._baseline = Sample([])
-        self._changed: dict[str, Sample] = {}
-        self._runs = 0
-
-    def plan(self, sample: Sample) -> None:
-        changes = self._experiment.changes
-        values = [reformatted(value, list(changes)) for value in sample.values]
-        self._baseline = sample.with_values(values)
-        for column, change in changes.items():
-            self._changed[column] = sample.with_values(changed(values, column, change))
-            if self._changed[column].values == values:
-                found = columns_of(map(row_of, values))
-                remedy = (
-                    "Choose a change that fits its values." if column in found else suggestion(column, found)
-                )
-                cause = f"this changes {column} in none of the {len(values):,} records"
-                raise mistake(self._lab.path, ["prove", "changes", column], cause, remedy)
-
-    def run(self, scratch: Scratch) -> tuple[Proof, Graph]:
-        keys = self._experiment.keys
-        baseline = self._run(scratch, "the baseline", self._baseline)
-        self._require_keys(baseline)
-        trials = {
-            field: self._run(scratch, f"other values of {field}", sample)
-            for field, sample in self._changed.items()
-        }
-        # Last, so that it also exposes what varies slowly, such as the hour of loading.
-        again = self._run(scratch, "the baseline again", self._baseline)
-        noise = {name: compare(baseline[name], again[name], key) for name, key in keys.items()}
-        graph = scratch.graph()
-        index = Index(graph)
-        source = scratch.name_in(graph, self._experiment.input)
-        outputs = {name: scratch.name_in(graph, name) for name in keys}
-        known = {value for record in self._baseline.values for value in row_of(record).values()}
-        pairs: list[Pair] = []
-        for (field, after), (name, dataset) in itertools.product(trials.items(), outputs.items()):
-            column = _column(source, field)
-            effect = compare(baseline[name], after[name], keys[name], known, noise[name].values)
-            pairs += judge(
-                column, dataset, keys[name], claims_on(index, column, dataset), effect, noise[name]
-            )
-        proof = Proof(
-            ok=all(pair.verdict != "missing" for pair in pairs),
-            graph_digest=graph_digest(graph),
-            pairs=tuple(
-                sorted(pairs, key=lambda pair: (column_order(pair.target), column_order(pair.source)))
-            ),
-            varies=tuple(each for name in keys for each in _varying(outputs[name], noise[name])),
-            untested=tuple(self._untested(index, source, set(outputs.values()))),
+class Trials:
+    def __init__(self, plan: Plan, scratch: Scratch, progress: Progress) -> None:
+        self._plan, self._scratch, self._progress = plan, scratch, progress
+        self._reruns = Reruns(plan.lab, scratch, plan.samples, progress)
+        self.evidence = Evidence(
+            {cell for each in plan.samples.values() for row in each.rows() for cell in row.values()},
+            untested=dict(plan.untested),
+            looks_past_keys=not (plan.experiment.input and plan.experiment.keys),
         )
-        return proof, graph
+        # Whether a job has failed on a change that the lab file asks for.
+        self.has_failed = False
+        self._stated: dict[str, tuple[str, ...]] = {}
+        self._runs, self._began = 0, time.monotonic()
+        self._planned = 2 + sum(len(each.changes) for each in plan.choices.values())
 
-    def _run(self, scratch: Scratch, what: str, sample: Sample) -> Outputs:
-        self._runs += 1
-        self._progress.say(f"Run {self._runs} of {len(self._changed) + 2}: {what}")
+    def run(self) -> None:
+        choices = self._plan.choices
+        self._baseline("the baseline")
+        self._require_targets()
+        groups = self._groups()
+        together = [place for group in groups for place in group]
+        rounds = [
+            {place: change for place in group for change in choices[place].changes[number : number + 1]}
+            for group in groups
+            for number in (0, 1)
+        ]
+        self._planned -= sum(len(each) - 1 for each in rounds if each)
+        for place in (each for each in choices if each not in together):
+            for change in choices[place].changes:
+                self._alone(place, change)
+            self._try_spare(place)
+        # This late, so that it also exposes what varies slowly, such as the hour of loading.
+        self._baseline("the baseline again")
+        decided = [self._together(each) for each in rounds if each]
+        if not all(decided):
+            self._planned += 1
+            for place in together:
+                self._try_spare(place)
+            self._baseline("the baseline once more")
+        for trial in () if self._plan.experiment.changes else self.evidence.trials:
+            self.evidence.untested.pop(trial.place, None)
+
+    def _groups(self) -> list[list[Place]]:
+        """Guess which columns can share a run. What the lab file asks for is always run as it stands."""
+        plan, evidence, graph = self._plan, self.evidence, self._scratch.lineage().graph
+        index, nodes = (
+            Index(graph),
+            {name: self._scratch.name_in(graph, name) for name in plan.lab.file.datasets},
+        )
+        rows = {name: sample.rows() for name, sample in plan.samples.items()}
+
+        # Those that the graph has nothing on go apart, since a path that is missing begins at one of them.
+        groups: dict[bool, list[Place]] = {True: [], False: []}
+        for place in () if plan.experiment.changes else plan.choices:
+            source = Column(nodes[place.dataset].namespace, nodes[place.dataset].name, place.column)
+            values = {row.get(str(place.column)) for row in rows[place.dataset]}
+            claims = {name: claims_on(index, source, nodes[name]) for name in evidence.keys}
+            if place.column not in plan.samples[place.dataset].spec.key and all(
+                looks_copied(values, claims[name], evidence.baseline(name), key)
+                for name, key in evidence.keys.items()
+            ):
+                groups[any(each.direct for each in claims.values())].append(place)
+        return [group for group in groups.values() if len(group) > 1]
+
+    def _alone(self, place: Place, change: Change) -> None:
+        samples = self._changed({place: change})
         try:
-            return scratch.run(sample)
-        except JobFailedError as failure:
-            remedy = (
-                "Mend the job." if sample is self._baseline else "Choose a change whose values are valid."
-            )
-            raise CheckError(f"On {what}, {failure.cause}", remedy) from None
+            outputs = self._run(f"other values of {self._label(place)}", samples)
+        except TrialFailedError as failure:
+            self._progress.warn(f"On other values of {self._label(place)}, {failure.cause}")
+            said = " ".join(failure.cause.replace("\n  |", " ").split())
+            self.evidence.untested[place] = f"on other values, {said[:300].removesuffix('.')}"
+            self.has_failed |= bool(self._plan.experiment.changes)
+        else:
+            self.evidence.trials.append(Trial(place, change, _values(samples, place), outputs))
+
+    def _try_spare(self, place: Place) -> None:
+        evidence, spare = self.evidence, self._plan.choices[place].spare
+        filled = [name for name in evidence.keys if evidence.baselines[0][name]]
+        trials = (each for each in evidence.trials if each.place == place)
+        if spare and not any(all(each.outputs[name] for name in filled) for each in trials):
+            self._planned += 1
+            self._alone(place, spare)
+
+    def _together(self, changes: Mapping[Place, Change]) -> bool:
+        """Change the columns in one run, and return whether that was enough to tell their effects apart."""
+        places = list(changes)
+        if len(places) == 1:
+            self._alone(places[0], changes[places[0]])
+            return False
+        samples = self._changed(changes)
+        rows = {name: (self._plan.samples[name].rows(), each.rows()) for name, each in samples.items()}
+        moves = {place: moves_of(*rows[place.dataset], str(place.column)) for place in places}
+        try:
+            outputs = self._run(f"other values of {listed(map(self._label, places), 4)}", samples)
+            copies = copies_in(self.evidence, outputs, moves)
+        except TrialFailedError:
+            copies = None
+        if copies is not None:
+            self.evidence.trials += [
+                Trial(place, change, _values(samples, place), outputs, copies[place])
+                for place, change in changes.items()
+            ]
+            return True
+        size = (len(places) + 1) // 2 if len(places) >= _SMALLEST_HALVED else 1
+        parts = [places[start : start + size] for start in range(0, len(places), size)]
+        self._planned += len(parts)
+        for part in parts:
+            self._together({place: changes[place] for place in part})
+        return False
+
+    def _changed(self, changes: Mapping[Place, Change]) -> dict[str, Sample]:
+        samples = {place.dataset: self._plan.samples[place.dataset] for place in changes}
+        for place, change in changes.items():
+            samples[place.dataset] = samples[place.dataset].with_change(str(place.column), change)
+        return samples
+
+    def _label(self, place: Place) -> str:
+        return str(place.column if self._plan.experiment.input else place)
+
+    def _run(self, what: str, changed: Mapping[str, Sample]) -> Outputs:
+        left_s = (time.monotonic() - self._began) / max(self._runs, 1) * (self._planned - self._runs)
+        left = f" (about {span(round(left_s))} left)" if self._runs else ""
+        self._runs += 1
+        self._progress.say(f"Run {self._runs} of {self._planned}: {what}{left}")
+        self._reruns.run(changed)
+        try:
+            return {name: rows_in(self._scratch.datasets[name], name) for name in self.evidence.keys}
+        except UnreadableError as error:
+            # A view is computed only when it is read.
+            raise TrialFailedError(error.cause) from None
+
+    def _baseline(self, what: str) -> None:
+        evidence = self.evidence
+        try:
+            outputs = self._run(what, {})
+        except TrialFailedError as failure:
+            raise CheckError(f"On {what}, {failure.cause}", "Mend the job.") from None
+        evidence.baselines.append(outputs if evidence.baselines else self._first_outputs())
+        # What a run of several columns has shown holds only under the keys of that moment.
+        if not self._plan.experiment.keys and len(evidence.baselines) <= 2:
+            for name, rows in evidence.baselines[0].items():
+                evidence.keys[name] = self._stated[name] or found_key(rows, evidence.baselines[-1][name])
+
+    def _first_outputs(self) -> Outputs:
+        """Settle which datasets are compared, and read them."""
+        plan, evidence, datasets = self._plan, self.evidence, self._scratch.datasets
+        if keys := plan.experiment.keys:
+            evidence.keys, evidence.last_counts = dict(keys), list(plan.experiment.last_counts)
+            outputs = {name: rows_in(datasets[name], name) for name in keys}
+            self._require_keys(outputs)
+            return outputs
+        outputs = {}
+        for name in (each for each in datasets if each not in self._scratch.fixed):
+            try:
+                rows = rows_in(datasets[name], name)
+            except UnreadableError as error:
+                evidence.untested[Place(name)] = error.cause.removesuffix(".")
+                continue
+            if name in plan.samples and same_rows(rows, plan.samples[name].rows()):
+                continue
+            if not rows:
+                evidence.untested[Place(name)] = "the baseline leaves it empty"
+            outputs[name], key = rows, stated_key(datasets[name]) if rows else ()
+            self._stated[name] = key if columns_of(rows).issuperset(key) else ()
+            evidence.last_counts += [name] * bool(self._stated[name] and datasets[name].ordered)
+        return outputs
+
+    def _require_targets(self) -> None:
+        outputs = self.evidence.baselines[0]
+        known = [Place(name, each) for name, rows in outputs.items() for each in sorted(columns_of(rows))]
+        for asked in self._plan.question.targets:
+            if not any(map(asked.overlaps, known)):
+                cause = f"{asked} is untested: the baseline leaves no value there to compare."
+                raise InputError(cause, suggestion(str(asked), map(str, known)))
 
     def _require_keys(self, baseline: Outputs) -> None:
-        for name, key in self._experiment.keys.items():
+        for name, key in self.evidence.keys.items():
             keys, found = ["prove", "keys", name], columns_of(baseline[name])
             if not baseline[name]:
                 self._progress.warn(f"The baseline leaves {name} empty, so little can be confirmed there.")
             for column in key if baseline[name] else ():
                 if column not in found:
                     cause = f"no row of {name} has a column {column!r}"
-                    raise mistake(self._lab.path, keys, cause, suggestion(column, found))
-
-    def _untested(self, index: Index, source: Name, compared: set[Name]) -> Iterator[Column]:
-        for field in index.columns(source):
-            if not any(overlaps(field, each) for each in self._changed):
-                yield _column(source, field)
-        downstream = {
-            place.dataset
-            for place in Walk(index, Node("dataset", source.namespace, source.name), downstream=True).places
-        }
-        yield from (_column(each, None) for each in sorted(downstream - compared - {source}))
+                    raise mistake(self._plan.lab.path, keys, cause, suggestion(column, found))
 
 
-def _varying(dataset: Name, noise: Effect) -> Iterator[Column]:
-    yield from (_column(dataset, field) for field in sorted(noise.values))
-    if noise.rows_came_or_went:
-        yield _column(dataset, None)
-
-
-def _column(dataset: Name, field: str | None) -> Column:
-    return Column(dataset.namespace, dataset.name, field)
+def _values(samples: Mapping[str, Sample], place: Place) -> list[object]:
+    return values_by_column(samples[place.dataset].values).get(str(place.column), [])

@@ -2,16 +2,29 @@
 
 import hashlib
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
 from lab.core.errors import InputError
-from lab.lineage.model.graph import Column, Graph
+from lab.lineage.model.graph import Column, Graph, Name
 
 PROOF_FILE = "proof.json"
 Verdict = Literal["confirmed", "unconfirmed", "missing"]
 Kind = Literal["direct", "indirect"]
+
+
+class Break(msgspec.Struct, frozen=True, rename={"sources": "from", "target": "to"}):
+    """A job's lineage is wrong about the way from one of these columns to the target."""
+
+    # None if no job reports that it writes the target.
+    job: Name | None
+    sources: tuple[Column, ...]
+    target: Column
+
+
+class Untested(Column, frozen=True):
+    reason: str = ""
 
 
 class Pair(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"}):
@@ -21,6 +34,12 @@ class Pair(msgspec.Struct, frozen=True, rename={"source": "from", "target": "to"
     target: Column
     verdict: Verdict
     kind: Kind = "direct"
+    # The graph has only masked paths, and the raw values arrived.
+    unmasked: bool = False
+    # The graph has the path only from the jobs' SQL.
+    derived: bool = False
+    # Where a missing path breaks off. Of several, the experiment cannot tell which.
+    breaks: tuple[Break, ...] = ()
 
 
 class Proof(msgspec.Struct, frozen=True, kw_only=True):
@@ -32,8 +51,10 @@ class Proof(msgspec.Struct, frozen=True, kw_only=True):
     pairs: tuple[Pair, ...]
     # What differed between the two baselines.
     varies: tuple[Column, ...] = ()
-    # Input columns that no change covers, and datasets downstream that have no keys.
-    untested: tuple[Column, ...] = ()
+    # Input columns that were not changed, and datasets that were not compared.
+    untested: tuple[Untested, ...] = ()
+    # The `prove` section that repeats the experiment, if the lab chose any of it.
+    chosen: dict[str, Any] | None = None
 
 
 def graph_digest(graph: Graph) -> str:

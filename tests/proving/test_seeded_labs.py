@@ -1,0 +1,68 @@
+"""`lab prove` with no `prove` section, on real servers."""
+
+import json
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+from lab.testing import Lab
+from tests.experiments.commands import await_line, running
+from tests.proving.test_own_labs import verdicts
+from tests.stack.queries import processes
+
+pytestmark = pytest.mark.stack
+HERE = Path(__file__).parent
+SHOP = ("--file", HERE / "shop_lab" / "lab.yaml", "--runtime", "native")
+
+
+def blamed(proof):
+    return {
+        (each["job"]["name"], each["from"][0]["field"], each["to"]["field"], pair["unmasked"])
+        for pair in proof["pairs"]
+        for each in pair["breaks"]
+    }
+
+
+@pytest.mark.extended
+def test_seeded_sql_tables_show_an_edge_that_is_left_out_and_a_false_mask(tmp_path):
+    result = Lab(tmp_path / "home").cli("prove", *SHOP, "--json", exit_code=1)
+    proof = json.loads(result.stdout)
+    assert blamed(proof) == {
+        ("make-people", "name", "shout", False),
+        ("make-people", "email", "nickname", True),
+    }
+    assert sorted(verdicts(proof).values()) == ["confirmed"] * 9 + ["missing"] * 3
+    assert [(each["field"], each["reason"]) for each in proof["untested"]] == [("fax", "it holds no value")]
+    assert "whether list-people can do without orders" in result.stderr
+
+
+def test_one_question_is_answered_and_not_kept_for_the_page(tmp_path):
+    own = Lab(tmp_path / "home")
+    result = own.cli("prove", *SHOP, "--from-column", "customers.name", "--to", "sales", exit_code=1)
+    assert (
+        "job make-people leaves out the edge lab.public.customers.name -> lab.public.people.shout"
+        in result.stdout
+    )
+    assert "0 confirmed, 0 unconfirmed, 1 missing." in result.stdout and "Run 4 of 4" in result.stderr
+    assert not (own.home / "proof.json").exists()
+
+
+def test_ctrl_c_leaves_no_scratch_lab(tmp_path):
+    own = Lab(tmp_path / "home")
+    with running(own.home, "prove", *SHOP) as command:
+        await_line(command, "Run 2 of")
+        command.send_signal(signal.SIGINT)
+        assert "Traceback" not in command.communicate()[1]
+    assert (command.returncode, processes(own), (own.home / "prove").exists()) == (130, set(), False)
+
+
+@pytest.mark.extended
+def test_a_produced_folder_needs_no_section(tmp_path):
+    file = shutil.copytree(HERE / "sales_lab", tmp_path / "lab") / "lab.yaml"
+    file.write_text(file.read_text().partition("prove:")[0])
+    arguments = ("--file", file, "--runtime", "native", "--json")
+    proof = json.loads(Lab(tmp_path / "home").cli("prove", *arguments, exit_code=1).stdout)
+    assert blamed(proof) == {("add-up", "note", "longest_note", False)}
+    assert proof["chosen"]["keys"] == {"totals": ["country"]}
