@@ -120,3 +120,41 @@ def test_a_project_builds_in_an_outside_database_whose_password_stays_secret(tmp
         assert "own source database" in lab.cli("drill", "rename", exit_code=2).stderr
         secret = password.split()[1].encode()
         assert [each for each in lab.home.rglob("*") if each.is_file() and secret in each.read_bytes()] == []
+
+
+PEOPLE = "{{ source('shop', 'clients') }}"
+# The integration's parser finds only `p.id` in each, or a source that does not exist.
+MISREAD = {
+    "whole_row": f"select p.id || to_jsonb(p.*)::text as x from {PEOPLE} p",
+    "lateral_join": f"select p.id || e.v as x from {PEOPLE} p cross join lateral (select p.country as v) e",
+    "unnested": f"select p.id || v as x from {PEOPLE} p, unnest(array[p.country]) as v",
+    "renamed": f"select q.id as x from (select country, id from {PEOPLE}) as q(id, country)",
+    "renamed_cte": f'with "C d"(id, country) as (select country, id from {PEOPLE}) select id as x from "C d"',
+}
+
+
+@pytest.mark.stack
+@pytest.mark.extended
+def test_what_dbt_does_not_know_of_a_model_is_not_taken_for_fine(tmp_path):
+    plain = "select lower(cast(amount as varchar(9))) || 'a b(c).*' as x from public.orders"
+    with started(tmp_path) as lab:
+        models = lab.home.parent / "marts" / "models"
+        shutil.rmtree(models.parent / "tests")
+        for name in ("sales", "revenue"):
+            (models / f"{name}.sql").unlink()
+        (models / "schema.yml").write_text(
+            "sources: [{name: shop, schema: public, tables: [{name: clients, identifier: customers}]}]"
+        )
+        for name, text in {**MISREAD, "by_name": plain}.items():
+            (models / f"{name}.sql").write_text(text)
+        lab.up()
+        reached = lab.cli("impact", "lab.public.customers.country").stdout
+        assert [name for name in MISREAD if f"lab.marts.{name} (any column)" not in reached] == []
+        assert "lab.marts.by_name.x" in lab.cli("impact", "lab.public.orders.amount").stdout
+        assert "lab.marts.by_name" in lab.cli("impact", "lab.public.orders").stdout
+        assert statuses(lab) == {"pipeline.marts": "passed"}
+
+        sql(lab, "UPDATE orders SET amount = 0")
+        assert '"orders" has changed' in lab.cli("verify", exit_code=1).stdout
+        sql(lab, "DROP VIEW marts.renamed")
+        assert '"renamed", which it built, is gone' in lab.cli("verify", exit_code=1).stdout

@@ -11,9 +11,10 @@ from typing import Any
 
 from dbt.cli.main import dbtRunner
 
-from lineage_emitters._dbt.artifacts import Artifacts, errors, tests
+from lineage_emitters._dbt.artifacts import Artifacts, add_unnamed_sources, built_tables, errors, tests
+from lineage_emitters._dbt.readings import cursor_on, readings_of
 from lineage_emitters._dbt.reporting import Reporter
-from lineage_emitters._dbt.sources import source_versions
+from lineage_emitters._dbt.sources import declared_sources, source_versions
 
 
 def main(job: dict[str, Any]) -> bool:
@@ -42,7 +43,8 @@ def _build(job: dict[str, Any], reporter: Reporter, results: dict[str, Any]) -> 
         return [str(parsed.exception)]
     dbt = dbtRunner(parsed.result)
     # Before the build, so that a change which the build may have missed is noticed later.
-    results["sources"] = source_versions(parsed.result, job["database"], job["version_query"])
+    with cursor_on(job["database"]) as cursor:
+        results["sources"] = source_versions(cursor, declared_sources(parsed.result), job["version_query"])
     built = dbt.invoke(["build", *options, *job["args"]])
     if not (target / "run_results.json").exists():
         return [str(built.exception or "dbt found nothing to build.")]
@@ -54,10 +56,19 @@ def _build(job: dict[str, Any], reporter: Reporter, results: dict[str, Any]) -> 
     # Without the catalog, a schema would hold only the documented columns.
     described = dbt.invoke(["docs", "generate", "--no-compile", "--log-level", "warn", *options])
     if described.success:
-        reporter.report(Artifacts(manifest, run_results, _read(target / "catalog.json")))
+        _report(job, reporter, Artifacts(manifest, run_results, _read(target / "catalog.json")), results)
     else:
         failures.append(f"dbt could not read the tables' columns: {described.exception or 'see its log'}")
     return failures if failures or built.success else [str(built.exception or "dbt has failed.")]
+
+
+def _report(job: dict[str, Any], reporter: Reporter, artifacts: Artifacts, results: dict[str, Any]) -> None:
+    with cursor_on(job["database"]) as cursor:
+        readings = readings_of(cursor, artifacts)
+        read = add_unnamed_sources(artifacts, readings, job["database"]["dbname"])
+        results["sources"] |= source_versions(cursor, read - results["sources"].keys(), job["version_query"])
+    results["built"] = built_tables(artifacts)
+    reporter.report(artifacts, readings)
 
 
 def _read(path: Path) -> Any:

@@ -1,7 +1,7 @@
 """Read what dbt has written, and mend what its OpenLineage integration would misread."""
 
 import posixpath
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
 Document = dict[str, Any]
@@ -12,6 +12,48 @@ class Artifacts(NamedTuple):
     manifest: Document
     run_results: Document
     catalog: Document
+
+
+class Reading(NamedTuple):
+    """This is a query as PostgreSQL spells it, and the columns of each table in it, by schema and name."""
+
+    sql: str
+    tables: Mapping[tuple[str, str], Document]
+
+
+def nodes_that_ran(artifacts: Artifacts) -> dict[str, Document]:
+    ran = _results(artifacts.manifest, artifacts.run_results)
+    return {each["unique_id"]: node for each, node in ran if each["status"] != "skipped"}
+
+
+def built_tables(artifacts: Artifacts) -> list[str]:
+    """Name the tables and views that the build has left, as in SQL."""
+    ran = nodes_that_ran(artifacts)
+    return [ran[key]["relation_name"] for key in ran if key in artifacts.catalog["nodes"]]
+
+
+def add_unnamed_sources(artifacts: Artifacts, readings: Mapping[str, Reading], database: str) -> set[str]:
+    """Make a source of each table that a query names without `ref` or `source`.
+
+    Return all tables that are read and that the build has not filled, named as in SQL.
+    """
+    manifest, _, catalog = artifacts
+    nodes = manifest["nodes"] | manifest["sources"]
+    places = {key: (each["schema"], each.get("identifier") or each["alias"]) for key, each in nodes.items()}
+    own = {places.get(key) for key in nodes_that_ran(artifacts)}
+    outside = set()
+    for key, reading in readings.items():
+        named = {places.get(each) for each in (key, *_tables_read(manifest, key))}
+        for (schema, name), columns in reading.tables.items():
+            in_sql = ".".join('"' + each.replace('"', '""') + '"' for each in (database, schema, name))
+            if (schema, name) not in own:
+                outside.add(in_sql)
+            if (schema, name) not in named and nodes[key]["resource_type"] != "test":
+                place = {"database": database, "schema": schema, "name": name}
+                manifest["sources"][f"source.{in_sql}"] = {**place, "identifier": name, "columns": {}}
+                catalog["sources"][f"source.{in_sql}"] = {"metadata": place, "columns": columns}
+                manifest["parent_map"][key].append(f"source.{in_sql}")
+    return outside
 
 
 def tests(manifest: Document, run_results: Document) -> list[Document]:

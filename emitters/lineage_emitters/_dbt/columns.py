@@ -12,6 +12,17 @@ from lineage_emitters._dbt.artifacts import Document
 Edges = Mapping[str, Sequence[tuple[str, str]]]
 _UNION = re.compile(r"\bunion\b", re.IGNORECASE)
 _STAR = re.compile(r"(\bselect|\bdistinct|[,.])\s*\*", re.IGNORECASE)
+_QUOTED = re.compile(r"""'[^']*'|"[^"]*\"""")
+# PostgreSQL spells keywords in capitals, so a name after a name is an alias. A number ends a type.
+_MISREAD = re.compile(r"\bLATERAL\b|\.\*|[a-z0-9_)] [a-z_]\w*\(\D|\) AS [A-Z ]*\(")
+
+
+def misleads_parser(sql: str) -> bool:
+    """Tell whether a query, as PostgreSQL spells it, has a part for which the parser gives wrong sources.
+
+    These are a lateral join, a function as a table, a whole row as a value, and a list of new column names.
+    """
+    return bool(_MISREAD.search(_QUOTED.sub("x", sql)))
 
 
 def columns_by_table(catalog: Document) -> dict[str, set[str]]:

@@ -1,6 +1,7 @@
 """Send the events of dbt's OpenLineage integration, below one run that has the pipeline's name."""
 
 import os
+from collections.abc import Mapping
 from typing import Any
 
 from openlineage.client import OpenLineageClient
@@ -10,8 +11,8 @@ from openlineage.common.provider.dbt import DbtLocalArtifactProcessor, ParentRun
 from openlineage.common.provider.dbt.utils import PRODUCER
 from openlineage.dbt import dbt_run_event
 
-from lineage_emitters._dbt.artifacts import Artifacts, Document, mend, message_of, stores_failures
-from lineage_emitters._dbt.columns import columns_by_table, credible_columns
+from lineage_emitters._dbt.artifacts import Artifacts, Document, Reading, mend, message_of, stores_failures
+from lineage_emitters._dbt.columns import columns_by_table, credible_columns, misleads_parser
 
 _ASSERTIONS = "dataQualityAssertions"
 
@@ -36,7 +37,7 @@ class Reporter:
     def end(self, error: str) -> None:
         self._emit(self._event(RunState.FAIL if error else RunState.COMPLETE), error)
 
-    def report(self, artifacts: Artifacts) -> None:
+    def report(self, artifacts: Artifacts, readings: Mapping[str, Reading]) -> None:
         job, namespace = self._job, self._namespace
         mend(artifacts)
         processor = _Processor(job["project"], profile_name="lab", producer=PRODUCER, job_namespace=namespace)
@@ -50,6 +51,10 @@ class Reporter:
         for event in processor.parse().events():
             node, has_ended = event.job.facets["dbt_node"], event.eventType != RunState.START
             if event.job.facets["jobType"].jobType != "TEST":
+                reading = readings.get(node.unique_id)
+                if not reading or misleads_parser(reading.sql):
+                    for output in event.outputs:
+                        output.facets.pop("columnLineage", None)
                 _keep_credible_columns(event, known, profile["dbname"])
                 # The integration says that a model has failed, but not why.
                 error = f"{node.original_file_path}: {message_of(results[node.unique_id])}"

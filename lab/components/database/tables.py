@@ -24,6 +24,14 @@ def version_of(endpoints: Endpoints, name: str) -> str:
         return connection.run(sql.version_query(table))[0][0] if table else "absent"
 
 
+def first_absent(endpoints: Endpoints, names: Sequence[str]) -> str | None:
+    """Return one of these tables and views, which are named as in SQL, that does not exist."""
+    absent = "SELECT min(name) FROM unnest(CAST(:names AS text[])) AS name WHERE to_regclass(name) IS NULL"
+    with connected(endpoints) as connection:
+        name: str | None = connection.run(absent, names=list(names))[0][0]
+    return name
+
+
 class Table:
     """Each method opens a connection of its own, so none outlives a restart of the server."""
 

@@ -46,11 +46,13 @@ class DbtEngine(Engine[DbtPipeline]):
         return results.checks(run.name) if results else []
 
     def outdated(self, context: Context, run: RunRef) -> str | None:
-        from lab.components.database.tables import version_of
+        from lab.components.database.tables import first_absent, version_of
 
         results = read_results(context.home, run.name, run.id)
         if results is None:
             return "the results of its tests are gone"
+        if gone := first_absent(context.endpoints, results.built):
+            return f"{gone}, which it built, is gone"
         changed = [
             name for name, was in results.sources.items() if version_of(context.endpoints, name) != was
         ]

@@ -34,7 +34,7 @@ class DbtPipeline(Pipeline, frozen=True, tag="dbt"):
         """Name only what dbt reads, since the project's folder may hold the whole lab."""
         project = folder / self.project
         settings = _settings(project / PROJECT_FILE)
-        names = [PROJECT_FILE, "selectors.yml"]
+        names = [PROJECT_FILE, "selectors.yml", ".dbtignore"]
         for key, default in _FOLDERS.items():
             given = settings.get(key, default)
             names += map(str, given if isinstance(given, list) else [given])

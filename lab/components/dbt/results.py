@@ -28,6 +28,8 @@ class Results(msgspec.Struct, frozen=True):
     tests: tuple[Outcome, ...]
     # The version that each source had before the build, by its name in SQL.
     sources: dict[str, str]
+    # The tables and views that the build has left.
+    built: tuple[str, ...] = ()
 
     def checks(self, pipeline: str) -> list[Check]:
         """Only a test that ran and found nothing has passed."""
