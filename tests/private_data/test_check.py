@@ -208,3 +208,7 @@ def test_without_evidence_it_is_skipped_and_says_why(datasets, reason):
 def test_a_dataset_that_cannot_be_read_fails_and_its_error_is_not_quoted(error, reason):
     for name, check in (("mart", check_of({"n": [1]}, error)), ("people", check_of(people=[error]))):
         assert check.status == "failed" and check.detail.startswith(f"{name} could not be read: {reason}")
+
+
+def test_a_dataset_that_does_not_exist_is_not_passed_off_as_searched():
+    assert "; not there to search: mart;" in check_of().detail

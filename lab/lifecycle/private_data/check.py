@@ -64,6 +64,8 @@ def _check(reference: str, search: Search) -> Check:
         f"searched {count(search.rows, 'row')} of {listed(search.targets)} "
         f"for {count(search.values, 'distinct value')}, and found none"
     )
+    if search.absent:
+        detail += f"; not there to search: {listed(search.absent)}"
     if search.too_short:
         detail += f"; too short to search for: {search.too_short:,}"
     return Check(name, "passed", detail)

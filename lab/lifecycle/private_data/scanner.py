@@ -27,7 +27,11 @@ def run_searches(searches: Sequence[Search], datasets: Mapping[str, Store[Any]])
         for name, store in datasets.items():
             if concerned := [each for each in searches if each.values and name in each.targets]:
                 with _noting_failure(name, concerned):
-                    for batch in store.scan() if store.exists() else ():
+                    if not store.exists():
+                        for search in concerned:
+                            search.absent.append(name)
+                        continue
+                    for batch in store.scan():
                         for search in concerned:
                             scanner.search(search, name, batch)
 

@@ -19,5 +19,7 @@ class Search:
     rows: int = 0
     # The number of rows with a value, by dataset and column.
     found: Counter[tuple[str, str]] = field(default_factory=Counter)
+    # The targets that do not exist, as when a name is misspelt.
+    absent: list[str] = field(default_factory=list)
     # The reason, by dataset.
     unreadable: dict[str, str] = field(default_factory=dict)
