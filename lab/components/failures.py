@@ -27,7 +27,7 @@ def require_success(context: Context, name: str, run_process: Callable[[], int])
     """Run a pipeline's process, and return the end of what it printed. Raise that if it fails."""
     start = log_size(context.log(name))
     exit_code = run_process()
-    said = own_error(read_tail(context.log(name), start))
+    said = own_error(context.endpoints.hide_secrets(read_tail(context.log(name), start)))
     if exit_code != 0:
         raise JobFailedError(name, said or f"Exit code {exit_code}.")
     return said

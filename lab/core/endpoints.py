@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from urllib.parse import quote
 
 from lab.core.access import Access
 
@@ -10,6 +11,8 @@ OWN_CREDENTIAL = "lineage-lab"
 LINEAGE_VARIABLES = ("OPENLINEAGE_URL", "OPENLINEAGE_NAMESPACE")
 JOURNAL_TOKEN_VARIABLE = "LAB_JOURNAL_TOKEN"
 _TOKEN_VARIABLES = (JOURNAL_TOKEN_VARIABLE, "OPENLINEAGE__TRANSPORT__AUTH__API_KEY")
+# A shorter text turns up by chance, and hiding it there would give it away.
+_SHORTEST_SECRET = 6
 
 
 @dataclass(frozen=True)
@@ -65,3 +68,12 @@ class Endpoints:
         """Return the part of `environment` that holds no secret."""
         secrets = {*_TOKEN_VARIABLES, *(name for each in self.by_component.values() for name in each.secrets)}
         return {name: value for name, value in self.environment().items() if name not in secrets}
+
+    def hide_secrets(self, text: str) -> str:
+        """Return a job's words without the credentials that the lab has given it."""
+        public = self.public_environment()
+        secrets = [value for name, value in self.environment().items() if name not in public]
+        for secret in sorted(secrets, key=len, reverse=True):
+            if len(secret) >= _SHORTEST_SECRET:
+                text = text.replace(secret, "***").replace(quote(secret, safe=""), "***")
+        return text

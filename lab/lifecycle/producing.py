@@ -114,7 +114,7 @@ def _send(session: Session, runner: Runner, start: Transition) -> None:
     variables |= {"LAB_BATCH_RESUMED": "1"} if batch.resumed else {}
     log_start = log_size(context.log(name))
     exit_code = run_command(context, name, pipeline, batch.arguments, variables)
-    said = read_tail(context.log(name), log_start)
+    said = context.endpoints.hide_secrets(read_tail(context.log(name), log_start))
     end = (
         JobStatus("FAILED", own_error(said) or f"Exit code {exit_code}.")
         if exit_code
