@@ -262,6 +262,10 @@ class Engine(ABC, Generic[P]):
     def input_version(self, context: Context, run: RunRef, pipeline: P) -> InputVersion:
         return InputVersion()
 
+    def missed_input(self, context: Context, run: RunRef, pipeline: P) -> str | None:
+        """Name input that a stream which has caught up will never read, and the remedy."""
+        return None
+
     def blind_spot(self, context: Context, run: RunRef, pipeline: P) -> str | None:
         """Say why the lab cannot see how far a streaming job has got, or return None if it can."""
         return None

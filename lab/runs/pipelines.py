@@ -55,10 +55,15 @@ class Pipelines:
         if change := code_change(run, wanted, ignored=files.data_groups()):
             return f"{name} is stale: {change} since it started. {remedy}"
         try:
-            self.streams.settle(name, self._lab.file.pipelines)
+            # What seems missed the first time may have arrived after the stream had caught up.
+            for _ in range(2):
+                self.streams.settle(name, self._lab.file.pipelines)
+                engine, pipeline = self._lab.engine_of(name), self._lab.file.pipelines[name]
+                if not (missed := engine.missed_input(self._context, run.ref(name), pipeline)):
+                    return None
         except (JobFailedError, DeadlineError) as error:
             return str(error)
-        return None
+        return f"{name} misses input: {missed}"
 
     def blind_spot(self, name: str) -> str | None:
         """Say so if the pipeline is a running stream whose progress its engine cannot see."""

@@ -4,8 +4,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from lab.components.connect import debezium, iceberg_sink
+from lab.components.connect import debezium, iceberg_sink, missed_tables
 from lab.components.database.connection import query
+from lab.components.database.store import SqlTableSpec
 from lab.core.engine import RunRef
 from lab.core.store import Record
 from tests.components.database_server import running_database
@@ -115,3 +116,27 @@ def test_a_snapshot_is_awaited_though_the_log_holds_nothing(database, source):
     assert "taking its snapshot" in backlog.remaining()
     source.offset["snapshot_completed"] = True
     assert backlog.remaining() is None
+
+
+@pytest.mark.stack
+def test_a_table_of_which_debezium_hears_nothing_is_named(database, source):
+    context = context_of(source.kafka, database)
+    datasets = {name: SqlTableSpec(sql_table=name) for name in ("staff", "notes", "not_yet")}
+    context.lab = SimpleNamespace(file=SimpleNamespace(datasets=datasets))
+    settings = {"publication.name": SLOT, "topic.prefix": "cdc", "table.include.list": "public.staff"}
+
+    def missed(*reads, **more):
+        return missed_tables.first_missed(context, reads, settings | more)
+
+    sent = source.kafka.records["cdc.public.staff", 0] = []
+    query(database, "TRUNCATE staff")
+    assert missed("staff", "not_yet") is None
+    assert "does not capture public.notes" in missed("staff", "notes")
+    query(database, "INSERT INTO staff VALUES (1)")
+    assert "public.staff has rows that no snapshot has sent" in missed()
+    assert missed(transforms="route") is None
+    assert missed(**{"snapshot.mode": "no_data"}) is None
+    sent.append(b"row")
+    assert missed() is None
+    query(database, "DROP TABLE staff; CREATE TABLE staff (id int PRIMARY KEY)")
+    assert "public.staff is not in its publication" in missed()

@@ -13,7 +13,7 @@ from lab.core.waiting import NotYet, wait_for
 _OBJECT_IN_USE = "55006"
 _RELEASE_TIMEOUT_S = 30
 # In these modes the rows that a table has at the start are not sent.
-_WITHOUT_ROWS = ("no_data", "never")
+WITHOUT_ROWS = ("no_data", "never")
 
 
 def slot_of(connector: str) -> str:
@@ -104,7 +104,7 @@ class LogBacklog(Backlog):
     def __init__(self, context: Context, settings: Mapping[str, str], ask: Callable[[str], Any]) -> None:
         self._context, self._settings, self._ask = context, settings, ask
         self._slot, self._publication = settings["slot.name"], settings["publication.name"]
-        self._sends_rows = settings.get("snapshot.mode") not in _WITHOUT_ROWS
+        self._sends_rows = settings.get("snapshot.mode") not in WITHOUT_ROWS
         self._last_commit: int | None = None
         self._written: Offsets | None = None
 

@@ -3,7 +3,7 @@
 import functools
 from typing import Any
 
-from lab.components.connect import debezium, iceberg_sink, lineage
+from lab.components.connect import debezium, iceberg_sink, lineage, missed_tables
 from lab.components.connect.cluster import connector_name, for_cluster
 from lab.components.connect.pipeline import ICEBERG_SINK, ConnectPipeline
 from lab.components.connect.settings import settings_of
@@ -149,6 +149,11 @@ class ConnectEngine(ConsumerEngine[ConnectPipeline]):
         if pipeline.is_sink:
             return None
         return "it is a source connector, and its input has no end that the lab knows"
+
+    def missed_input(self, context: Context, run: RunRef, pipeline: ConnectPipeline) -> str | None:
+        if not pipeline.captures_changes or self.blind_spot(context, run, pipeline):
+            return None
+        return missed_tables.first_missed(context, pipeline.reads, settings_of(context, run, pipeline))
 
     def input_version(self, context: Context, run: RunRef, pipeline: ConnectPipeline) -> InputVersion:
         if not pipeline.captures_changes:

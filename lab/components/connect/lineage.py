@@ -22,6 +22,12 @@ _DEBEZIUM = re.compile(r"io\.debezium\.connector\.(\w+)\.")
 _DATABASES = {"postgresql": ("postgres", "5432"), "mysql": ("mysql", "3306"), "sqlserver": ("mssql", "1433")}
 
 
+def only_reports(settings: Mapping[str, str]) -> bool:
+    """Tell whether the connector has no transform that could drop a record or change its topic."""
+    chain = settings.get("transforms", "").replace(",", " ").split()
+    return all(settings.get(f"transforms.{each}.type") in (_TRANSFORM, _INPUT_TRANSFORM) for each in chain)
+
+
 def _prefixes(settings: Mapping[str, object]) -> list[str]:
     return [key.removesuffix("type") for key, value in settings.items() if value == _TRANSFORM]
 
@@ -120,7 +126,7 @@ def _still_captured(journal: "JournalClient", run_id: str, settings: Mapping[str
                 latest[side][dataset["name"]] = {
                     key: dataset.get(key) for key in ("namespace", "name", "facets")
                 }
-    inputs = {name: each for name, each in latest["inputs"].items() if _is_captured(name, settings)}
+    inputs = {name: each for name, each in latest["inputs"].items() if is_captured(name, settings)}
     outputs = [
         each
         for each in latest["outputs"].values()
@@ -129,7 +135,7 @@ def _still_captured(journal: "JournalClient", run_id: str, settings: Mapping[str
     return {"inputs": list(inputs.values()), "outputs": outputs}
 
 
-def _is_captured(name: str, settings: Mapping[str, str]) -> bool:
+def is_captured(name: str, settings: Mapping[str, str]) -> bool:
     *_, schema, table = ["", *name.split(".")]
 
     def listed(key: str, text: str) -> bool:
