@@ -195,11 +195,10 @@ class FakeLab(World):
                 for name, each in self.incarnations.items()
             }
 
+        runtime = SimpleNamespace(instances=instances, config_folder=self.home.path.joinpath)
         lab = read_lab(self.folder / "lab.yaml", self.components)
         endpoints = Endpoints("lab", {"journal": Endpoint("http://127.0.0.1:1")})
-        context = Context(
-            lab, self.home.path, SimpleNamespace(instances=instances), endpoints, {}, 1, self.progress
-        )
+        context = Context(lab, self.home.path, runtime, endpoints, {}, 1, self.progress)
         return Session(
             None, self.home, SimpleNamespace(services=self.incarnations, servers_of=lambda name: []), context
         )
