@@ -86,8 +86,8 @@ def committed_offset(ask: Callable[[str], Any], settings: Mapping[str, str]) -> 
     """Return the offset of the connector's last record in Connect. It is empty before the first."""
     stored = (ask("/offsets") or {}).get("offsets", ())
     # Under another prefix it starts afresh.
-    own = (each for each in stored if each["partition"].get("server") == settings["topic.prefix"])
-    return next(own, {}).get("offset") or {}
+    own = (each["offset"] for each in stored if each["partition"].get("server") == settings["topic.prefix"])
+    return next(own, None) or {}
 
 
 def position_of(offset: Mapping[str, Any]) -> int:
