@@ -256,6 +256,15 @@ def test_a_file_that_cannot_be_read_is_not_blamed_on_the_catalog(tmp_path, harm,
         table.values("id")
 
 
+def test_a_damaged_page_is_not_blamed_on_the_object_store(tmp_path):
+    table = Writer(tmp_path)
+    table.commit(table.data([{"id": 1}]))
+    path = next(tmp_path.glob("*.parquet"))
+    path.write_bytes(b"PAR1" + b"\xff" * 20 + path.read_bytes()[24:])
+    with pytest.raises(UnreadableError, match=r"is damaged.*OSError"):
+        table.values("id")
+
+
 def test_a_format_that_the_lab_cannot_read_is_named(tmp_path):
     table = Writer(tmp_path)
     (tmp_path / "rows.avro").write_bytes(b"Obj\x01")

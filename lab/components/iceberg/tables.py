@@ -173,11 +173,11 @@ class Tables:
         except FileNotFoundError:
             cause = f"A file that the table {table} lists is missing from the object store."
             raise UnreadableError(cause, "`lab reset` empties the table.") from None
-        except OSError as error:
-            raise ServiceError(
-                f"The S3 store at {self._s3_url} failed: {error}", "See `lab status`."
-            ) from None
-        except (ArrowException, EOFError) as error:
+        except (ArrowException, EOFError, OSError) as error:
+            # Arrow raises a plain OSError both for a failed request and for a page that does not decode.
+            if "AWS Error" in str(error):
+                cause = f"The S3 store at {self._s3_url} failed: {error}"
+                raise ServiceError(cause, "See `lab status`.") from None
             # Its text may quote a value.
             cause = f"A file of the table {table} is damaged, or has other types ({type(error).__name__})."
             raise UnreadableError(cause, "`lab reset` empties the table.") from None
