@@ -34,7 +34,7 @@ class Cluster(Outside, frozen=True):
     checkpoints: str = ""
 
     def container_obstacle(self) -> str | None:
-        return "only the native runtime submits jobs to a cluster"
+        return "they submit no jobs to a cluster"
 
     @property
     def endpoint(self) -> Endpoint:

@@ -105,18 +105,28 @@ def guarded_kafka(folder):
         [*keytool, "-exportcert", "-rfc", "-file", "ca.pem"], cwd=folder, check=True, capture_output=True
     )
     login = f'org.apache.kafka.common.security.plain.PlainLoginModule required user_lab="{PASSWORD}";'
+    listeners = {name.upper(): f"127.0.0.1:{port}" for name, port in ports.items()}
     settings = {
-        "process.roles": "broker,controller",
-        "node.id": 1,
-        "controller.quorum.voters": f"1@127.0.0.1:{ports['controller']}",
-        "controller.listener.names": "CONTROLLER",
-        "inter.broker.listener.name": "BROKERS",
-        "listeners": ",".join(f"{name.upper()}://127.0.0.1:{port}" for name, port in ports.items()),
         "listener.security.protocol.map": "CLIENTS:SASL_SSL,BROKERS:PLAINTEXT,CONTROLLER:PLAINTEXT",
         "sasl.enabled.mechanisms": "PLAIN",
         "listener.name.clients.plain.sasl.jaas.config": login,
         "ssl.keystore.location": "broker.p12",
         "ssl.keystore.password": "unguarded",
+    }
+    with _running(folder, {"kafka": kafka_command(folder, listeners, settings)}, ports["clients"]):
+        yield listeners["CLIENTS"], folder / "ca.pem"
+
+
+def kafka_command(folder, listeners, own_settings):
+    """Format a broker's storage in `folder`, and return the command that starts it there."""
+    cache = _cache("kafka")
+    settings = own_settings | {
+        "process.roles": "broker,controller",
+        "node.id": 1,
+        "controller.quorum.voters": f"1@{listeners['CONTROLLER']}",
+        "controller.listener.names": "CONTROLLER",
+        "inter.broker.listener.name": "BROKERS",
+        "listeners": ",".join(f"{name}://{address}" for name, address in listeners.items()),
         "log.dirs": "log",
         "offsets.topic.replication.factor": 1,
         "offsets.topic.num.partitions": 1,
@@ -136,5 +146,4 @@ def guarded_kafka(folder):
         "kafka.properties",
     ]
     subprocess.run([*java, *formatting], cwd=folder, check=True, capture_output=True, env=os.environ)
-    with _running(folder, {"kafka": [*java, "kafka.Kafka", "kafka.properties"]}, ports["clients"]):
-        yield f"127.0.0.1:{ports['clients']}", folder / "ca.pem"
+    return [*java, "kafka.Kafka", "kafka.properties"]
