@@ -17,8 +17,6 @@ import msgspec
 from lab.artifacts.repository import Connection, RefusedError, Repository, TransferError
 from lab.core.errors import InputError
 
-# There is no default: name a mirror.
-_DEFAULT_REGISTRY = ""
 _MANIFEST_TYPES = (
     "application/vnd.oci.image.index.v1+json",
     "application/vnd.oci.image.manifest.v1+json",
@@ -63,7 +61,7 @@ class _Grant(msgspec.Struct, frozen=True):
 
 def user_registry(mirror: str | None) -> Repository:
     """Return the mirror, or else the first in Docker's own settings, or else Docker Hub."""
-    url = (mirror or _dockers_mirror() or _DEFAULT_REGISTRY).strip().rstrip("/")
+    url = (mirror or _dockers_mirror() or _docker_hub()).strip().rstrip("/")
     try:
         parts = urlsplit(url if "://" in url else f"https://{url}")
         origin = httpx.URL(parts.geturl())
@@ -80,6 +78,13 @@ def user_registry(mirror: str | None) -> Repository:
         credentials=_Login(origin, login),
         accept=", ".join((*_MANIFEST_TYPES, "*/*")),
     )
+
+
+def _docker_hub() -> str:
+    """Take the address from the ORAS client, since this project holds no registry's host."""
+    from oras.defaults import registry
+
+    return "{scheme}://{host}".format_map(registry.default_v2_registry)
 
 
 def _dockers_mirror() -> str | None:

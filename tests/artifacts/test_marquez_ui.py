@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 import tarfile
 import zipfile
 from pathlib import Path
@@ -217,7 +218,7 @@ def test_the_ways_to_spell_a_mirror(mirror, url):
     assert registry.user_registry(mirror).url == url
 
 
-def test_dockers_own_mirror_is_the_default(server):
+def test_dockers_own_mirror_is_the_default(server, monkeypatch):
     settings = Path.home() / ".docker" / "daemon.json"
     settings.parent.mkdir()
     settings.write_text(f'\ufeff{{"debug": true,\r\n"registry-mirrors": ["{server.url}/"]}}')
@@ -225,6 +226,10 @@ def test_dockers_own_mirror_is_the_default(server):
     settings.write_text('{"registry-mirrors": [')
     with pytest.raises(InputError, match=r"daemon\.json"):
         registry.user_registry(None)
+    settings.write_text("{}")
+    monkeypatch.setattr(registry, "_SYSTEM_DAEMON_FILE", settings)
+    # Only the address is made: nothing is asked of it.
+    assert re.fullmatch(r"https://[\w.-]+/v2", registry.user_registry(None).url)
 
 
 def test_a_folder_replaces_the_download(server, monkeypatch, tmp_path):
