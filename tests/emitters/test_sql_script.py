@@ -166,3 +166,11 @@ def test_an_error_names_the_line_and_neither_options_nor_values():
         "No source.",
         "At line 3, column 8: '${env:KEY}' is not ${env:N} or 31",
     ]
+
+
+def test_a_checkpoint_that_no_longer_fits_is_blamed_on_the_edit_and_not_on_a_statement():
+    [statement] = split_statements("INSERT INTO t VALUES (1)")
+    trace = "Caused by: java.lang.IllegalStateException: Cannot map checkpoint/savepoint state for operator 7"
+    cause, remedy = describe("job.sql", statement, trace, {}).splitlines()
+    assert cause.startswith("job.sql now compiles to other operators")
+    assert "`lab reset`" in remedy

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from lineage_emitters._sql.statements import Statement
 
-_CLASS_NAME = re.compile(r"^(?:[\w$]+\.)+[\w$]*(?:Exception|Error)\b:? ?")
+_CLASS_NAME = re.compile(r"^(?:(?:[\w$]+\.)+[\w$]*(?:Exception|Error)\b:? ?)+")
 # What follows these is a table's options with their values, or all that the grammar allows.
 _LISTINGS = re.compile(r"\n\s*(?:Table options are:|Catalog options are:|Was expecting one of:).*", re.DOTALL)
 _POSITION = re.compile(r"\bline (\d+), column \d+")
@@ -14,6 +14,11 @@ _LONGEST_CAUSE = 600
 
 def describe(file: str, statement: Statement, trace: str, variables: Mapping[str, str]) -> str:
     """Word the error, given as the Java stack trace that PyFlink's errors print as."""
+    if "Cannot map checkpoint/savepoint state" in trace:
+        return (
+            f"{file} now compiles to other operators, so the job cannot resume from its checkpoint.\n"
+            "Undo the edit, or start from the beginning with `lab reset` and `lab up`."
+        )
     causes: list[str] = []
     for part in _without_values(trace, variables).split("\nCaused by: "):
         message = re.sub(r"^An error occurred while calling \S+\n: ", "", part.partition("\n\tat ")[0])
