@@ -1,5 +1,6 @@
 """Hand the data checks' results to the live page, and take them back when the data may change."""
 
+import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
@@ -7,9 +8,20 @@ from msgspec.structs import replace
 
 from lab.core.checks import Check
 from lab.lifecycle.home import write_versioned
+from lab.lifecycle.lineage import lineage_in
 from lab.lifecycle.session import Session
 from lab.lineage.model.graph import Graph
 from lab.web.data_results import RESULTS_FILE, DataResults, read_results
+
+
+def begin_checks(session: Session) -> DataResults:
+    events = lineage_in(session.settings, session.home.state).journal.status().events
+    return DataResults(time_s=time.time(), events=events)
+
+
+def were_outdated(session: Session) -> bool:
+    results = read_results(_path(session))
+    return bool(results and results.outdated)
 
 
 def show_checks(

@@ -1,7 +1,6 @@
 """`lab up` brings a lab to its verified state, from whatever state it is in."""
 
 import os
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,7 +8,7 @@ import msgspec
 
 from lab.artifacts.fetching import fetch
 from lab.artifacts.pins import digest_of
-from lab.core.checks import Check, Verdict
+from lab.core.checks import Verdict
 from lab.core.progress import Progress
 from lab.core.steps import Step, run_steps
 from lab.definition.lab import Lab
@@ -32,14 +31,13 @@ from lab.lifecycle.retiring import removed_pipelines, retire_pipelines, retire_s
 from lab.lifecycle.run_records import read_ledger
 from lab.lifecycle.servers import Supervisor, stop_hung_servers, stop_orphans, warm_up
 from lab.lifecycle.session import Session, host_endpoints, open_session, plan_of, runtime_of, stack_of
-from lab.lifecycle.shown_checks import outdate_checks, show_checks
+from lab.lifecycle.shown_checks import begin_checks, outdate_checks, show_checks
 from lab.lifecycle.verify import Findings, verify
 from lab.lineage.contracts.contract import load_contract
 from lab.lineage.model.graph import Graph
 from lab.runtimes.job_settings import require_variables
 from lab.runtimes.ports import assign_ports
 from lab.runtimes.stack import Stack
-from lab.web.data_results import DataResults
 
 _VERIFY_PATIENCE_S = 20
 _LONG_RUN_RECORDS = 200_000
@@ -124,10 +122,9 @@ def _up(
 
             def check() -> None:
                 progress.say("Verifying")
-                events = lineage_in(settings, home.state).journal.status().events
-                begun = DataResults(time_s=time.time(), events=events)
+                begun = begin_checks(session)
                 findings = verify(session, contract, data_checks, patience_s=_VERIFY_PATIENCE_S)
-                show_checks(session, begun, _for_the_page(findings), findings.row_counts, findings.graph)
+                show_checks(session, begun, findings.for_the_page, findings.row_counts, findings.graph)
                 _report_quality(session, findings)
                 outcomes.append(Outcome(Verdict(home.state.lineage, findings.checks), findings.graph))
 
@@ -144,13 +141,6 @@ def _warming_up_would_pay(session: Session) -> bool:
         and os.access(session.runtime.cache.root, os.W_OK)
         and not any(instance.alive for instance in session.runtime.instances().values())
     )
-
-
-def _for_the_page(findings: Findings) -> list[Check]:
-    """The page checks lineage itself. That a pipeline ran, or a seed was loaded, vouches for no data."""
-    routine = [each for each in (*findings.pipelines.values(), *findings.seeds) if each.status != "failed"]
-    left_out = {*findings.lineage, *routine}
-    return [each for each in findings.checks if each not in left_out]
 
 
 def _report_quality(session: Session, findings: Findings) -> None:

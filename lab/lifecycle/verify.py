@@ -1,5 +1,6 @@
-"""Verify a running lab: its pipelines, its lineage and its data. It only reads."""
+"""Verify a running lab: its pipelines, its lineage and its data. It changes none of them."""
 
+import contextlib
 import functools
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
@@ -25,6 +26,7 @@ from lab.lifecycle.private_data.check import check_private_data
 from lab.lifecycle.retiring import retired_jobs
 from lab.lifecycle.servers import require_running
 from lab.lifecycle.session import Session, open_session
+from lab.lifecycle.shown_checks import begin_checks, show_checks, were_outdated
 from lab.lineage.contracts.contract import Contract, load_contract
 from lab.lineage.model.graph import Graph
 from lab.lineage.model.sources import lineage_of
@@ -60,6 +62,13 @@ class Findings:
             *self.private,
         )
 
+    @property
+    def for_the_page(self) -> list[Check]:
+        """The page checks lineage itself. That a pipeline ran, or a seed was loaded, vouches for no data."""
+        routine = [each for each in (*self.pipelines.values(), *self.seeds) if each.status != "failed"]
+        left_out = {*self.lineage, *routine}
+        return [each for each in self.checks if each not in left_out]
+
 
 def verify_running(contract_path: Path | None, progress: Progress, *, sql: bool = False) -> Verdict:
     given = load_contract(contract_path) if contract_path else None
@@ -74,7 +83,16 @@ def verify_running(contract_path: Path | None, progress: Progress, *, sql: bool 
         checks: list[Check] = []
 
         def check() -> None:
-            checks.extend(verify(session, contract, data_checks, patience_s=_PATIENCE_S).checks)
+            begun = begin_checks(session)
+            findings = verify(session, contract, data_checks, patience_s=_PATIENCE_S)
+            checks.extend(findings.checks)
+            # The page has the lab's own contract, and another one's private columns are not its business.
+            if not given:
+                # Without the home's lock, a command may be changing the data right now.
+                begun = msgspec.structs.replace(begun, outdated=were_outdated(session))
+                # A home that cannot be written still gets its verdict.
+                with contextlib.suppress(OSError):
+                    show_checks(session, begun, findings.for_the_page, findings.row_counts, findings.graph)
 
         run_steps({"verify": Step(check)}, watch)
         return Verdict(session.home.state.lineage, tuple(checks))

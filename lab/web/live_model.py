@@ -121,7 +121,7 @@ class LiveModel:
 
     def _with_data(self, live: Live, results: DataResults) -> Live:
         """Of results that may be out of date, only the failures are shown."""
-        when = f"`lab up` checked the data at {moment(results.time_s)}"
+        when = f"The data was checked at {moment(results.time_s)}"
         dated = [
             (Check(check.name, check.status, f"{check.detail}\n{when}.".lstrip()), name)
             for check, name in results.checks

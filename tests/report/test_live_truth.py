@@ -140,6 +140,31 @@ def test_data_checks_are_shown_only_while_nothing_may_have_changed_the_data(lab,
     assert shown() == ([], True)
 
 
+def test_what_lab_verify_fails_is_failed_on_the_page_until_it_passes(lab, tmp_path):
+    pipelines = {"quiet": {"engine": "command", "run": ["python", "quiet.py"]}}
+    (tmp_path / "lab.yaml").write_text(
+        json.dumps({"version": 1, "checks": "checks.py", "pipelines": pipelines})
+    )
+    (tmp_path / "quiet.py").write_text("pass")
+    (tmp_path / "checks.py").write_text("def check_total(data): pass")
+    lab.cli("up", "--file", tmp_path / "lab.yaml", "--lineage", "journal")
+    url = lab.env()["OPENLINEAGE_URL"]
+
+    def shown_after_verify(exit_code):
+        lab.cli("verify", exit_code=exit_code)
+        return {each["name"]: each["status"] for each in model_of(url)["checks"]}
+
+    (tmp_path / "quiet.py").write_text("print()")
+    (tmp_path / "checks.py").write_text("def check_total(data): assert False")
+    assert shown_after_verify(1) == {"pipeline.quiet": "failed", "data.total": "failed"}
+    (tmp_path / "quiet.py").write_text("pass")
+    (tmp_path / "checks.py").write_text("def check_total(data): pass")
+    assert shown_after_verify(0) == {"data.total": "passed"}
+    lab.cli("run", "quiet")
+    assert shown_after_verify(0) == {}
+    assert model_of(url)["dataUnchecked"]
+
+
 def test_row_counts_go_with_the_checks_and_an_old_failure_stays(tmp_path):
     lake = Name(graphs.WAREHOUSE, "shop/orders")
     checks = (

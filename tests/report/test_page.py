@@ -76,6 +76,21 @@ def test_a_listener_that_only_sends_heartbeats_did_not_capture_the_job():
     assert node(model_of([start, beat]), "table")["capture"] == "listener + by hand"
 
 
+@pytest.mark.parametrize(
+    ("folder", "job", "capture"),
+    [
+        ("templates/cdc", "lab.marts.marts.revenue.build.run", "dbt artifacts"),
+        ("templates/cdc", "enrich-orders", "query plan"),
+        ("templates/cdc", "change-orders", "by hand"),
+        ("jobs", "ingest-orders", "query plan"),
+        ("jobs", "supplier-stats", "listener + by hand"),
+    ],
+)
+def test_only_lineage_that_somebody_declared_is_captured_by_hand(folder, job, capture):
+    recording = json.loads((graphs.CONTRACT.parents[1] / folder / "recording.json").read_text())
+    assert node(model_of(recording["events"]), job)["capture"] == capture
+
+
 def test_a_dataset_has_the_events_that_name_it_by_any_alias():
     reader = graphs.event("reader", [{"namespace": "http://catalog:8181", "name": "shop.orders"}], at_s=9)
     model = model_of([*graphs.shop(), reader])

@@ -25,7 +25,7 @@ from lab.report.page.details import Details, Document
 from lab.report.page.live import Live
 from lab.report.page.marks import Marks, Remark, trouble_marks
 from lab.report.page.overlay import Overlay
-from lab.report.page.raw_events import RawEvents, capture_methods
+from lab.report.page.raw_events import RawEvents, capture_methods, emitter_of
 from lab.report.page.texts import Texts, left_out_text
 from lab.report.picture import Node, Picture, how
 from lab.report.text import STORES
@@ -280,7 +280,7 @@ class _Model:
                     "type": text(raw.event.get("eventType")) or "STATIC",
                     "time": moment(raw.time_s) if raw.time_s else "",
                     "subject": printable(owner.name.name),
-                    "capture": capture_methods({text(raw.event.get("producer"))}),
+                    "capture": capture_methods({emitter_of(raw.event)}),
                     "repairs": sorted(set(raw.repairs)),
                     "text": content,
                 }

@@ -14,9 +14,13 @@ from lab.report.picture import Node
 
 KEPT_PER_NODE = 12
 
+_OWN_EMITTER = "urn:lineage-lab:emitters"
+_OWN_PLAN_READER = f"{_OWN_EMITTER}#plan"
+_CLIENT = r"/client/(python|java)"
 _EMITTERS = {
     r"^urn:lineage-lab:connect-smt": "SMT",
-    r"^urn:lineage-lab:emitters|/client/(python|java)": "by hand",
+    f"^{_OWN_PLAN_READER}": "query plan",
+    f"^{_OWN_EMITTER}|{_CLIENT}": "by hand",
     r"^urn:lineage-lab:orchestrator": "",  # It only opens and closes the runs that others describe.
     r"/integration/(flink|spark|hive)": "listener",
     r"/integration/dbt": "dbt artifacts",
@@ -135,13 +139,23 @@ def short_label(job: Name, parents: tuple[Name, ...], engine: str) -> tuple[str,
     return (printable(application), action.replace("_", " ")) if re.fullmatch(r"[a-z0-9_]+", action) else None
 
 
+def emitter_of(event: Event) -> str:
+    """Give the `producer`, and tell the lab's two Flink emitters apart, which share theirs."""
+    producer = text(event.get("producer"))
+    # Lineage declared by hand is only added to the listener's run. The plan's reader begins and ends a run.
+    is_from_plan = "flink_job" in _facets(event, "run") and event.get("eventType") != "RUNNING"
+    return _OWN_PLAN_READER if producer == _OWN_EMITTER and is_from_plan else producer
+
+
 def _describers(event: Event) -> Iterator[str]:
+    emitter = emitter_of(event)
     if event.get("eventType") == "START":
-        yield text(event.get("producer"))
+        yield emitter
     for dataset in entries(event.get("inputs")) + entries(event.get("outputs")):
-        yield from (
-            text(mapping(facet).get("_producer")) for facet in mapping(dataset.get("facets")).values()
-        )
+        for facet in mapping(dataset.get("facets")).values():
+            signed = text(mapping(facet).get("_producer"))
+            # OpenLineage's client signs with its own name a facet that an integration left unsigned.
+            yield emitter if signed == event.get("producer") or re.search(_CLIENT, signed) else signed
 
 
 def _facets(event: Event, holder: str) -> Event:
