@@ -113,3 +113,9 @@ def test_the_real_registry_has_one_port_on_loopback_and_keeps_schemas_over_a_kil
     finally:
         runtime.stop([REGISTRY.name])
         runtime.close()
+
+
+def test_connect_starts_after_the_registry_in_labs_that_have_one(tmp_path):
+    sink = {"pipelines": {"sink": {"engine": "connect", "config": {"connector.class": "C"}}}}
+    assert stack_for(tmp_path, AVRO | sink).services["connect"].needs == ("kafka", "schema-registry")
+    assert stack_for(tmp_path, sink).services["connect"].needs == ("kafka",)

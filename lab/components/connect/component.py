@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator
+from dataclasses import replace
 
 from lab.artifacts.recipes import JavaBuild, Recipe
 from lab.components.clusters import ClusterComponent
@@ -50,7 +51,9 @@ class Connect(ClusterComponent):
             kafka_properties=tuple(getattr(outside.get("kafka"), "properties", {})),
             exactly_once=any(each.captures_changes for each in connectors.values()),
         )
-        return [worker.service()]
+        # It resumes its connectors at once, and a converter that finds no registry fails its task.
+        service = worker.service()
+        return [replace(service, needs=(*service.needs, "schema-registry"))]
 
     def recipes(self, plan: Plan | None) -> dict[str, Recipe]:
         sources = {name: CONNECTORS / name / "src" / "main" for name in OWN_PLUGINS}
