@@ -24,6 +24,11 @@ _BY_ENDING = {
     ".dot": "dot",
     ".gv": "dot",
     ".md": "markdown",
+    # No command has these, and text in such a file would pass for a broken picture.
+    ".png": "png",
+    ".jpg": "jpeg",
+    ".jpeg": "jpeg",
+    ".pdf": "pdf",
 }
 
 Command = Callable[..., Any]
@@ -44,6 +49,12 @@ def format_options(formats: Sequence[str]) -> Callable[[Command], Command]:
         @functools.wraps(command)
         def with_format(form: str | None, as_json: bool, output: Path | None, **others: Any) -> Any:
             implied = _BY_ENDING.get(output.suffix.lower()) if output else None
+            if implied and implied not in ("json", *formats) and not (form or as_json):
+                click.echo(
+                    f"warning: the output is plain text, since this command has no {implied} format. "
+                    f"--format takes {', '.join(['text', 'json', *formats])}.",
+                    err=True,
+                )
             form = "json" if as_json else form or (implied if implied in ("json", *formats) else "text")
             return command(form=form, output=output, **others)
 

@@ -72,6 +72,15 @@ def test_no_source_is_overwritten(lab, command):
     assert Path("shop.jsonl").read_bytes() == before
 
 
+@pytest.mark.parametrize(
+    ("command", "file"), [("trace", "out.png"), ("graph", "out.PDF"), ("diff", "out.svg")]
+)
+def test_an_ending_without_a_format_gets_text_and_a_warning(lab, command, file):
+    assert "the output is plain text" in lab(*COMMANDS[command], "--output", file).err
+    assert Path(file).read_text(encoding="utf-8") == lab(*COMMANDS[command]).out
+    assert "plain text" not in lab(*COMMANDS[command], "--output", "out.txt").err
+
+
 def test_a_columns_picture_holds_its_path_and_no_other(lab):
     texts = {each.text for each in ElementTree.fromstring(lab(*REVENUE, "--format", "svg").out).iter()}
     assert {"price", "revenue", "ingest-orders", "aggregation"} <= texts
