@@ -49,7 +49,7 @@ def test_its_code_is_what_dbt_reads_wherever_the_project_lies(tmp_path, project)
         return NamedFiles(lab, folder / ".lab", lab.file.pipelines["marts"]).digests() != before
 
     code = ["my sql/a.sql", "my sql/logs/b.sql", "seeds/c.csv", "macros/d.sql", "dbt_packages/e/models/f.sql"]
-    code.append(".dbtignore")
+    code += [".dbtignore", "seeds/target/g.csv", "seeds/h/logs/i j.csv"]
     assert list(filter(changes_with, [*code, "target/a.sql", "logs/dbt.log", "job.py"])) == code
 
 

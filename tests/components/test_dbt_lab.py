@@ -59,6 +59,11 @@ def test_a_project_is_built_once_and_again_when_a_source_changes(marts):
     assert_built(marts)
     assert "Running marts" not in marts.cli("up").stderr
 
+    sql(marts, "UPDATE marts.revenue SET revenue = NULL")
+    assert statuses(marts) == {"pipeline.marts": "failed", **dict.fromkeys(TESTS, "skipped")}
+    marts.up()
+    assert_built(marts)
+
     sql(marts, "UPDATE orders SET amount = -1 WHERE id = 1")
     assert statuses(marts) == {"pipeline.marts": "failed", **dict.fromkeys(TESTS, "skipped")}
     assert "marts/tests/no_refunds.sql: the test no_refunds failed" in marts.cli("up", exit_code=1).stderr

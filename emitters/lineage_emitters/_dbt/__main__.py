@@ -14,7 +14,7 @@ from dbt.cli.main import dbtRunner
 from lineage_emitters._dbt.artifacts import Artifacts, add_unnamed_sources, built_tables, errors, tests
 from lineage_emitters._dbt.readings import cursor_on, readings_of
 from lineage_emitters._dbt.reporting import Reporter
-from lineage_emitters._dbt.sources import declared_sources, source_versions
+from lineage_emitters._dbt.sources import declared_sources, source_versions, stored
 
 
 def main(job: dict[str, Any]) -> bool:
@@ -67,7 +67,8 @@ def _report(job: dict[str, Any], reporter: Reporter, artifacts: Artifacts, resul
         readings = readings_of(cursor, artifacts)
         read = add_unnamed_sources(artifacts, readings, job["database"]["dbname"])
         results["sources"] |= source_versions(cursor, read - results["sources"].keys(), job["version_query"])
-    results["built"] = built_tables(artifacts)
+        results["built"] = built_tables(artifacts)
+        results["tables"] = source_versions(cursor, stored(cursor, results["built"]), job["version_query"])
     reporter.report(artifacts, readings)
 
 

@@ -1,4 +1,4 @@
-"""Note what the project's sources hold, so that the lab can tell when the models are out of date."""
+"""Note what the project's sources and tables hold, so that the lab can tell when a build is stale."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -10,6 +10,16 @@ def declared_sources(manifest: Any) -> set[str]:
     """Name each source that a model or a test reads, as in SQL."""
     read = {each for node in manifest.nodes.values() for each in node.depends_on_nodes}
     return {source.relation_name for key, source in manifest.sources.items() if key in read}
+
+
+def stored(cursor: Any, names: list[str]) -> list[str]:
+    """Leave out the views, whose rows may differ at each reading, as with `now()`."""
+    cursor.execute(
+        "SELECT name FROM unnest(%s::text[]) AS name JOIN pg_class ON oid = to_regclass(name) "
+        "WHERE relkind IN ('r', 'p', 'm')",
+        (names,),
+    )
+    return [name for (name,) in cursor.fetchall()]
 
 
 def source_versions(cursor: Any, names: Iterable[str], query: str) -> dict[str, str]:

@@ -53,10 +53,11 @@ class DbtEngine(Engine[DbtPipeline]):
             return "the results of its tests are gone"
         if gone := first_absent(context.endpoints, results.built):
             return f"{gone}, which it built, is gone"
-        changed = [
-            name for name, was in results.sources.items() if version_of(context.endpoints, name) != was
-        ]
-        return f"its source {changed[0]} has changed since it ran" if changed else None
+        for versions, what in ((results.sources, "source"), (results.tables, "table")):
+            for name, was in versions.items():
+                if version_of(context.endpoints, name) != was:
+                    return f"its {what} {name} has changed since it ran"
+        return None
 
 
 def _launch(context: Context, run: RunRef, pipeline: DbtPipeline, site: Site) -> Launch:

@@ -37,7 +37,10 @@ class DbtPipeline(Pipeline, frozen=True, tag="dbt"):
         names = [PROJECT_FILE, "selectors.yml", ".dbtignore"]
         for key, default in _FOLDERS.items():
             given = settings.get(key, default)
-            names += map(str, given if isinstance(given, list) else [given])
+            paths = [str(each) for each in (given if isinstance(given, list) else [given])]
+            names += paths
+            if key == "seed-paths":
+                names += (str(file) for each in paths for file in _seeds_like_output(project / each))
         return [os.path.relpath(project / name, folder) for name in names]
 
     def mistakes(self, folder: Path) -> Iterator[Mistake]:
@@ -49,6 +52,12 @@ class DbtPipeline(Pipeline, frozen=True, tag="dbt"):
         for index, word in enumerate(self.args):
             if (option := as_text(word).partition("=")[0]) in _OWN_OPTIONS:
                 yield ("args", index), f"the lab sets {option} itself", "See the keys `schema` and `vars`."
+
+
+def _seeds_like_output(seeds: Path) -> list[Path]:
+    """Data in a folder named `target` or `logs` is taken for a tool's output, unless its file is named."""
+    found = (file.relative_to(seeds) for file in seeds.rglob("*.csv")) if seeds.is_dir() else ()
+    return [seeds.absolute() / each for each in sorted(found) if {"target", "logs"} & set(each.parts)]
 
 
 def _settings(file: Path) -> dict[str, Any]:

@@ -30,6 +30,8 @@ class Results(msgspec.Struct, frozen=True):
     sources: dict[str, str]
     # The tables and views that the build has left.
     built: tuple[str, ...] = ()
+    # The version that each of them, views aside, had after the build.
+    tables: dict[str, str] = {}
 
     def checks(self, pipeline: str) -> list[Check]:
         """Only a test that ran and found nothing has passed."""
