@@ -239,6 +239,10 @@ class Engine(ABC, Generic[P]):
         """Free what an unloaded job holds in other servers. Its own may have left the lab by now."""
         return
 
+    def release_by_hand(self, own: "Endpoints", run: RunRef) -> str | None:
+        """Say how to free what the job may hold beyond the lab's `own` servers, if it may hold anything."""
+        return None
+
     def forget(self, context: Context, run: RunRef) -> None:
         """Delete a stopped job's place in its input, so that the next run starts from the beginning."""
         return

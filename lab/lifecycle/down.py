@@ -11,6 +11,7 @@ from lab.lifecycle import register, strays
 from lab.lifecycle.backend_ui import stop_ui
 from lab.lifecycle.health import hung_servers
 from lab.lifecycle.home import PROOF_LOCK_FILE, DamagedError, Home, replay_settings, scratch_settings
+from lab.lifecycle.leftovers import release_leftovers
 from lab.lifecycle.lineage import await_relay
 from lab.lifecycle.moving import follow_move, shares_data
 from lab.lifecycle.origin import is_copy
@@ -37,7 +38,8 @@ def down(settings: Settings, progress: Progress, *, purge: bool) -> bool:
     if state is None:
         return _down_without_state(settings, progress, purge=purge) or had_replay
     with home.locked(progress):
-        if is_copy(home, state) and shares_data(home, state):
+        copied = is_copy(home, state)
+        if copied and shares_data(home, state):
             if purge:
                 home.delete()
             return True
@@ -45,6 +47,9 @@ def down(settings: Settings, progress: Progress, *, purge: bool) -> bool:
         _stop(settings, home, progress, purge=purge)
         entry = register.Entry(str(home.path), state.id, state.runtime)
         if purge:
+            # What a copy's jobs hold elsewhere is the original's.
+            if not copied:
+                release_leftovers(settings, home.state, progress)
             runtime_of(settings, state).purge()
             home.delete()
             register.remove(entry)

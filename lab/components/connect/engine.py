@@ -143,6 +143,15 @@ class ConnectEngine(ConsumerEngine[ConnectPipeline]):
         if endpoints.url("database"):
             debezium.drop_slot(endpoints, self.label(endpoints, run))
 
+    def release_by_hand(self, own: Endpoints, run: RunRef) -> str | None:
+        if own.url("database"):
+            return None
+        name = debezium.slot_of(self.label(own, run))
+        return (
+            "If it captured an outside database, its slot keeps the log there from being recycled. "
+            f"Run there: SELECT pg_drop_replication_slot('{name}'); DROP PUBLICATION IF EXISTS {name};"
+        )
+
     def blind_spot(self, context: Context, run: RunRef, pipeline: ConnectPipeline) -> str | None:
         if pipeline.captures_changes:
             return debezium.blind_spot(settings_of(context, run, pipeline))
