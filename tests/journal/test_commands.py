@@ -87,7 +87,7 @@ def test_bad_usage_exits_2_and_changes_nothing(arguments, cause, tmp_path):
 def test_a_taken_port_exits_3(tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         result = lab("journal", "--port", str(taken.getsockname()[1]), cwd=tmp_path)
-    assert (result.returncode, "another port" in result.stderr) == (3, True)
+    assert (result.returncode, "Choose a free port" in result.stderr) == (3, True)
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="sends SIGINT")

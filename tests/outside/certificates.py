@@ -13,7 +13,9 @@ def _openssl(folder, *arguments):
 def make_certificates(folder, address):
     """Write ca.pem, server.pem and client.pem, each with its .key, and server.p12 for Java."""
     folder.mkdir()
-    _openssl(folder, "req", "-x509", *_KEY, "-subj", "/CN=ca", "-keyout", "ca.key", "-out", "ca.pem")
+    # From 3.13, Python refuses a CA that does not state its key usage.
+    authority = ("-subj", "/CN=ca", "-addext", "keyUsage=critical,keyCertSign")
+    _openssl(folder, "req", "-x509", *_KEY, *authority, "-keyout", "ca.key", "-out", "ca.pem")
     for name in ("server", "client"):
         _openssl(
             folder,
