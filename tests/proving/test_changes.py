@@ -4,7 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lab.core.columns import Tabular
 from lab.core.errors import InputError
+from lab.core.store import Record
 from lab.definition.proving import Change
 from lab.experiments.proving import samples
 from lab.experiments.proving.changes import changed, reformatted
@@ -112,3 +114,25 @@ def test_a_sample_beyond_the_limit_is_refused(tmp_path, monkeypatch):
     (tmp_path / "sample.jsonl").write_text("{}\n" * 3)
     with pytest.raises(InputError, match="more than 2 rows"):
         samples.sample_in_file(tmp_path / "sample.jsonl")
+
+
+@pytest.mark.parametrize(
+    ("record", "change", "words"),
+    [
+        ('{"a": "one"}', "{add: 1}", "line 6: the values of a are not all of its declared type"),
+        ('{"a": 1}', "{add: 0.5}", "line 7: this gives a values that are not of its type"),
+        ('{"a": 1}', "{values: [null]}", "line 7: this gives a values that are not of its type"),
+    ],
+)
+def test_values_that_a_table_cannot_take_exit_2_before_anything_starts(tmp_path, record, change, words):
+    table = LAB.replace("{topic: in}", "{table: a.in, columns: {a: long}, key: [a]}")
+    (tmp_path / "lab.yaml").write_text(table.replace("{add: 1}", change))
+    (tmp_path / "sample.jsonl").write_text(record)
+    assert words in Lab(tmp_path / "home").cli("prove", "--file", tmp_path / "lab.yaml", exit_code=2).stderr
+
+
+def test_a_key_column_changes_in_the_key_of_a_record_too():
+    place = Record(1, 0, 5, b'{"a":1}', None)
+    sample = samples.Sample([b'{"a":1}'], [place], Tabular(columns={"a": "long"}, key=("a",)))
+    after = sample.with_change("a", Change(add=2))
+    assert (after.values, after.places) == ([b'{"a":3}'], [place._replace(key=b'{"a":3}')])

@@ -279,3 +279,8 @@ def test_a_pipeline_is_spared_only_if_the_data_agrees_with_its_reads(tmp_path, c
     proof = lab.prove(["orders"])
     assert unproven(proof) == ({("orders.amount", "names.most"): "missing"} if cheats else {})
     assert (lab.runs["names"] < lab.runs["copy"]) is not cheats
+
+
+def test_a_lab_with_no_output_to_compare_ends_after_one_run(tmp_path):
+    lab = MemoryLab(tmp_path, {"in": PEOPLE})
+    assert (lab.prove().ok, len(lab.said)) == (False, 1)

@@ -66,3 +66,14 @@ def test_a_produced_folder_needs_no_section(tmp_path):
     proof = json.loads(Lab(tmp_path / "home").cli("prove", *arguments, exit_code=1).stdout)
     assert blamed(proof) == {("add-up", "note", "longest_note", False)}
     assert proof["chosen"]["keys"] == {"totals": ["country"]}
+
+
+@pytest.mark.extended
+def test_the_edge_through_a_python_udf_is_missing_at_the_spark_job(tmp_path):
+    arguments = ("--file", HERE / "udf_lab" / "lab.yaml", "--runtime", "native", "--json")
+    proof = json.loads(Lab(tmp_path / "home").cli("prove", *arguments, exit_code=1).stdout)
+    [(job, *edge)] = blamed(proof)
+    assert (edge, "label_orders" in job) == (["name", "label", False], True)
+    assert ("id", "order_id", "confirmed") in {
+        (ends[0], ends[2], each) for ends, each in verdicts(proof).items()
+    }

@@ -13,6 +13,7 @@ from lab.experiments.proving.masks import arrives, masked_paths
 from lab.experiments.proving.rules import Place
 from lab.experiments.proving.verdicts import judge
 from lab.lineage.model.columns import overlaps
+from lab.lineage.model.gaps import columns_to_explain
 from lab.lineage.model.graph import Column, Name, column_order
 from lab.lineage.model.index import Index
 from lab.lineage.model.nodes import Node
@@ -52,7 +53,9 @@ class Findings:
     def left_out(self, source: str) -> Iterator[Place]:
         """Yield the columns that the graph has for a source, and that nothing else accounts for."""
         known = [*(each.place for each in self._evidence.trials), *self._evidence.untested]
-        places = (Place(source, each) for each in self._index.columns(self._nodes[source]))
+        places = (
+            Place(source, each) for each in columns_to_explain(self._index.columns(self._nodes[source]), ())
+        )
         return (place for place in places if not any(map(place.overlaps, known)))
 
     def not_compared(self, sources: Sequence[str]) -> Iterator[Untested]:

@@ -21,7 +21,10 @@ class Plan:
         self.untested: dict[Place, str] = {}
         if experiment.sample and (name := experiment.input):
             sample = sample_in_file(lab.folder / experiment.sample)
-            self._add(name, sample_of(lab.store_of(name), lab.file.datasets[name], sample))
+            sample = sample_of(lab.store_of(name), lab.file.datasets[name], sample)
+            if cause := sample.misfit():
+                raise mistake(lab.path, ["prove", "sample"], cause, f"Keep to the columns of {name}.")
+            self._add(name, sample)
 
     def take_sources(self, scratch: Scratch) -> None:
         """A source is a dataset that has rows before any job but the producer has run."""

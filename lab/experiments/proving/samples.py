@@ -50,7 +50,13 @@ class Sample:
             return True
         kind = self.spec.columns[name]
         table = arrow_table(({name: row_in(each).get(name)} for each in self.values), {name: kind})
-        return bool(table.schema.field(name).type == arrow_type(kind))
+        lacks_key = self.is_table and name in self.spec.key and table[name].null_count
+        return bool(table.schema.field(name).type == arrow_type(kind)) and not lacks_key
+
+    def misfit(self) -> str | None:
+        """Say why the records are no rows of their table, if they are not."""
+        column = next((each for each in self.spec.columns if self.is_table and not self.fits(each)), None)
+        return column and f"the values of {column} are not all of its declared type"
 
     def rows(self) -> list[Row]:
         """Return the rows as `rows_in` would read them from the dataset."""
@@ -102,13 +108,11 @@ def why_fixed(store: Store[Any], sample: Sample) -> str | None:
         return "it has no `columns`, so the lab cannot create it again"
     if not any(map(members_of, sample.values)):
         return "it holds no JSON objects"
-    if sample.is_table and (misfits := [each for each in store.columns if not sample.fits(each)]):
-        return f"the values of {misfits[0]} are not of its declared type"
     if not sample.is_table and any(isinstance(getattr(each, "value", None), dict) for each in store.read()):
         rows = [row_in(each) for each in sample.values]
         if any(not row or row.keys() - store.columns.keys() for row in rows):
             return "its records are not all rows of its `columns`"
-    return None
+    return sample.misfit()
 
 
 def rows_in(store: Store[Any], name: str) -> list[Row]:

@@ -46,6 +46,9 @@ class Trials:
         choices = self._plan.choices
         self._baseline("the baseline")
         self._require_targets()
+        if not self.evidence.keys:
+            self._progress.warn("The jobs write to no dataset of the lab file, so nothing can be compared.")
+            return
         groups = self._groups()
         together = [place for group in groups for place in group]
         rounds = [
