@@ -284,3 +284,14 @@ def test_a_pipeline_is_spared_only_if_the_data_agrees_with_its_reads(tmp_path, c
 def test_a_lab_with_no_output_to_compare_ends_after_one_run(tmp_path):
     lab = MemoryLab(tmp_path, {"in": PEOPLE})
     assert (lab.prove().ok, len(lab.said)) == (False, 1)
+
+
+def test_columns_that_are_rotated_together_do_not_cancel_out(tmp_path):
+    table = ({"code": "string", "name": "string"}, [("a", "Ada"), ("b", "Bo")])
+    job = Job(
+        "out",
+        lambda tables: [{"code": row["code"], "initial": row["name"][0]} for row in tables["in"]],
+        ["in"],
+        {},
+    )
+    assert verdicts(MemoryLab(tmp_path, {"in": table}, job).prove())["in.name", "out.initial"] == "missing"

@@ -39,6 +39,8 @@ class Trials:
         # Whether a job has failed on a change that the lab file asks for.
         self.has_failed = False
         self._stated: dict[str, tuple[str, ...]] = {}
+        # The columns that were meant to share a run, and needed their own.
+        self._apart: set[Place] = set()
         self._runs, self._began = 0, time.monotonic()
         self._planned = 2 + sum(len(each.changes) for each in plan.choices.values())
 
@@ -118,7 +120,13 @@ class Trials:
         """Change the columns in one run, and return whether that was enough to tell their effects apart."""
         places = list(changes)
         if len(places) == 1:
+            self._apart.update(places)
             self._alone(places[0], changes[places[0]])
+            return False
+        # Such a column may lead into a key, and rotated along with the others it would only reorder the rows.
+        if apart := [[place] for place in places if place in self._apart]:
+            self._planned -= 1
+            self._in_parts(changes, [*apart, [place for place in places if place not in self._apart]])
             return False
         samples = self._changed(changes)
         rows = {name: (self._plan.samples[name].rows(), each.rows()) for name, each in samples.items()}
@@ -135,11 +143,13 @@ class Trials:
             ]
             return True
         size = (len(places) + 1) // 2 if len(places) >= _SMALLEST_HALVED else 1
-        parts = [places[start : start + size] for start in range(0, len(places), size)]
-        self._planned += len(parts)
-        for part in parts:
-            self._together({place: changes[place] for place in part})
+        self._in_parts(changes, [places[start : start + size] for start in range(0, len(places), size)])
         return False
+
+    def _in_parts(self, changes: Mapping[Place, Change], parts: list[list[Place]]) -> None:
+        self._planned += sum(map(bool, parts))
+        for part in filter(None, parts):
+            self._together({place: changes[place] for place in part})
 
     def _changed(self, changes: Mapping[Place, Change]) -> dict[str, Sample]:
         samples = {place.dataset: self._plan.samples[place.dataset] for place in changes}
