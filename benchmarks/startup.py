@@ -115,7 +115,7 @@ def critical_path(trace: list[str], began_s: float) -> list[Figures]:
     """Back from the last step before the checks, each time to the step that it had to wait for longest."""
     steps = {name: (ended - began_s, needs) for name, ended, needs in map(json.loads, trace)}
     path = [("verify", steps["verify"][0])]
-    awaited = [name for name in steps if name not in ("verify", "lineage", "data")]
+    awaited = [name for name in steps if name not in ("verify", "lineage", "data", "private")]
     while awaited:
         name = max(awaited, key=lambda each: steps[each][0])
         path.append((name, steps[name][0]))
