@@ -102,7 +102,7 @@ def _swaps(sample: Sample, column: str, values: Sequence[Any]) -> Iterator[Chang
     is_list = any(_holds_list(row_in(each), column.split(".")) for each in sample.values)
     if isinstance(values[0], bool) and not is_list:
         yield Change(values=(True, False))
-    repeats = len(counts) > 1 and 2 * len(counts) <= len(values)
+    repeats = len(counts) > 1 and 3 * len(counts) <= 2 * len(values)
     if repeats and not is_list and column not in sample.spec.key:
         # Fewer distinct values than before, so that a count of them shows it.
         common = (each for each, _ in counts.most_common(2))

@@ -24,25 +24,32 @@ class Claims:
     # Whether a row here is made of several, so that a filter can change its values.
     combines_rows: bool
     counts: frozenset[str]
+    # The columns that a join on this one may fill from another, whose values are then equal to its own.
+    looked_up: frozenset[str]
 
 
 def claims_on(index: Index, source: Column, dataset: Name) -> Claims:
     reached = {(place.field, way) for place, way in _reach(index, source) if place.dataset == dataset}
     direct = frozenset(field for field, way in reached if field and way == "direct")
+    rows = frozenset(way for field, way in reached if field is None)
+    into = index.column_edges_into[dataset]
+    filled = frozenset(edge.target.field or "" for edge in into if edge.direct and edge.source != edge.target)
+    indirect = frozenset(field for field, _ in reached if field) - direct
     return Claims(
         direct=direct,
-        indirect=frozenset(field for field, _ in reached if field) - direct,
-        rows=frozenset(way for field, way in reached if field is None),
+        indirect=indirect,
+        rows=rows,
         combines_rows=any(
             each.subtype in _COMBINING for edge in _upstream(index, dataset) for each in edge.transformations
         ),
         counts=frozenset(
             edge.target.field
-            for edge in index.column_edges_into[dataset]
+            for edge in into
             for each in edge.transformations
             # Spark's listener and our emitters both mark a count so.
             if edge.target.field and each.subtype == "AGGREGATION" and each.masking
         ),
+        looked_up=(filled if rows else filled & indirect) - direct,
     )
 
 

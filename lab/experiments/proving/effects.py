@@ -1,5 +1,6 @@
 """This module finds how one dataset differs between two runs, with its rows matched by key."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 Row = Mapping[str, str]
 # The rows of each dataset after one run.
 Outputs = dict[str, list[Row]]
+_SPELLED = re.compile(r"(?:Decimal\()?'(.*)'\)?", re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -19,6 +21,12 @@ class Effect:
     keys: frozenset[str] = frozenset()
     # Key columns in which the same rows came back under new values, as no filter would have it.
     rewritten_keys: frozenset[str] = frozenset()
+    # The rest is found by `closer.py`. Columns that now hold the changed column's new values, as they are.
+    arrived: frozenset[str] = frozenset()
+    # Key columns that have only gained values which other columns of the input had, as a filter lets in.
+    let_in: frozenset[str] = frozenset()
+    # Those of `values` that rows which have traded keys cannot explain.
+    not_traded: frozenset[str] = frozenset()
 
 
 def flattened(document: Mapping[str, object], prefix: str = "") -> dict[str, str]:
@@ -31,12 +39,17 @@ def flattened(document: Mapping[str, object], prefix: str = "") -> dict[str, str
     return row
 
 
+def plain(cell: str) -> str:
+    """Return a text or a decimal without the quotes that a row spells it with."""
+    return text[1] if (text := _SPELLED.fullmatch(cell)) else cell
+
+
 def columns_of(rows: Iterable[Row]) -> set[str]:
     return {column for row in rows for column in row}
 
 
 def last_of_each_key(rows: Iterable[Row], key: Sequence[str]) -> list[Row]:
-    return list({_cells(row, key): row for row in rows}.values())
+    return list({cells_of(row, key): row for row in rows}.values())
 
 
 def compare(
@@ -50,13 +63,13 @@ def compare(
     groups: dict[tuple[str | None, ...], tuple[list[Row], list[Row]]] = defaultdict(lambda: ([], []))
     for side, rows in enumerate((before, after)):
         for row in rows:
-            groups[_cells(row, key)][side].append(row)
+            groups[cells_of(row, key)][side].append(row)
     matched = [(old, new) for old, new in groups.values() if len(old) == len(new)]
     columns = columns_of([*before, *after])
     values = frozenset(
         column
         for column in columns
-        if any(_counted(old, [column]) != _counted(new, [column]) for old, new in matched)
+        if any(counted(old, [column]) != counted(new, [column]) for old, new in matched)
     )
     if len(matched) == len(groups):
         return Effect(values)
@@ -69,7 +82,7 @@ def compare(
     }
     others = sorted(columns - replaced - set(varying))
     # Only a row that its other values tell from every other can be recognised.
-    rest_before, rest_after = _counted(before, others), _counted(after, others)
+    rest_before, rest_after = counted(before, others), counted(after, others)
     returned = sum(count == rest_after[rest] == 1 for rest, count in rest_before.items()) if others else 0
     gained = frozenset(column for column, (old, new) in seen.items() if new - old)
     # Where rows have only traded keys, nothing tells the key columns apart.
@@ -87,23 +100,23 @@ def same_rows(one: Iterable[Row], other: Iterable[Row]) -> bool:
 
 
 def is_unique(rows: Sequence[Row], key: Sequence[str]) -> bool:
-    return len(_counted(rows, key)) == len(rows)
+    return len(counted(rows, key)) == len(rows)
 
 
 def past_keys(before: Sequence[Row], after: Sequence[Row], key: Sequence[str]) -> Effect:
     """Return what new keys alone cannot explain: that no row is left, or that a whole column differs."""
     if not after:
         return Effect(rows_came_or_went=bool(before))
-    if len(before) != len(after) or not _counted(before, key).keys().isdisjoint(_counted(after, key)):
+    if len(before) != len(after) or not counted(before, key).keys().isdisjoint(counted(after, key)):
         return Effect()
     # A record's key decides its place in a topic, which sinks keep under such names as `_kafka.offset`.
     values = compare(before, after, ()).values
     return Effect(frozenset(each for each in values if each not in key and not each.startswith("_")))
 
 
-def _cells(row: Row, columns: Sequence[str]) -> tuple[str | None, ...]:
+def cells_of(row: Row, columns: Sequence[str]) -> tuple[str | None, ...]:
     return tuple(row.get(column) for column in columns)
 
 
-def _counted(rows: Iterable[Row], columns: Sequence[str]) -> Counter[tuple[str | None, ...]]:
-    return Counter(_cells(row, columns) for row in rows)
+def counted(rows: Iterable[Row], columns: Sequence[str]) -> Counter[tuple[str | None, ...]]:
+    return Counter(cells_of(row, columns) for row in rows)

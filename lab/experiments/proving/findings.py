@@ -7,6 +7,7 @@ import msgspec
 
 from lab.experiments.proving.breaks import Breaks
 from lab.experiments.proving.claims import Claims, claimed_places, claims_on
+from lab.experiments.proving.closer import closer_look
 from lab.experiments.proving.effects import Effect, past_keys
 from lab.experiments.proving.evidence import Evidence, Trial
 from lab.experiments.proving.masks import arrives, masked_paths
@@ -95,6 +96,8 @@ class Findings:
                 effect = Effect()
             else:
                 effect = evidence.effect(trial.outputs, name, noise)
+                if evidence.looks_past_keys and not noise.rows_came_or_went:
+                    effect = closer_look(evidence, trial, name, effect, noise, claims.looked_up)
             reaches_key = reaches_key or bool(effect.rewritten_keys)
             yield from judge(source, dataset, key, claims, effect, noise)
             if evidence.looks_past_keys and effect.rows_came_or_went and not noise.rows_came_or_went:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from contextlib import closing
 
-from lab.experiments.proving.effects import Row
+from lab.experiments.proving.effects import Row, plain
 from lab.experiments.proving.evidence import Trial
 from lab.lineage.model.columns import overlaps
 from lab.lineage.model.graph import Column, ColumnEdge
@@ -12,7 +12,6 @@ from lab.lineage.model.index import Index
 
 # Any long column of hashes holds such a text by chance.
 _LIKE_A_HASH = re.compile(r"[0-9a-fA-F]{0,15}")
-_SPELLED = re.compile(r"(?:Decimal\()?'(.*)'\)?", re.DOTALL)
 
 
 def masked_paths(index: Index, source: Column) -> dict[Column, list[ColumnEdge]]:
@@ -41,7 +40,7 @@ def arrives(trial: Trial, before: Sequence[Row], after: Sequence[Row], column: s
         {cell for row in rows for name, cell in row.items() if overlaps(name, column)}
         for rows in (before, after)
     )
-    cells = {text[1] if (text := _SPELLED.fullmatch(cell)) else cell for cell in new - old}
+    cells = set(map(plain, new - old))
     is_shift = trial.change.values is None and trial.change.rotate is None
     # A short value turns up by chance, as when a count equals an id, but hardly several that are all new.
     if is_shift and len(cells) > 2 and cells <= set(map(str, trial.values)):

@@ -17,23 +17,26 @@ def judge(
     rows = effect.rows_came_or_went and not noise.rows_came_or_went
     claimed = claims.direct | claims.indirect
     unexplained = {field for field in values if not _among(field, claimed)}
-    keys = effect.keys if rows else frozenset()
-    if moved := {column for column in key if _among(column, claimed)}:
+    keys, arrived = effect.keys if rows else frozenset(), effect.arrived - noise.values
+    moved = {column for column in key if _among(column, claimed)}
+    if moved and not unexplained & effect.not_traded:
         # A new key may be another row's old one, and the two are then matched though they are not the same.
         keys, unexplained = keys or frozenset(moved if unexplained else ()), set()
 
     def pair(field: str | None, kind: Kind, verdict: Verdict) -> Pair:
         return Pair(source, Column(dataset.namespace, dataset.name, field), verdict, kind)
 
-    def seen(field: str) -> Verdict:
-        return "confirmed" if _among(field, values | keys) else "unconfirmed"
+    def seen(field: str, changed_keys: frozenset[str]) -> Verdict:
+        return "confirmed" if _among(field, values | arrived | changed_keys) else "unconfirmed"
 
-    yield from (pair(field, "direct", seen(field)) for field in claims.direct)
-    yield from (pair(field, "indirect", seen(field)) for field in claims.indirect)
+    yield from (pair(field, "direct", seen(field, keys - effect.let_in)) for field in claims.direct)
+    yield from (pair(field, "indirect", seen(field, keys)) for field in claims.indirect)
 
     through_rows = unexplained if _rows_can_change_values(claims, values, rows) else set()
     rewritten = {column for column in effect.rewritten_keys if rows and column not in moved}
-    missing = (unexplained - through_rows) | rewritten
+    # Values travel along direct paths only, so no join or grouping explains these.
+    carried = {field for field in arrived if not _among(field, claims.direct)}
+    missing = (unexplained - through_rows) | rewritten | carried
     yield from (pair(field, "direct", "missing") for field in missing)
     if claims.rows:
         yield pair(None, "indirect", "confirmed" if rows or through_rows else "unconfirmed")
