@@ -35,9 +35,9 @@ class Changes:
         joins, source = self._queries.joins(scope), node.args.get("from_")
         for each in [source.this] if source else node.args.get("using") or ():
             joins.add(each)
-        yield self._assigned(node.expressions, scope).with_rows(
-            joins.rows, self._filter(node, "where", scope)
-        )
+        chosen = mixed([joins.rows, self._filter(node, "where", scope)])
+        # An UPDATE keeps every row, so what its condition decides is which values they have.
+        yield self._assigned(node.expressions, scope).only_if(chosen).with_rows(chosen)
 
     def _insert(self, node: exp.Insert, scope: Scope) -> Iterator[Relation]:
         require_only(

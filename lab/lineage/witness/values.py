@@ -140,6 +140,15 @@ class Relation:
         renamed = zip(names, self.values, strict=False)
         return replace(self, columns=(*renamed, *self.columns[len(names) :]))
 
+    def only_if(self, condition: Value) -> "Relation":
+        """Let a condition decide on every column, and on every member of one."""
+
+        def chosen(value: Value) -> Value:
+            members = value.members and value.members.only_if(condition)
+            return replace(mixed([value, condition.steering("CONDITIONAL")]), members=members)
+
+        return replace(self, columns=tuple((name, chosen(value)) for name, value in self.columns))
+
     def with_rows(self, *influences: Value) -> "Relation":
         return replace(self, rows=mixed([self.rows, *influences]))
 
