@@ -96,10 +96,32 @@ def test_results_count_only_if_they_are_whole_and_of_this_run(tmp_path):
         ("with c as (select * from a) select id as x from c", {"x": [("c", "id")]}, []),
         ("select q.id as x from (select * from a) q", {"x": [("q", "id")]}, []),
         ("select id as x, n as y from c, s.d", {"x": [("c", "id")], "y": [("lab.s.d", "n")]}, ["x", "y"]),
+        ("select id as x from (select *, 1 as n from a) q", {"x": []}, []),
     ],
 )
 def test_an_edge_that_the_schemas_contradict_is_left_out(sql, edges, credible):
     assert credible_columns(sql, "lab.s.out", edges, KNOWN) == credible
+
+
+@pytest.mark.parametrize(
+    ("union", "is_credible"),
+    [
+        ("select x, y from a union all select b.x, lower(z, 1) as y from b", True),
+        ("select x, y from a union select 'no, union', z y from b -- union select y, x", True),
+        ('(select cast(i as int) as "x", y from a) union all (select distinct x, null from b)', True),
+        ("select x, y from a except select y, x from b", True),
+        ("select x, y from a union all select y, x from b", False),
+        ("select x, y from a union select x, y from b union select x, z from c", False),
+        ("(select x, y from a) intersect (select y, x from b)", False),
+        ("select x, y from a union select x::text, y from b", False),
+        ("select x, y from a union select z + x, y from b", False),
+        ('select x, y from a union select z as "X", y from b', False),
+        ("select i is distinct from j as x, y, z from a union select x, z, y from b", False),
+    ],
+)
+def test_a_union_has_edges_only_if_its_branches_name_their_columns_alike(union, is_credible):
+    sql, edges = f"with u as ({union}\n) select x from u", {"x": [("lab.s.a", "id")]}
+    assert credible_columns(sql, "lab.s.out", edges, KNOWN) == ["x"] * is_credible
 
 
 def node(kind, name, materialized="table", **keys):

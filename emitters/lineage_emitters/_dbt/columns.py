@@ -7,6 +7,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from lineage_emitters._dbt.artifacts import Document
+from lineage_emitters._dbt.unions import has_unlike_branches
 
 # Pairs of a table and a column, by the column that they fill.
 Edges = Mapping[str, Sequence[tuple[str, str]]]
@@ -47,4 +48,7 @@ def credible_columns(sql: str, output: str, edges: Edges, known: Mapping[str, se
     # It passes over a union's branch that selects `*`, and makes a column of its own of a scalar subquery.
     if (_UNION.search(sql) and _STAR.search(sql)) or not all(exists(output, each) for each in edges):
         return []
-    return [column for column, sources in edges.items() if all(exists(*each) for each in sources)]
+    if has_unlike_branches(sql):
+        return []
+    # It lists a column with no source where it has found none, which would pass for a constant.
+    return [name for name, sources in edges.items() if sources and all(exists(*each) for each in sources)]

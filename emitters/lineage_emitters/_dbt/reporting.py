@@ -9,6 +9,7 @@ from openlineage.client.event_v2 import DatasetEvent, RunState, StaticDataset
 from openlineage.client.facet_v2 import error_message_run
 from openlineage.common.provider.dbt import DbtLocalArtifactProcessor, ParentRunMetadata
 from openlineage.common.provider.dbt.utils import PRODUCER
+from openlineage.common.sql import parse
 from openlineage.dbt import dbt_run_event
 
 from lineage_emitters._dbt.artifacts import Artifacts, Document, Reading, mend, message_of, stores_failures
@@ -95,5 +96,13 @@ def _keep_credible_columns(event: Any, known: dict[str, set[str]], database: str
             for each in (each for each in field.inputFields if each.name.count(".") == 1):
                 each.name = f"{database}.{each.name}"
             edges[name] = [(each.name, each.field) for each in field.inputFields]
-        credible = credible_columns(event.job.facets["sql"].query, output.name, edges, known)
-        lineage.fields = {name: lineage.fields[name] for name in credible}
+        sql = event.job.facets["sql"].query
+        credible, partial = credible_columns(sql, output.name, edges, known), _partly_traced(sql)
+        lineage.fields = {name: lineage.fields[name] for name in credible if name not in partial}
+
+
+def _partly_traced(sql: str) -> set[str]:
+    """Name the columns with a source whose table the parser has not found. The integration drops that one."""
+    parsed = parse(sql)
+    columns = parsed.column_lineage if parsed else ()
+    return {each.descendant.name for each in columns if not all(source.origin for source in each.lineage)}
