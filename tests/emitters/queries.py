@@ -52,7 +52,6 @@ TWO_PHASES = {
     "table.exec.mini-batch.allow-latency": "1 s",
     "table.exec.mini-batch.size": "100",
 }
-# Flink cannot write its adaptive and multiple-input batch nodes as JSON.
 PLAIN_BATCH_JOINS = {
     "table.optimizer.adaptive-broadcast-join.strategy": "none",
     "table.optimizer.skewed-join-optimization.strategy": "none",
@@ -165,7 +164,7 @@ QUERIES = {
         """renamed <- o.id IDENTITY
         doubled <- o.price TRANSFORMATION
         part <- o.part IDENTITY
-        city <- o.addr TRANSFORMATION
+        city <- o.addr.city IDENTITY
         * <- o.cust FILTER""",
     ),
     "conditions": Query(
@@ -198,6 +197,25 @@ QUERIES = {
         "id <- blobs.cart TRANSFORMATION, blobs.email TRANSFORMATION, blobs.id TRANSFORMATION",
         json_fields=BLOB_FIELDS,
     ),
+    "structs": Query(
+        """SELECT addr, CAST(addr AS ROW<`a, ``b``>` STRING 'c, <d', n INT>) odd, MAP[id, addr] places,
+        COALESCE(addr, CAST(ROW(id, MD5(cust)) AS ROW<city STRING, zip STRING>)) filled FROM o""",
+        """addr.city <- o.addr.city IDENTITY
+        addr.zip <- o.addr.zip IDENTITY
+        odd.a, `b`> <- o.addr.city IDENTITY
+        odd.n <- o.addr.zip TRANSFORMATION
+        places <- o.addr.city TRANSFORMATION, o.addr.zip TRANSFORMATION, o.id TRANSFORMATION
+        filled.city <- o.addr.city TRANSFORMATION, o.id TRANSFORMATION
+        filled.zip <- o.addr.zip TRANSFORMATION, o.cust HASH""",
+    ),
+    "struct_from_a_function": Query(
+        "SELECT place, place.zip FROM (SELECT MAP[id, addr][cust] place FROM o)",
+        "\n".join(
+            f"{column} <- "
+            + ", ".join(f"o.{each} TRANSFORMATION" for each in ("addr.city", "addr.zip", "cust", "id"))
+            for column in ("place.city", "place.zip", "zip")
+        ),
+    ),
     "values": Query("SELECT id, n FROM o, (VALUES (1), (2)) t(n)", "id <- o.id IDENTITY"),
     # Work that the planner pushes into a connector
     "pushed_into_files": Query(
@@ -209,7 +227,7 @@ QUERIES = {
     "pushed_into_iceberg": Query(
         "SELECT seen, home.zip FROM lake.shop.people WHERE age > 17 LIMIT 5",
         """seen <- people.seen IDENTITY
-        zip <- people.home TRANSFORMATION
+        zip <- people.home.zip IDENTITY
         * <- people.age FILTER""",
     ),
     "iceberg_by_connector": Query("SELECT name FROM mapped", "name <- people.name IDENTITY"),
@@ -356,7 +374,7 @@ QUERIES = {
         "SELECT glue(id, cust) label, sha1(cust) not_a_hash FROM o WHERE glue(addr.zip, 'x') = 'y'",
         """label <- o.cust TRANSFORMATION, o.id TRANSFORMATION
         not_a_hash <- o.cust TRANSFORMATION
-        * <- o.addr FILTER""",
+        * <- o.addr.zip FILTER""",
     ),
     "table_function": Query(
         "SELECT id, word FROM o LEFT JOIN LATERAL TABLE(words(cust)) t(word, n) ON TRUE",
@@ -391,7 +409,7 @@ QUERIES = {
     ),
     "static_partition": Query(
         "INSERT INTO files PARTITION (`day` = 'monday') SELECT 'a', CAST(nest.y AS STRING), x FROM made",
-        """files.b <- default_database.made.nest TRANSFORMATION
+        """files.b <- default_database.made.nest.y TRANSFORMATION
         files.c <- default_database.made.x IDENTITY""",
     ),
     # Batch mode
@@ -402,8 +420,31 @@ QUERIES = {
             config=PLAIN_BATCH_JOINS,
             batch=True,
         )
-        for hint in ("SHUFFLE_HASH", "NEST_LOOP")
+        for hint in ("SHUFFLE_HASH", "SHUFFLE_MERGE", "NEST_LOOP")
     },
+    "batch_adaptive_join": equi_join("INNER", batch=True),
+    "batch_multiple_inputs": Query(
+        """SELECT /*+ BROADCAST(p, out1) */ price, amount, b
+        FROM o JOIN p ON id = oid JOIN out1 ON a = cust""",
+        """price <- o.price IDENTITY
+        amount <- p.amount IDENTITY
+        b <- out1.b IDENTITY
+        * <- o.cust JOIN, o.id JOIN, out1.a JOIN, p.oid JOIN""",
+        batch=True,
+    ),
+    "batch_inline_functions": Query(
+        inline_functions, "label <- o.cust TRANSFORMATION, o.id TRANSFORMATION\n* <- o.cust JOIN", batch=True
+    ),
+    "batch_pandas_aggregate": Query(
+        "SELECT middle(amount) m FROM p GROUP BY oid",
+        "m <- p.amount AGGREGATION\n* <- p.oid GROUP_BY, p.oid SORT",
+        batch=True,
+    ),
+    "batch_pandas_over": Query(
+        "SELECT middle(amount) OVER (PARTITION BY oid) m FROM p",
+        "m <- p.amount AGGREGATION, p.oid WINDOW\n* <- p.oid SORT",
+        batch=True,
+    ),
     "batch_group_by": Query(
         "SELECT cust, AVG(price) mean, MAX(id) last_id FROM o GROUP BY cust",
         """cust <- o.cust IDENTITY
@@ -446,5 +487,7 @@ QUERIES = {
     ),
     "table_aggregate": Query(lambda t_env: python_aggregate(t_env, table_valued=True), None),
     "from_a_data_stream": Query(lambda t: t.from_data_stream(t.to_data_stream(t.from_path("p"))), None),
-    "batch_adaptive_join": Query("SELECT id FROM o JOIN p ON id = oid", None, batch=True),
+    "batch_group_window": Query(
+        "SELECT MAX(amount) m FROM p GROUP BY TUMBLE(ts, INTERVAL '5' SECOND)", None, batch=True
+    ),
 }

@@ -38,7 +38,7 @@ def test_every_source_is_in_an_input_schema_or_marquez_would_drop_it(name):
         ("split_distinct", "unknown plan node IncrementalGroupAggregate", ["o"]),
         ("table_aggregate", "Flink cannot write this plan as JSON", ["p"]),
         ("from_a_data_stream", "external inline table", ["inline"]),
-        ("batch_adaptive_join", "Flink cannot write this plan as JSON", ["o", "p"]),
+        ("batch_group_window", "Flink cannot write this plan as JSON", ["p"]),
     ],
 )
 def test_a_plan_beyond_the_helper_fails_if_strict_and_else_gives_tables_only(name, cause, tables, caplog):
@@ -86,12 +86,14 @@ def test_declared_json_fields_replace_the_raw_column():
 
 def test_metadata_is_in_the_schema_only_where_an_edge_needs_it():
     assert "part" in lineage_of("projection").inputs[0].fields
-    assert list(lineage_of("hashes").inputs[0].fields) == ["id", "cust", "price", "tags", "addr", "ts"]
+    physical = ["id", "cust", "price", "tags", "addr", "addr.city", "addr.zip", "ts"]
+    assert list(lineage_of("hashes").inputs[0].fields) == physical
 
 
 @pytest.mark.parametrize("name", ["pushed_into_iceberg", "iceberg_by_connector"])
 def test_an_iceberg_table_is_named_by_its_location_with_sparks_types(name):
     fields = {"id": "string", "name": "string", "home": "struct", "age": "long", "seen": "timestamp"}
+    fields |= {"home.city": "string", "home.zip": "string"}
     assert lineage_of(name).inputs == [Dataset("file", "/data/lake/shop/people", fields)]
 
 

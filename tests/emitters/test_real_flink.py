@@ -1,56 +1,26 @@
 """The Table helper against the lab's own PyFlink."""
 
 import json
-import os
-import subprocess
-from pathlib import Path
+from functools import partial
 
 import pytest
 from lineage_emitters._plan.lineage import derive
 
-from lab.artifacts.cache import Cache
-from lab.artifacts.fetching import fetch
-from lab.artifacts.platforms import host_platform
-from lab.artifacts.recipes import pinned_recipes, user_jars
-from lab.core.progress import Progress
-from lab.definition.settings import read_settings
 from tests.emitters.plans import SAVED, expected_edges, found_edges, load
 from tests.emitters.queries import QUERIES
+from tests.emitters.real_flink import HERE, fetch_flink, run_script
 
 pytestmark = pytest.mark.engines
-HERE = Path(__file__).parent
-ROOT = HERE.parents[1]
-# None of the lab's connectors can do a lookup join.
-JDBC = [f"org.apache.flink:flink-connector-jdbc-{part}:4.0.0-2.0" for part in ("core", "postgres")]
 
 
 @pytest.fixture(scope="module")
 def cache():
-    cache = Cache(read_settings().cache, {**pinned_recipes(), "jdbc": user_jars(JDBC)}, host_platform())
-    fetch(cache, ["jdk", "python", "flink", "flink-connectors", "flink-avro", "jdbc"], Progress())
-    return cache
+    return fetch_flink()
 
 
 @pytest.fixture
 def run_pyflink(cache, tmp_path):
-    variables = {
-        "PYTHONPATH": os.pathsep.join(map(str, [cache.path("flink"), ROOT, ROOT / "emitters"])),
-        "PYTHONHOME": str(cache.path("python")),
-        "JAVA_HOME": str(cache.path("jdk")),
-        "JVM_ARGS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC",
-        "HADOOP_CLASSPATH": os.pathsep.join(map(str, cache.path("flink-connectors").rglob("hadoop-*.jar"))),
-        "FLINK_LOG_DIR": str(tmp_path),
-    }
-
-    def run(script, *arguments):
-        command = [cache.path("python") / "bin/python", "-B", HERE / script, *arguments]
-        done = subprocess.run(
-            command, env=os.environ | variables, capture_output=True, text=True, timeout=600
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout
-
-    return run
+    return partial(run_script, cache, tmp_path)
 
 
 def test_every_query_compiled_afresh_gives_its_edges(cache, run_pyflink, tmp_path):

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 
-from lineage_emitters._plan.expressions import Column, Relation, aggregate, either, evaluate, used
+from lineage_emitters._plan.expressions import Column, Relation, aggregate, built_in, either, evaluate, used
 from lineage_emitters._plan.model import Json, Node, UnsupportedPlan
 from lineage_emitters.datasets import Use
 
@@ -58,7 +58,12 @@ def _calc(node: Node, row: Relation) -> Relation:
 
 @_rule("Correlate", "PythonCorrelate")
 def _table_function(node: Node, row: Relation) -> Relation:
-    result = evaluate(node.spec["functionCall"], row)
+    call = node.spec["functionCall"]
+    if built_in(call) == "REPLICATE_ROWS":  # In EXCEPT ALL and INTERSECT ALL: a number of copies, and a row.
+        copies, *copied = (evaluate(operand, row) for operand in call["operands"])
+        repeated = Relation(copied, row.rows).decided_by(Use.FILTER, [copies])
+        return repeated.where(Use.FILTER, node.spec.get("condition")).with_columns(row.columns + copied)
+    result = evaluate(call, row)
     added = Relation([result] * (len(node.fields) - len(row.columns)), row.rows)
     added = added.decided_by(Use.JOIN, [result]).where(Use.FILTER, node.spec.get("condition"))
     return added.with_columns(row.columns + added.columns)
@@ -85,6 +90,7 @@ def _side_by_side(*parts: Relation) -> Relation:
 
 
 @_rule("Join", "IntervalJoin", "TemporalJoin", "WindowJoin", "HashJoin", "NestedLoopJoin")
+@_rule("SortMergeJoin", "AdaptiveJoin")
 def _join(node: Node, left: Relation, right: Relation) -> Relation:
     spec = node.spec.get("intervalJoinSpec", node.spec)
     join = spec.get("joinSpec", spec)

@@ -7,7 +7,7 @@ So the nodes and their tables come from the plan's Java objects, and the JSON is
 import json
 import re
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from lineage_emitters._plan.model import Json, Node, Plan, Table
@@ -18,6 +18,17 @@ _NAMING_OPTIONS = (
 )
 # The private fields in which nodes keep their calls to functions.
 _CALL_FIELDS = ("projection", "condition", "invocation", "aggCalls")
+# Flink cannot write these batch nodes as JSON, though it can write these private fields of theirs.
+_UNWRITABLE = {
+    "BatchExecPythonCalc": ("projection",),
+    "BatchExecPythonCorrelate": ("invocation",),
+    "BatchExecPythonGroupAggregate": ("grouping", "aggCalls"),  # Its `auxGrouping` repeats the keys.
+    "BatchExecPythonOverAggregate": ("overSpec",),
+    "BatchExecSortMergeJoin": ("joinType", "leftKeys", "rightKeys", "nonEquiCondition"),
+    "BatchExecAdaptiveJoin": ("joinSpec",),
+}
+_JSON_NAMES = {"invocation": "functionCall"}
+_SERDE = "org.apache.flink.table.planner.plan.nodes.exec.serde"
 
 
 def read_plan(t_env: Any, compiled: Any) -> Plan:
@@ -26,7 +37,7 @@ def read_plan(t_env: Any, compiled: Any) -> Plan:
 
     try:
         return _read(t_env, compiled)
-    except (Py4JError, JavaException) as error:  # Another Flink release, or a catalog that is down.
+    except (Py4JError, JavaException, AttributeError) as error:  # Another release, or a catalog is down.
         return Plan([], [], f"not even the plan's tables can be read ({' '.join(str(error).split()[:40])})")
 
 
@@ -34,12 +45,12 @@ def _read(t_env: Any, compiled: Any) -> Plan:
     j_nodes: dict[int, Any] = {}
     for root in compiled._j_compiled_plan.unwrap().getExecNodeGraph().getRootNodes():
         _collect(root, j_nodes)
-    specs, problem = _specs(compiled, list(j_nodes.values()))
+    specs, problem = _specs(t_env, compiled, list(j_nodes.values()))
     positions = {node_id: position for position, node_id in enumerate(j_nodes)}
     nodes = []
     for node_id, j_node in j_nodes.items():
-        kind = re.sub("^(Stream|Batch)Exec", "", j_node.getClass().getSimpleName())
-        inputs = [positions[edge.getSource().getId()] for edge in j_node.getInputEdges()]
+        kind = re.sub("^(Stream|Batch)Exec", "", _class(j_node))
+        inputs = [positions[each.getId()] for each in _inputs(j_node)]
         row = j_node.getOutputType()
         fields = list(row.getFieldNames()) if row.getTypeRoot().name() == "ROW" else []
         nodes.append(Node(kind, inputs, fields, specs.get(node_id, {}), _table(t_env, kind, j_node)))
@@ -48,28 +59,63 @@ def _read(t_env: Any, compiled: Any) -> Plan:
 
 def _collect(j_node: Any, found: dict[int, Any]) -> None:
     if j_node.getId() not in found:
-        for edge in j_node.getInputEdges():
-            _collect(edge.getSource(), found)
+        for each in _inputs(j_node):
+            _collect(each, found)
         found[j_node.getId()] = j_node
 
 
-def _specs(compiled: Any, j_nodes: list[Any]) -> tuple[dict[int, Json], str | None]:
+def _inputs(j_node: Any) -> Iterator[Any]:
+    """A multiple-input node only wraps others, which are taken in its place."""
+    for edge in j_node.getInputEdges():
+        source = edge.getSource()
+        yield source.getRootNode() if _class(source) == "BatchExecMultipleInput" else source
+
+
+def _class(j_object: Any) -> str:
+    return str(j_object.getClass().getSimpleName())
+
+
+def _specs(t_env: Any, compiled: Any, j_nodes: list[Any]) -> tuple[dict[int, Json], str | None]:
     from py4j.protocol import Py4JJavaError
 
     try:
         try:
-            text = compiled.as_json_string()
+            return {spec["id"]: spec for spec in json.loads(compiled.as_json_string())["nodes"]}, None
         except Py4JJavaError:
-            text = _json_with_inline_functions(compiled, j_nodes)
+            with _inline_functions_named(j_nodes):
+                writer = _json_writer(t_env)
+                return {j_node.getId(): _spec(writer, j_node) for j_node in j_nodes}, None
     except Py4JJavaError as error:
         cause = error.java_exception
         while cause.getCause():
             cause = cause.getCause()
         return {}, f"Flink cannot write this plan as JSON ({cause.getMessage()})"
-    return {spec["id"]: spec for spec in json.loads(text)["nodes"]}, None
 
 
-def _json_with_inline_functions(compiled: Any, j_nodes: list[Any]) -> str:
+def _json_writer(t_env: Any) -> Any:
+    """The planner has a class loader of its own, so its classes are reached only by reflection."""
+    from pyflink.java_gateway import get_gateway
+    from pyflink.util.java_utils import to_jarray
+
+    lang = get_gateway().jvm.java.lang
+    context = t_env._j_tenv.getPlanner().createSerdeContext()
+    serde = context.getClass().getClassLoader().loadClass(f"{_SERDE}.CompiledPlanSerdeUtil")
+    create = serde.getMethod("createJsonObjectWriter", to_jarray(lang.Class, [context.getClass()]))
+    return create.invoke(None, to_jarray(lang.Object, [context]))
+
+
+def _spec(writer: Any, j_node: Any) -> Json:
+    def written(j_value: Any) -> Any:
+        return json.loads(writer.writeValueAsString(j_value))
+
+    if fields := _UNWRITABLE.get(_class(j_node)):
+        # A field that another release has renamed must be an error, and no absent condition.
+        return {_JSON_NAMES.get(name, name): written(_field(j_node, name).get(j_node)) for name in fields}
+    return dict(written(j_node))
+
+
+@contextmanager
+def _inline_functions_named(j_nodes: list[Any]) -> Iterator[None]:
     """Flink refuses to write a function that was never registered, so each is lent a name for a moment."""
     from pyflink.java_gateway import get_gateway
 
@@ -84,7 +130,7 @@ def _json_with_inline_functions(compiled: Any, j_nodes: list[Any]) -> str:
                 slot.set(
                     function, flink.catalog.ContextResolvedFunction.temporary(name, resolved.getDefinition())
                 )
-        return str(compiled.as_json_string())
+        yield
 
 
 def _functions(calls: Any) -> Iterator[Any]:
@@ -135,7 +181,7 @@ def _table(t_env: Any, kind: str, j_node: Any) -> Table | None:
         name, flink_type = j_column.getName(), j_column.getDataType().getLogicalType().asSummaryString()
         if j_column.isPhysical():
             columns[name] = flink_type
-        elif j_column.getClass().getSimpleName() == "MetadataColumn":
+        elif _class(j_column) == "MetadataColumn":
             metadata[j_column.getMetadataKey().orElse(name)] = [name, flink_type]
     options = _options(t_env, j_context, path)
     kept = {key: options[key] for key in _NAMING_OPTIONS if key in options}

@@ -17,8 +17,8 @@ from lineage_emitters._sql.statements import Statement
 _MODE = "execution.runtime-mode"
 _OWNERS = "openlineage.job.owners."
 _TABLE_AT_FAULT = re.compile(r"Unable to create a \w+ for \w+ table '[^']*\.([^'.]+)'")
-# Flink cannot write its adaptive and multiple-input nodes or a sort-merge join as JSON, which would cost a
-# batch its column lineage.
+# Flink cannot write its adaptive and multiple-input nodes or a sort-merge join as JSON, so their lineage
+# rests on private fields, which any release may change.
 _BATCH_DEFAULTS = {
     "table.optimizer.adaptive-broadcast-join.strategy": "none",
     "table.optimizer.skewed-join-optimization.strategy": "none",
