@@ -1,7 +1,8 @@
 """One Flink job runs all shapes, as a statement set.
 
 The lab file declares the corpus's tables and each target as Iceberg tables, and has `PIPELINE` among its
-pipelines. What `files` returns goes beside it. If Flink refuses one shape, none runs.
+pipelines. What `files` returns goes beside it. A partitioned target has no `key`, since Flink writes to such
+a table only if the key holds the partition's column. If Flink refuses one shape, none runs.
 """
 
 from collections.abc import Sequence
