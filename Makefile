@@ -8,7 +8,7 @@ CHOSEN = (not extended or $(EXTENDED))
 
 .PHONY: install lab-up lab-down notebooks
 .PHONY: test lint test-quick test-demo test-stack test-compose test-all
-.PHONY: bench idle recovery fresh-starts connectors lock class-lists recording
+.PHONY: bench idle recovery fresh-starts scoreboard connectors lock class-lists recording
 
 install: .venv/installed
 
@@ -62,6 +62,9 @@ recovery: install
 
 fresh-starts: install
 	@$(BIN)/python -m benchmarks.fresh_starts $(ARGS)
+
+scoreboard: install
+	@$(BIN)/python -m benchmarks.scoreboard $(ARGS)
 
 connectors: install
 	$(BIN)/python -m tools.mvn --file connectors/pom.xml -DskipTests package
