@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from lab.journal.status import RunSummary
     from lab.lineage.model.graph import RunState
     from lab.runtimes.runtime import Runtime
+    from lab.runtimes.warm_clients import WarmClients
 
 Text = Annotated[str, msgspec.Meta(min_length=1)]
 Scalar = str | int | float | bool
@@ -160,6 +161,8 @@ class Context:
     datasets: "Datasets"
     workers: int
     progress: "Progress"
+    # For a command that runs the same pipelines many times.
+    warm_clients: "WarmClients | None" = None
 
     def log(self, pipeline: str) -> Path:
         return self.home / "logs" / f"{pipeline}.log"

@@ -28,6 +28,7 @@ def reset(settings: Settings, progress: Progress) -> None:
 def finish_reset(session: Session) -> None:
     """Delete the data and the lineage, and create the datasets again. Every server must be running."""
     home, runtime = session.home, session.runtime
+    end_clients(home, runtime)
     delete_data(session)
     if home.state.backend_url:
         session.context.progress.warn(
@@ -44,9 +45,8 @@ def finish_reset(session: Session) -> None:
 
 
 def delete_data(session: Session, kept: Collection[str] = ()) -> None:
-    """Stop the jobs, and delete their state and every dataset that is not kept."""
+    """Stop the jobs, and delete their state and every dataset that is not kept. No client may be at work."""
     home, runtime = session.home, session.runtime
-    end_clients(home, runtime)
     forget_pipelines(session, home.state.runs)
     with home.locked(session.context.progress, PRODUCER_LOCK_FILE):
         # They may still hold the state of pipelines that have left the lab file.

@@ -14,6 +14,7 @@ from lab.components.flink.checkpoints import checkpoint_folder, require_visible_
 from lab.components.flink.cluster import aimed_at_cluster
 from lab.components.flink.pipeline import FlinkJarPipeline, FlinkPipeline, FlinkSqlPipeline, PyFlinkPipeline
 from lab.components.flink.sql import read_sql_file
+from lab.components.jvm.warm import run_jvm_client
 from lab.components.kafka.consumers import ConsumerEngine
 from lab.core.endpoints import Endpoints
 from lab.core.engine import Backlog, Context, JobFailedError, JobStatus, RunRef, as_text
@@ -132,7 +133,9 @@ def _submit(context: Context, run: RunRef, pipeline: FlinkPipeline) -> int:
         return aimed_at_cluster(site, sql.given_to(client) if sql else client)
 
     client = Client(name, launch, (*flink.ARTIFACTS, *jars), secrets=tuple(sql.variables) if sql else ())
-    return context.runtime.run_client(with_job_settings(lab, client), context.log(name))
+    has_own_jars = bool(pipeline.jars) or isinstance(pipeline, FlinkJarPipeline)
+    client = with_job_settings(lab, client)
+    return run_jvm_client(context, client, flink.CLIENT_CLASS, has_own_jars=has_own_jars)
 
 
 ENGINE = FlinkEngine()

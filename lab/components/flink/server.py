@@ -27,6 +27,7 @@ CLASS_PATH = ClassPath(
         ("flink", "pyflink/opt"),
     ),
 )
+CLIENT_CLASS = "org.apache.flink.client.cli.CliFrontend"
 CHECKPOINTS = "checkpoints"
 _EMPTY_JAR = b"PK\x05\x06" + bytes(18)
 # All that lasts is in checkpoints, and stopped together the servers wait 5 s for each other.
@@ -126,7 +127,7 @@ def _launch_taskmanager(name: str, site: Site) -> Launch:
 def launch_client(
     site: Site, arguments: Sequence[str], *, folder: Path, host_paths: tuple[Path, ...]
 ) -> Launch:
-    main = ["org.apache.flink.client.cli.CliFrontend", *arguments]
+    main = [CLIENT_CLASS, *arguments]
     return _flink(site, main, heap_mib=512, folder=folder, host_paths=host_paths)
 
 

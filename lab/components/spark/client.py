@@ -11,6 +11,7 @@ from lab.core.server import Launch, Site
 from lab.runtimes.templates import java_property, render
 
 ARTIFACTS = ("jdk", "python", "spark", "spark-connectors", "openlineage-spark")
+MAIN_CLASS = "org.apache.spark.deploy.SparkSubmit"
 JDBC_DRIVER = "postgres-jdbc"
 MEMORY_USUAL_MIB = 500
 CLASS_PATH = ClassPath(
@@ -53,7 +54,7 @@ def launch_driver(
     return Launch(
         command=(
             *java(site, CLASS_PATH, heap_mib=heap_mib, busy=True, options=options, more_jars=jars),
-            *("org.apache.spark.deploy.SparkSubmit", "--properties-file", f"{site.config}/spark.properties"),
+            *(MAIN_CLASS, "--properties-file", f"{site.config}/spark.properties"),
             *program,
         ),
         environment={

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from lab.components.failures import require_success
+from lab.components.jvm.warm import run_jvm_client
 from lab.components.spark import client as spark
 from lab.components.spark.pipeline import PySparkPipeline
 from lab.core.engine import Context, Engine, RunRef, as_text
@@ -11,6 +12,7 @@ from lab.core.server import Client, Launch, Site
 from lab.runtimes.job_settings import with_job_settings
 from lab.runtimes.stack import jars_artifact
 
+_RUN_ID = "spark.openlineage.applicationRunId"
 _DEFAULT_HEAP_MIB = 1024
 # The JVM's own memory, and the job's Python.
 _BESIDE_HEAP_MIB = 1024
@@ -30,7 +32,7 @@ def _run_driver(context: Context, run: RunRef, pipeline: PySparkPipeline) -> int
     script = lab.folder / pipeline.file
     jars = [jars_artifact(name)] if pipeline.jars else []
     jars += [spark.JDBC_DRIVER] if context.endpoints.url("database") else []
-    settings = {"spark.app.name": name, "spark.openlineage.applicationRunId": run.id}
+    settings = {"spark.app.name": name}
     # Executors on other machines need the modules that the job's functions come from.
     if context.endpoints.url("spark"):
         modules = [path.as_uri() for path in local_imports(lab.folder, script) if path.is_file()]
@@ -39,7 +41,9 @@ def _run_driver(context: Context, run: RunRef, pipeline: PySparkPipeline) -> int
     heap_mib = pipeline.driver_heap_mib or _DEFAULT_HEAP_MIB
 
     def launch(site: Site) -> Launch:
-        program = [script.as_uri(), *map(as_text, pipeline.args)]
+        # An argument, since the file of settings must be the same for each run of a warm driver.
+        run_id = ["--conf", f"{_RUN_ID}={settings.get(_RUN_ID, run.id)}"]
+        program = [*run_id, script.as_uri(), *map(as_text, pipeline.args)]
         driver = spark.launch_driver(
             site, program, settings=settings, jars=jars, folder=lab.folder, heap_mib=heap_mib
         )
@@ -51,7 +55,8 @@ def _run_driver(context: Context, run: RunRef, pipeline: PySparkPipeline) -> int
         )
 
     client = Client(name, launch, (*spark.ARTIFACTS, *jars), memory_limit_mib=heap_mib + _BESIDE_HEAP_MIB)
-    return context.runtime.run_client(with_job_settings(lab, client), context.log(name))
+    client = with_job_settings(lab, client)
+    return run_jvm_client(context, client, spark.MAIN_CLASS, has_own_jars=bool(pipeline.jars))
 
 
 ENGINE = SparkEngine()

@@ -1,8 +1,9 @@
 """A scratch lab is a second lab, in which the real pipelines run on one sample after another."""
 
+import dataclasses
 import functools
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 from msgspec.structs import replace
 
@@ -28,6 +29,7 @@ from lab.lifecycle.up import start_servers
 from lab.lineage.model.graph import Graph, Name
 from lab.lineage.model.sources import Lineage, lineage_of
 from lab.runtimes.runtime import RuntimeName
+from lab.runtimes.warm_clients import WarmClients
 
 
 class _WarningsOnly(Progress):
@@ -133,8 +135,10 @@ def scratch_lab(
         with (
             Home(settings.home).locked(progress),
             open_session(settings, quiet, own) as session,
+            closing(WarmClients(session.runtime, settings.home / "warm")) as warm_clients,
             ending_clients(session),
         ):
-            yield Scratch(session)
+            context = dataclasses.replace(session.context, warm_clients=warm_clients)
+            yield Scratch(dataclasses.replace(session, context=context))
     finally:
         down(settings, Progress(), purge=True)

@@ -1,0 +1,102 @@
+"""This program keeps one JVM, and runs an engine's own command line in it once for each request.
+
+It runs on the engine's Python, which lacks the `lab` package. Each job still gets a Python process of its
+own, which the command line starts.
+
+Usage: warm_host.py REQUEST_FILE MAIN_CLASS JAVA [OPTION ...]
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+import threading
+import time
+from pathlib import Path
+from typing import Any
+
+from py4j.java_gateway import GatewayParameters, JavaGateway
+from py4j.protocol import Py4JJavaError
+
+_POLL_INTERVAL_S = 0.02
+
+
+def _submit_to_spark(gateway: JavaGateway, arguments: Any) -> int:
+    spark = gateway.jvm.org.apache.spark
+    try:
+        spark.deploy.SparkSubmit().doSubmit(arguments)
+    except Py4JJavaError as error:
+        if error.java_exception.getClass().getSimpleName() != "SparkUserAppException":
+            raise
+        return int(error.java_exception.exitCode())
+    # The end of a cold JVM would stop a context that the job has left open.
+    context = getattr(getattr(spark, "SparkContext$"), "MODULE$").getActive()
+    if context.isDefined():
+        context.get().stop()
+    return 0
+
+
+def _submit_to_flink(gateway: JavaGateway, arguments: Any) -> int:
+    """The public `main` is this method, followed by the JVM's exit."""
+    jvm = gateway.jvm
+    methods = jvm.org.apache.flink.client.cli.CliFrontend._java_lang_class.getDeclaredMethods()
+    [main] = (each for each in methods if each.getName() == "mainInternal")
+    main.setAccessible(True)
+    parameters = gateway.new_array(jvm.Object, 1)
+    parameters[0] = arguments
+    return int(main.invoke(None, parameters))
+
+
+# For each main class: the Py4J server on its class path, and the way to run it without ending the JVM.
+_ENGINES = {
+    "org.apache.spark.deploy.SparkSubmit": ("py4j.GatewayServer", _submit_to_spark),
+    "org.apache.flink.client.cli.CliFrontend": (
+        "org.apache.flink.api.python.shaded.py4j.GatewayServer",
+        _submit_to_flink,
+    ),
+}
+
+
+def _serve(gateway: JavaGateway, request: Path, main_class: str) -> int:
+    system = gateway.jvm.System
+    while True:
+        while not request.exists():
+            time.sleep(_POLL_INTERVAL_S)
+        if (words := json.loads(request.read_bytes())) is None:
+            return 0
+        arguments = gateway.new_array(gateway.jvm.String, len(words))
+        arguments[:] = words
+        # Spark keeps its settings there.
+        properties = system.getProperties().clone()
+        if exit_code := _ENGINES[main_class][1](gateway, arguments):
+            return exit_code
+        system.setProperties(properties)
+        request.unlink()
+
+
+def main(request: str, main_class: str, *java: str) -> int:
+    # The server listens on loopback, asks for a token, and ends the JVM when its input is closed.
+    command = [*java, _ENGINES[main_class][0], "--enable-auth", "--die-on-broken-pipe", "0"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as jvm:
+        assert jvm.stdin and jvm.stdout
+        # The JVM's own warnings come before the port.
+        while not (port := jvm.stdout.readline()).strip().isdigit():
+            if not port:
+                return jvm.wait()
+            sys.stderr.buffer.write(port)
+        token = jvm.stdout.readline().decode().strip()
+        relay = threading.Thread(target=shutil.copyfileobj, args=(jvm.stdout, sys.stdout.buffer))
+        relay.start()
+        gateway = JavaGateway(gateway_parameters=GatewayParameters(port=int(port), auth_token=token))
+        try:
+            return _serve(gateway, Path(request), main_class)
+        except Py4JJavaError as error:
+            print(error, file=sys.stderr)
+            return 1
+        finally:
+            jvm.stdin.close()
+            relay.join()
+
+
+if __name__ == "__main__":
+    sys.exit(main(*sys.argv[1:]))
