@@ -8,12 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import pytest
-from uv import find_uv_bin
 
-from lab.artifacts.pypi import uv_environment
+from benchmarks.commits import RELEASE, install_commit
 from lab.resources import ROOT
-
-RELEASE = "464024f"
 
 
 @dataclass(frozen=True)
@@ -47,18 +44,8 @@ def current():
 
 @pytest.fixture(scope="session")
 def released(tmp_path_factory):
-    source = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
-    if source.returncode:
-        reason = f"this checkout has no commit {RELEASE}; `git fetch --unshallow` gets it"
-        pytest.fail(reason) if os.environ.get("LAB_TEST_REQUIRE_ALL") else pytest.skip(reason)
     root = tmp_path_factory.mktemp("release")
-    subprocess.run(["tar", "-x"], input=source.stdout, cwd=root, check=True)
-    python = root / ".venv" / "bin" / "python"
-    install = ["pip", "install", "--python", python, "--no-deps"]
-    for arguments in (
-        ["venv", "--python", sys.executable],
-        [*install, "--require-hashes", "-r", "stacks/locks/python-lab.txt"],
-        [*install, "--editable", "."],
-    ):
-        subprocess.run([find_uv_bin(), "--quiet", *arguments], cwd=root, env=uv_environment(root), check=True)
-    return Installation(python, root)
+    try:
+        return Installation(install_commit(RELEASE, root), root)
+    except LookupError as error:
+        (pytest.fail if os.environ.get("LAB_TEST_REQUIRE_ALL") else pytest.skip)(str(error))
