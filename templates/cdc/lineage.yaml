@@ -1,6 +1,8 @@
 # The expected lineage. After a change that you meant, run `lab snapshot --update`.
 version: 1
 exact: true
+# dbt reports no filters or groupings. These come from its models' SQL.
+sql: true
 
 datasets:
   customers:
