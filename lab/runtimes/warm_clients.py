@@ -26,7 +26,7 @@ Hosting = Callable[[Site, Launch, Path], tuple[Launch, Sequence[str]]]
 
 class _WarmClient:
     def __init__(self, runtime: Runtime, client: Client, log: Path, hosting: Hosting, request: Path) -> None:
-        self._hosting, self._request = hosting, request
+        self._name, self._hosting, self._request = client.name, hosting, request
         self.ended: Future[int] = Future()
         request.parent.mkdir(exist_ok=True)
         # A container's user is another. The folder above keeps everyone else out.
@@ -66,7 +66,7 @@ class _WarmClient:
                 return self.ended.result() or 1
             raise NotYet
 
-        return wait_for("the job's client", answer, timeout_s=math.inf, interval_s=0.02)
+        return wait_for(self._name, answer, timeout_s=math.inf, interval_s=0.02)
 
     def _send(self, arguments: Sequence[str] | None) -> None:
         write_atomically(self._request, json.dumps(arguments))

@@ -9,7 +9,7 @@ import pytest
 
 from lab.testing import Lab
 from tests.experiments.commands import await_line, running
-from tests.proving.test_own_labs import verdicts
+from tests.proving.test_own_labs import COUNTS, verdicts
 from tests.stack.queries import processes
 
 pytestmark = pytest.mark.stack
@@ -77,3 +77,24 @@ def test_the_edge_through_a_python_udf_is_missing_at_the_spark_job(tmp_path):
     assert ("id", "order_id", "confirmed") in {
         (ends[0], ends[2], each) for ends, each in verdicts(proof).items()
     }
+
+
+@pytest.mark.extended
+def test_the_demo_needs_no_section(tmp_path):
+    own, file = Lab(tmp_path / "home"), tmp_path / "demo" / "lab.yaml"
+    own.cli("init", file.parent)
+    file.write_text(file.read_text().partition("\nprove:")[0])
+    proof = json.loads(own.cli("prove", "--file", file, "--runtime", "native", "--json").stdout)
+    unproven = {ends for ends, verdict in verdicts(proof).items() if verdict != "confirmed" and ends[2]}
+    assert (unproven, proof["untested"]) == (set(COUNTS), [])
+
+
+@pytest.mark.extended
+def test_a_column_is_followed_through_the_cdc_lab_to_a_filter_of_dbt(tmp_path):
+    """One column, since all nine would take several minutes."""
+    own = Lab(tmp_path / "home")
+    own.cli("init", tmp_path / "cdc", "--template", "cdc")
+    question = ("--from-column", "orders.status", "--runtime", "native", "--json")
+    proof = json.loads(own.cli("prove", "--file", tmp_path / "cdc" / "lab.yaml", *question).stdout)
+    confirmed = {ends[1:] for ends, verdict in verdicts(proof).items() if verdict == "confirmed"}
+    assert confirmed >= {("lab.reporting.sales", "status"), ("lab.marts.open_orders", None)}

@@ -7,6 +7,7 @@ Usage: warm_host.py REQUEST_FILE MAIN_CLASS JAVA [OPTION ...]
 """
 
 import json
+import logging
 import shutil
 import subprocess
 import sys
@@ -16,7 +17,7 @@ from pathlib import Path
 from typing import Any
 
 from py4j.java_gateway import GatewayParameters, JavaGateway
-from py4j.protocol import Py4JJavaError
+from py4j.protocol import Py4JError, Py4JJavaError
 
 _POLL_INTERVAL_S = 0.02
 
@@ -75,6 +76,8 @@ def _serve(gateway: JavaGateway, request: Path, main_class: str) -> int:
 
 
 def main(request: str, main_class: str, *java: str) -> int:
+    # Py4J logs a traceback for each object that outlives the JVM, which would be taken for the job's own.
+    logging.disable()
     # The server listens on loopback, asks for a token, and ends the JVM when its input is closed.
     command = [*java, _ENGINES[main_class][0], "--enable-auth", "--die-on-broken-pipe", "0"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as jvm:
@@ -92,6 +95,9 @@ def main(request: str, main_class: str, *java: str) -> int:
             return _serve(gateway, Path(request), main_class)
         except Py4JJavaError as error:
             print(error, file=sys.stderr)
+            return 1
+        except Py4JError:
+            # The JVM has died, and has said why.
             return 1
         finally:
             jvm.stdin.close()

@@ -164,7 +164,9 @@ class Trials:
         left_s = (time.monotonic() - self._began) / max(self._runs, 1) * (self._planned - self._runs)
         left = f" (about {span(round(left_s))} left)" if self._runs else ""
         self._runs += 1
-        self._progress.say(f"Run {self._runs} of {self._planned}: {what}{left}")
+        # Only the baseline shows which of the chosen changes can share a run.
+        planned = f" of {self._planned}" if self._runs > 1 or self._plan.experiment.changes else ""
+        self._progress.say(f"Run {self._runs}{planned}: {what}{left}")
         self._reruns.run(changed)
         try:
             return {name: rows_in(self._scratch.datasets[name], name) for name in self.evidence.keys}
