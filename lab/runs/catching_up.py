@@ -75,7 +75,7 @@ def await_backlog(context: Context, engine: Engine[Any], run: RunRef, backlog: B
             )
         raise NotYet
 
-    wait_for(f"{run.name} to catch up", caught_up, timeout_s=math.inf, interval_s=0.2)
+    wait_for(f"{run.name} to catch up", caught_up, timeout_s=math.inf, interval_s=0.1)
 
 
 def _ended_early(engine: Engine[Any], name: str, status: JobStatus) -> JobFailedError:

@@ -101,7 +101,8 @@ def _submit(context: Context, run: RunRef, pipeline: FlinkPipeline) -> int:
         settings = {"pipeline.name": name, "$internal.pipeline.job-id": run.id}
         if pipeline.streaming:
             settings |= {
-                "execution.checkpointing.interval": "1s",
+                # A repeated run mostly waits for checkpoints, and ends before frequent ones could pile up.
+                "execution.checkpointing.interval": "200ms" if context.warm_clients else "1s",
                 "execution.checkpointing.dir": checkpoints.uri(site),
                 "execution.checkpointing.externalized-checkpoint-retention": "RETAIN_ON_CANCELLATION",
             }
