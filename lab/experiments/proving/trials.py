@@ -161,8 +161,11 @@ class Trials:
         return str(place.column if self._plan.experiment.input else place)
 
     def _run(self, what: str, changed: Mapping[str, Sample]) -> Outputs:
-        left_s = (time.monotonic() - self._began) / max(self._runs, 1) * (self._planned - self._runs)
-        left = f" (about {span(round(left_s))} left)" if self._runs else ""
+        # The first run is on cold engines, and says little of the others.
+        if self._runs == 1:
+            self._began = time.monotonic()
+        left_s = (time.monotonic() - self._began) / max(self._runs - 1, 1) * (self._planned - self._runs)
+        left = f" (about {span(round(left_s))} left)" if self._runs > 1 else ""
         self._runs += 1
         # Only the baseline shows which of the chosen changes can share a run.
         planned = f" of {self._planned}" if self._runs > 1 or self._plan.experiment.changes else ""
