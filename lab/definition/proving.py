@@ -16,6 +16,7 @@ class Change(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     add_seconds: Annotated[int, Meta(ge=-A_THOUSAND_YEARS_S, le=A_THOUSAND_YEARS_S)] | None = None
     values: Annotated[tuple[str | int | float | bool | None, ...], Meta(min_length=1)] | None = None
     rotate: int | None = None
+    prepend: Annotated[str, Meta(min_length=1)] | None = None
 
 
 Changes = Change | Annotated[tuple[Change, ...], Meta(min_length=1)]

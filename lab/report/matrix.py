@@ -74,7 +74,9 @@ def _section(chosen: dict[str, Any]) -> Iterator[str]:
     import yaml
 
     def entry(key: str, value: object) -> str:
-        written = yaml.safe_dump({key: value}, default_flow_style=True, width=math.inf, sort_keys=False)
+        written = yaml.safe_dump(
+            {key: value}, default_flow_style=True, width=math.inf, sort_keys=False, allow_unicode=True
+        )
         return written.strip()[1:-1]
 
     yield "# What the lab chose. Put it in the lab file to edit it."

@@ -170,6 +170,29 @@ def test_what_is_made_of_a_key_is_seen_though_no_row_can_be_matched(tmp_path):
     assert unproven(proof) == {("in.id", "out.token"): "missing"}
 
 
+GOODS = [
+    (f"{('TOY', 'PEN', 'CUP')[n % 3]}-{'AB'[n % 2]}-{n}", Decimal(n * 137).scaleb(-2)) for n in range(1, 8)
+]
+
+
+@pytest.mark.parametrize("key", ["id", "sku"], ids=["declared", "found"])
+@pytest.mark.parametrize(
+    ("part", "missing"),
+    [
+        (lambda sku, price: sku.split("-")[0], "key"),
+        (lambda sku, price: int(price * 100) % 100 + 0.5, "price"),
+        (lambda sku, price: sku.split("-")[1], None),
+    ],
+    ids=["start", "cents", "middle"],
+)
+def test_a_column_made_of_part_of_a_value_is_missing_or_untested(tmp_path, key, part, missing):
+    table = ({key: "string", "price": "decimal(6,2)"}, GOODS)
+    proof = copying(tmp_path, table, lambda row: row | {"part": part(row[key], row["price"])}).prove()
+    if missing:
+        assert unproven(proof) == {(f"in.{missing.replace('key', key)}", "out.part"): "missing"}
+    assert list(map(label, proof.untested)) == ([] if missing else ["out.part"])
+
+
 def test_a_column_of_every_type_gets_valid_values(tmp_path):
     kinds = {
         "id": ("uuid", lambda n: UUID(int=n)),

@@ -98,3 +98,33 @@ def test_a_column_is_followed_through_the_cdc_lab_to_a_filter_of_dbt(tmp_path):
     proof = json.loads(own.cli("prove", "--file", tmp_path / "cdc" / "lab.yaml", *question).stdout)
     confirmed = {ends[1:] for ends, verdict in verdicts(proof).items() if verdict == "confirmed"}
     assert confirmed >= {("lab.reporting.sales", "status"), ("lab.marts.open_orders", None)}
+
+
+BOUNDED = """
+CREATE TEMPORARY TABLE people (name STRING) WITH (
+  'connector' = 'kafka', 'topic' = 'people',
+  'properties.bootstrap.servers' = '${env:KAFKA_BOOTSTRAP_SERVERS}',
+  'properties.group.id' = 'shout', 'scan.startup.mode' = 'earliest-offset',
+  'scan.bounded.mode' = 'latest-offset',
+  'format' = 'avro-confluent', 'avro-confluent.url' = '${env:SCHEMA_REGISTRY_URL}'
+);
+INSERT INTO lake.shop.loud SELECT UPPER(name) FROM people;
+"""
+
+
+@pytest.mark.extended
+def test_a_batch_reads_an_avro_topic_and_never_uses_its_consumer_group(tmp_path):
+    (tmp_path / "shout.sql").write_text(BOUNDED)
+    (tmp_path / "people.csv").write_text("name\nada\nbo\ncyrus\n")
+    columns = {"columns": {"name": "string"}}
+    datasets = {
+        "people": {"topic": "people", "format": "avro", "seed": "people.csv"} | columns,
+        "loud": {"table": "shop.loud"} | columns,
+    }
+    pipelines = {"shout": {"engine": "flink-sql", "file": "shout.sql"}}
+    (tmp_path / "lab.yaml").write_text(
+        json.dumps({"version": 1, "datasets": datasets, "pipelines": pipelines})
+    )
+    arguments = ("--file", tmp_path / "lab.yaml", "--runtime", "native", "--json")
+    proof = json.loads(Lab(tmp_path / "home").cli("prove", *arguments).stdout)
+    assert verdicts(proof) == {("name", "shop/loud", "name"): "confirmed"}

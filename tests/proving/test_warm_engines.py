@@ -23,6 +23,9 @@ spark = SparkSession.builder.getOrCreate()
 system = spark._jvm.System
 assert not (spark.catalog.tableExists("global_temp.left") or spark.conf.get("spark.left", None))
 assert not (system.getProperty("left") or os.getenv("LEFT"))
+zones = spark._jvm.java.util.TimeZone
+assert zones.getDefault().getID() == "UTC"
+zones.setDefault(zones.getTimeZone("Asia/Tokyo"))
 spark.range(1).createGlobalTempView("left")
 spark.conf.set("spark.left", "yes")
 system.setProperty("left", "yes")

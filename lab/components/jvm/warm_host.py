@@ -59,7 +59,8 @@ _ENGINES = {
 
 
 def _serve(gateway: JavaGateway, request: Path, main_class: str) -> int:
-    system = gateway.jvm.System
+    system, util = gateway.jvm.System, gateway.jvm.java.util
+    zone, locale = util.TimeZone.getDefault(), util.Locale.getDefault()
     while True:
         while not request.exists():
             time.sleep(_POLL_INTERVAL_S)
@@ -72,6 +73,8 @@ def _serve(gateway: JavaGateway, request: Path, main_class: str) -> int:
         if exit_code := _ENGINES[main_class][1](gateway, arguments):
             return exit_code
         system.setProperties(properties)
+        util.TimeZone.setDefault(zone)
+        util.Locale.setDefault(locale)
         request.unlink()
 
 

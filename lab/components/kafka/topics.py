@@ -123,7 +123,13 @@ class Topics:
 
     def delete_group(self, group: str) -> None:
         with self._service_errors():
-            self._admin.delete_groups([group])
+            # A broker on which no group has been used has yet to elect their coordinator.
+            wait_for(
+                f"the deletion of group {group}",
+                lambda: self._admin.delete_groups([group]),
+                timeout_s=_TIMEOUT_S,
+                transient=(KafkaError,),
+            )
 
     def append(self, topic: str, records: Iterable[Record]) -> None:
         """Send each record with its own partition, timestamp and key."""

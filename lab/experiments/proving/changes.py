@@ -123,8 +123,8 @@ def _shifted(change: Change, rotated: Mapping[bytes, bytes], raw: msgspec.Raw) -
         return None
     if change.rotate is not None:
         return rotated.get(_ENCODER.encode(old))
-    if change.append is not None and isinstance(old, str):
-        return _ENCODER.encode(old + change.append)
+    if (change.append or change.prepend) and isinstance(old, str):
+        return _ENCODER.encode(f"{change.prepend or ''}{old}{change.append or ''}")
     if isinstance(change.add, int) and is_uuid(old):
         return _ENCODER.encode(UUID(int=(UUID(old).int + change.add) % 2**128))
     if change.add is not None and isinstance(old, int | Decimal) and not isinstance(old, bool):

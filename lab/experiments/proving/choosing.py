@@ -27,6 +27,8 @@ class Choice:
     changes: tuple[Change, ...]
     # Tried only if the others make a job fail, or leave an output empty.
     spare: Change | None = None
+    # Tried if the column leads into a key. Other rows' values show nothing there, and a suffix only its end.
+    for_keys: Change | None = None
 
 
 def choose(sample: Sample, column: str, values: Sequence[Any], number: int) -> Choice | None:
@@ -50,9 +52,10 @@ def choose(sample: Sample, column: str, values: Sequence[Any], number: int) -> C
     swap = next(filter(is_valid, _swaps(sample, column, values)), None)
     # A step beyond the range crosses every threshold, and few jobs count or join on amounts and times.
     is_measure = kind == "time" or any(isinstance(each, Decimal) for each in values)
+    prefix = Change(prepend=shift.append) if shift and shift.append else None
     if shift and (is_measure or sample.spec.key == (column,)):
-        return Choice((shift,), swap)
-    return Choice(tuple(filter(None, (shift, swap)))) if shift or swap else None
+        return Choice((shift,), swap, prefix)
+    return Choice(tuple(filter(None, (shift, swap))), None, prefix) if shift or swap else None
 
 
 def _kind(value: object) -> str:
@@ -92,7 +95,10 @@ def _shifts(kind: str, values: Sequence[Any], number: int) -> Iterator[Change]:
         low, high = (min(values), max(values)) if whole else _bulk(values)
         if low > -_LARGEST_SPAN and high < _LARGEST_SPAN:
             step = _uneven(math.ceil(high - low), number)
-            yield from (Change(add=step), Change(add=-step))
+            # A whole step would leave the cents as they are.
+            places = max(-int(Decimal(each).as_tuple().exponent) for each in values)
+            sizes = [float(f"{step}.{'37'[:places]}"), step] if places > 0 else [step]
+            yield from (Change(add=sign * size) for size in sizes for sign in (1, -1))
 
 
 def _swaps(sample: Sample, column: str, values: Sequence[Any]) -> Iterator[Change]:

@@ -31,7 +31,7 @@ def closer_look(
         gained = new - old
         if gained and gained <= inputs - given:
             let_in.add(column)
-        if trial.change.append and not trial.change.append.isdigit():
+        if (text := trial.change.append or trial.change.prepend) and not text.isdigit():
             has_arrived = bool((gained & given) - inputs)
         else:
             has_arrived = (

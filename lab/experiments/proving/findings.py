@@ -8,7 +8,7 @@ import msgspec
 from lab.experiments.proving.breaks import Breaks
 from lab.experiments.proving.claims import Claims, claimed_places, claims_on
 from lab.experiments.proving.closer import closer_look
-from lab.experiments.proving.effects import Effect, past_keys
+from lab.experiments.proving.effects import Effect, columns_of, past_keys
 from lab.experiments.proving.evidence import Evidence, Trial
 from lab.experiments.proving.masks import arrives, masked_paths
 from lab.experiments.proving.rules import Place
@@ -58,6 +58,20 @@ class Findings:
             Place(source, each) for each in columns_to_explain(self._index.columns(self._nodes[source]), ())
         )
         return (place for place in places if not any(map(place.overlaps, known)))
+
+    def unexplained(self, pairs: Sequence[Pair]) -> Iterator[Place]:
+        """Yield the output columns that differ from row to row, for a reason that no run has found."""
+        evidence = self._evidence
+        for name in evidence.keys:
+            baseline, dataset = evidence.baselines[0][name], self._nodes[name]
+            judged = [each.target.field for each in pairs if each.target.dataset == dataset]
+            known = [*filter(None, judged), *self._noise[name].values]
+            # A sink's own columns, such as `_kafka.offset`, are the record's place and not its content.
+            for column in sorted(each for each in columns_of(baseline) if not each.startswith("_")):
+                old = {row.get(column) for row in baseline}
+                new = {row.get(column) for trial in evidence.trials for row in trial.outputs[name]}
+                if len(old) > 1 and new <= old and not any(overlaps(column, each) for each in known):
+                    yield Place(name, column)
 
     def not_compared(self, sources: Sequence[str]) -> Iterator[Untested]:
         """Yield the datasets that the graph has downstream of the sources, and that no run has read."""

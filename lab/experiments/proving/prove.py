@@ -81,6 +81,11 @@ def proof_of(plan: Plan, trials: Trials, scratch: Scratch, *, sql: bool) -> tupl
     if not evidence.baselines and not untested:
         untested = [Untested(each.namespace, each.name, None, "it is empty") for each in nodes.values()]
     pairs = tuple(each for each in findings.pairs(reported.index if sql else None) if is_asked(each.target))
+    # Where only some columns were changed, most outputs have no cause among them.
+    if evidence.trials and not plan.experiment.changes and not question.sources:
+        why = "it differs from row to row, but has no path, and no change gave it a new value"
+        columns = filter(is_asked, map(findings.column, findings.unexplained(pairs)))
+        untested += [Untested(each.namespace, each.name, each.field, why) for each in columns]
     tested = bool(evidence.trials) and (bool(plan.experiment.keys) or any(evidence.baselines[0].values()))
     proof = Proof(
         ok=tested and not trials.has_failed and all(pair.verdict != "missing" for pair in pairs),

@@ -102,7 +102,9 @@ def experiment_of(lab: Lab) -> Experiment:
         for change in changes:
             given = [each for each in msgspec.structs.astuple(change) if each is not None]
             if len(given) != 1 or not given[0]:
-                remedy = "Give one of `append`, `add`, `add_seconds`, `values` and `rotate`, and no zero."
+                remedy = (
+                    "Give one of `append`, `prepend`, `add`, `add_seconds`, `values` and `rotate`; no zero."
+                )
                 raise mistake(lab.path, path, f"{path[-1]} has no single change", remedy)
     _require_records(lab, experiment)
     return experiment

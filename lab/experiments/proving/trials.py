@@ -62,14 +62,14 @@ class Trials:
         for place in (each for each in choices if each not in together):
             for change in choices[place].changes:
                 self._alone(place, change)
-            self._try_spare(place)
+            self._follow_up(place)
         # This late, so that it also exposes what varies slowly, such as the hour of loading.
         self._baseline("the baseline again")
         decided = [self._together(each) for each in rounds if each]
         if not all(decided):
             self._planned += 1
             for place in together:
-                self._try_spare(place)
+                self._follow_up(place)
             self._baseline("the baseline once more")
         for trial in () if self._plan.experiment.changes else self.evidence.trials:
             self.evidence.untested.pop(trial.place, None)
@@ -108,13 +108,22 @@ class Trials:
         else:
             self.evidence.trials.append(Trial(place, change, _values(samples, place), outputs))
 
-    def _try_spare(self, place: Place) -> None:
-        evidence, spare = self.evidence, self._plan.choices[place].spare
+    def _follow_up(self, place: Place) -> None:
+        """Try the changes that only the column's first runs can show to be needed."""
+        evidence, choice = self.evidence, self._plan.choices[place]
         filled = [name for name in evidence.keys if evidence.baselines[0][name]]
-        trials = (each for each in evidence.trials if each.place == place)
-        if spare and not any(all(each.outputs[name] for name in filled) for each in trials):
-            self._planned += 1
-            self._alone(place, spare)
+        trials = [each for each in evidence.trials if each.place == place]
+        has_worked = any(all(each.outputs[name] for name in filled) for each in trials)
+        has_new_keys = any(
+            evidence.effect(each.outputs, name, evidence.noise(name)).keys
+            for each in trials
+            if each.change.append and each.copies is None
+            for name in filled
+        )
+        for change in (None if has_worked else choice.spare, choice.for_keys if has_new_keys else None):
+            if change:
+                self._planned += 1
+                self._alone(place, change)
 
     def _together(self, changes: Mapping[Place, Change]) -> bool:
         """Change the columns in one run, and return whether that was enough to tell their effects apart."""
