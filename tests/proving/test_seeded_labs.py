@@ -86,7 +86,9 @@ def test_the_demo_needs_no_section(tmp_path):
     file.write_text(file.read_text().partition("\nprove:")[0])
     proof = json.loads(own.cli("prove", "--file", file, "--runtime", "native", "--json").stdout)
     unproven = {ends for ends, verdict in verdicts(proof).items() if verdict != "confirmed" and ends[2]}
-    assert (unproven, proof["untested"]) == (set(COUNTS), [])
+    assert unproven == set(COUNTS)
+    # Valid changes give no record another reason to be rejected.
+    assert [(each["name"], each["field"]) for each in proof["untested"]] == [("orders-rejected", "reason")]
 
 
 @pytest.mark.extended
