@@ -18,6 +18,11 @@ class Change(msgspec.Struct, frozen=True, forbid_unknown_fields=True, omit_defau
     rotate: int | None = None
     prepend: Annotated[str, Meta(min_length=1)] | None = None
 
+    @property
+    def is_shift(self) -> bool:
+        """Tell whether it makes each new value out of the old one."""
+        return self.values is None and self.rotate is None
+
 
 Changes = Change | Annotated[tuple[Change, ...], Meta(min_length=1)]
 

@@ -52,10 +52,12 @@ class _WarmClient:
         if self.ended.done():
             return False
         launch, arguments = self._hosting(self._site, client.launch(self._site), self._request)
-        self._send(arguments if launch == self._launch else None)
         if launch != self._launch:
+            self._send(None)
             wait([self.ended])
-        return launch == self._launch
+            return False
+        self._send(arguments)
+        return True
 
     def exit_code(self) -> int:
         def answer() -> int:
@@ -87,7 +89,8 @@ class WarmClients:
         """Do what `Runtime.run_client` does."""
         with self._lock:
             warm = self._clients.get(client.name)
-            if not warm.takes(client) if warm else len(self._clients) < MOST_WARM:
+            has_room = warm is not None or len(self._clients) < MOST_WARM
+            if has_room and not (warm and warm.takes(client)):
                 request = self._folder / client.name / "request.json"
                 warm = self._clients[client.name] = _WarmClient(self._runtime, client, log, hosting, request)
         return warm.exit_code() if warm else self._runtime.run_client(client, log)

@@ -21,6 +21,7 @@ _Alter = Callable[[msgspec.Raw], bytes | None]
 
 # A date, and a time up to its seconds. A fraction and a zone keep their spelling.
 _TIME = re.compile(r"(\d{4}-\d\d-\d\d)(?:([T ])(\d\d:\d\d:\d\d)(.*))?", re.ASCII)
+_NUMERAL = re.compile(r"-?\d+(\.\d+)?", re.ASCII)
 _UUID = re.compile(r"[0-9a-fA-F]{8}(-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 _UNREADABLE = (ArithmeticError, ValueError, RecursionError, msgspec.DecodeError)
 _EXACT = Context(prec=200, traps=[])
@@ -75,6 +76,10 @@ def reformatted(value: bytes | None, columns: Sequence[str]) -> bytes | None:
     for column in columns:
         value = _record(value, column, functools.partial(_each_element, lambda raw: None)) or value
     return value
+
+
+def is_numeral(text: str) -> bool:
+    return _NUMERAL.fullmatch(text) is not None
 
 
 def is_time(value: object) -> bool:

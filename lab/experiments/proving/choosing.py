@@ -1,7 +1,6 @@
 """Choose valid changes for a source's columns, from their types and their values."""
 
 import math
-import re
 import string
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,11 +12,10 @@ from typing import Any
 from lab.core.columns import ColumnType
 from lab.core.rows import row_in
 from lab.definition.proving import A_THOUSAND_YEARS_S, Change
-from lab.experiments.proving.changes import is_time, is_uuid
+from lab.experiments.proving.changes import is_numeral, is_time, is_uuid
 from lab.experiments.proving.samples import Sample
 
 _DAY_S = 24 * 3600
-_NUMERAL = re.compile(r"-?\d+(\.\d+)?", re.ASCII)
 # No 64-bit integer is beyond this, and a float there would not notice a small step.
 _LARGEST_SPAN = 2**62
 
@@ -65,7 +63,7 @@ def _kind(value: object) -> str:
         return "number"
     if is_time(value) or is_uuid(value):
         return "time" if is_time(value) else "uuid"
-    return "numeral" if _NUMERAL.fullmatch(value) else "text"
+    return "numeral" if is_numeral(value) else "text"
 
 
 def _declared(sample: Sample, column: str) -> str:

@@ -1,17 +1,25 @@
 """Refine an effect by the changed values themselves, and by the rows that their keys could not match."""
 
-import re
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
 from lab.definition.proving import Change
-from lab.experiments.proving.effects import Effect, Row, cells_of, columns_of, compare, counted, plain
+from lab.experiments.proving.changes import is_numeral
+from lab.experiments.proving.effects import (
+    Effect,
+    Row,
+    cells_of,
+    columns_of,
+    compare,
+    counted,
+    is_content,
+    plain,
+)
 from lab.experiments.proving.evidence import Evidence, Trial
 
 # So many numbers or rows do not agree by chance.
 _SEVERAL = 3
-_NUMBER = re.compile(r"-?\d+(\.\d+)?", re.ASCII)
 
 
 def closer_look(
@@ -25,8 +33,7 @@ def closer_look(
     differing = {each for each in columns if counted(before, [each]) != counted(after, [each])}
     inputs, given = set(map(plain, evidence.input_values)), set(map(str, trial.values))
     arrived, let_in = set(), set()
-    # A sink's own columns, such as `_kafka.key`, are the record's place and not its content.
-    for column in (each for each in differing if not each.startswith("_")):
+    for column in filter(is_content, differing):
         old, new = ({plain(row[column]) for row in rows if column in row} for rows in (before, after))
         gained = new - old
         if gained and gained <= inputs - given:
@@ -53,10 +60,10 @@ def closer_look(
 
 def _has_shifted(old: set[str], gained: set[str], change: Change) -> bool:
     """A count may grow into the range of the new values, but hardly several by the change's own step."""
-    if change.add and all(map(_NUMBER.fullmatch, old | gained)):
+    if change.add and all(map(is_numeral, old | gained)):
         step = Decimal(str(change.add))
         return len({Decimal(each) + step for each in old} & set(map(Decimal, gained))) >= _SEVERAL
-    return change.values is None and change.rotate is None and len(gained) >= _SEVERAL
+    return change.is_shift and len(gained) >= _SEVERAL
 
 
 def _rewritten(

@@ -44,6 +44,11 @@ def plain(cell: str) -> str:
     return text[1] if (text := _SPELLED.fullmatch(cell)) else cell
 
 
+def is_content(column: str) -> bool:
+    """A record's key decides its place in a topic, which sinks keep under such names as `_kafka.offset`."""
+    return not column.startswith("_")
+
+
 def columns_of(rows: Iterable[Row]) -> set[str]:
     return {column for row in rows for column in row}
 
@@ -109,9 +114,8 @@ def past_keys(before: Sequence[Row], after: Sequence[Row], key: Sequence[str]) -
         return Effect(rows_came_or_went=bool(before))
     if len(before) != len(after) or not counted(before, key).keys().isdisjoint(counted(after, key)):
         return Effect()
-    # A record's key decides its place in a topic, which sinks keep under such names as `_kafka.offset`.
     values = compare(before, after, ()).values
-    return Effect(frozenset(each for each in values if each not in key and not each.startswith("_")))
+    return Effect(frozenset(each for each in values if each not in key and is_content(each)))
 
 
 def cells_of(row: Row, columns: Sequence[str]) -> tuple[str | None, ...]:

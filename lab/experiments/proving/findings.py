@@ -8,7 +8,7 @@ import msgspec
 from lab.experiments.proving.breaks import Breaks
 from lab.experiments.proving.claims import Claims, claimed_places, claims_on
 from lab.experiments.proving.closer import closer_look
-from lab.experiments.proving.effects import Effect, columns_of, past_keys
+from lab.experiments.proving.effects import Effect, columns_of, is_content, past_keys
 from lab.experiments.proving.evidence import Evidence, Trial
 from lab.experiments.proving.masks import arrives, masked_paths
 from lab.experiments.proving.rules import Place
@@ -66,11 +66,12 @@ class Findings:
             baseline, dataset = evidence.baselines[0][name], self._nodes[name]
             judged = [each.target.field for each in pairs if each.target.dataset == dataset]
             known = [*filter(None, judged), *self._noise[name].values]
-            # A sink's own columns, such as `_kafka.offset`, are the record's place and not its content.
-            for column in sorted(each for each in columns_of(baseline) if not each.startswith("_")):
+            for column in sorted(filter(is_content, columns_of(baseline))):
+                if any(overlaps(column, each) for each in known):
+                    continue
                 old = {row.get(column) for row in baseline}
                 new = {row.get(column) for trial in evidence.trials for row in trial.outputs[name]}
-                if len(old) > 1 and new <= old and not any(overlaps(column, each) for each in known):
+                if len(old) > 1 and new <= old:
                     yield Place(name, column)
 
     def not_compared(self, sources: Sequence[str]) -> Iterator[Untested]:

@@ -41,9 +41,8 @@ def arrives(trial: Trial, before: Sequence[Row], after: Sequence[Row], column: s
         for rows in (before, after)
     )
     cells = set(map(plain, new - old))
-    is_shift = trial.change.values is None and trial.change.rotate is None
     # A short value turns up by chance, as when a count equals an id, but hardly several that are all new.
-    if is_shift and len(cells) > 2 and cells <= set(map(str, trial.values)):
+    if trial.change.is_shift and len(cells) > 2 and cells <= set(map(str, trial.values)):
         return True
     with closing(Values()) as values:
         values.add(
