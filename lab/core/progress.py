@@ -1,5 +1,9 @@
 """Long steps tell the user what they are doing through a Progress. This base class prints nothing."""
 
+from typing import Literal
+
+State = Literal["waiting", "starting", "ready", "running", "catching up", "caught up", "done"]
+
 
 class Progress:
     def say(self, message: str) -> None:
@@ -10,3 +14,6 @@ class Progress:
 
     def downloading(self, *, expected_bytes: int = 0, received_bytes: int = 0) -> None:
         """Add to the totals of all downloads."""
+
+    def status(self, kind: Literal["server", "job"], name: str, state: State) -> None:
+        """Report what a server or a job is doing now. Only a live view shows it."""
