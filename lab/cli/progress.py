@@ -1,5 +1,6 @@
 """Progress goes to standard error: a line for each step, and one line for all downloads together."""
 
+import os
 import sys
 import threading
 import time
@@ -16,15 +17,28 @@ _MEGABYTE = 1_000_000
 _LONGEST_SILENCE_S = 8
 
 
+def _still_waiting() -> str:
+    waits = ", and for ".join(awaited())
+    return f"Still waiting for {waits}" if waits else "Still working"
+
+
+def _can_redraw() -> bool:
+    """A CI job may be given a terminal, but people read its log."""
+    return (
+        sys.stderr.isatty() and os.environ.get("TERM") not in ("dumb", "unknown") and not os.environ.get("CI")
+    )
+
+
 class TerminalProgress(Progress):
     # These are shared, since all instances write to one stream.
     _printing = threading.Lock()
     _printed = 0.0
+    _is_live = False
 
     def __init__(self) -> None:
         self._began = self._shown = time.monotonic()
         self._expected = self._received = 0
-        self._on_terminal = sys.stderr.isatty()
+        self._on_terminal = _can_redraw()
 
     def say(self, message: str) -> None:
         with self._printing:
@@ -48,6 +62,22 @@ class TerminalProgress(Progress):
                 )
 
     @contextmanager
+    def live(self) -> Iterator[Progress]:
+        """Give a terminal one view that is redrawn in place, and anything else the plain lines."""
+        if not self._on_terminal:
+            yield self
+            return
+        # Only a terminal waits for Rich to load.
+        from lab.cli.live_view import LiveView
+
+        TerminalProgress._is_live = True
+        try:
+            with LiveView(_still_waiting, _LONGEST_SILENCE_S).shown() as view:
+                yield view
+        finally:
+            TerminalProgress._is_live = False
+
+    @contextmanager
     def heartbeat(self) -> Iterator[None]:
         """Say what the command is waiting for, whenever it has been silent for long."""
         ended = threading.Event()
@@ -57,9 +87,11 @@ class TerminalProgress(Progress):
 
         def beat() -> None:
             while not ended.wait(remaining_s()):
-                if remaining_s() <= 0:
-                    waits = ", and for ".join(awaited())
-                    self.say(f"Still waiting for {waits}" if waits else "Still working")
+                if self._is_live:
+                    # The view says it in its last line.
+                    TerminalProgress._printed = time.monotonic()
+                elif remaining_s() <= 0:
+                    self.say(_still_waiting())
 
         thread = threading.Thread(target=beat, daemon=True)
         thread.start()

@@ -1,10 +1,11 @@
 """This module writes graphs and verdicts for a terminal."""
 
 from collections import Counter
+from collections.abc import Sequence
 from heapq import heapify, heappop, heappush
 from typing import get_args
 
-from lab.core.checks import Store, Verdict
+from lab.core.checks import Check, Store, Verdict
 from lab.lineage.model.gaps import REASONS, Reason
 from lab.lineage.model.graph import DERIVED, ColumnEdge, Graph, Name
 from lab.lineage.model.index import Index, spellings
@@ -19,9 +20,14 @@ _MARKS = {"passed": "ok  ", "failed": "FAIL", "skipped": "skip"}
 
 
 def verdict_text(verdict: Verdict) -> str:
-    width = min(max((len(check.name) for check in verdict.checks), default=0), WIDEST_PADDING)
+    return checks_text(verdict, verdict.checks)
+
+
+def checks_text(verdict: Verdict, shown: Sequence[Check]) -> str:
+    """List `shown`, and then count all the checks of the verdict."""
+    width = min(max((len(check.name) for check in shown), default=0), WIDEST_PADDING)
     lines = []
-    for check in verdict.checks:
+    for check in shown:
         details = check.detail.splitlines()
         beside = details.pop() if len(details) == 1 and check.status != "failed" else ""
         lines.append(f"{_MARKS[check.status]}  {check.name:{width}}  {beside}")

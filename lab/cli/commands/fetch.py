@@ -40,24 +40,26 @@ def fetch(options: StartOptions, target: Path | None, source: Path | None, with_
     """Download everything that the lab needs, and start nothing."""
     if target and source:
         raise click.UsageError("--export and --import exclude each other.")
-    settings, progress = read_settings(), TerminalProgress()
+    settings = read_settings()
     if target:
         protect_sources(target, (), options.file, Path("lab.yaml"), settings.backend_jar)
-    if with_ui and not source:
-        # The download itself, since only that can be exported.
-        BACKEND.ui_files(replace(settings, backend_ui_folder=None) if target else settings, progress)
+    with TerminalProgress().live() as progress:
+        if with_ui and not source:
+            # The download itself, since only that can be exported.
+            BACKEND.ui_files(replace(settings, backend_ui_folder=None) if target else settings, progress)
+        if target:
+            export_cache(settings, options, target, progress)
+        elif source:
+            import_cache(settings, options, source, progress)
+        else:
+            fetch_ahead(settings, options, progress)
+    if source and with_ui and not BACKEND.cached_ui(settings):
+        raise ServiceError(
+            f"{source} is imported, but holds no UI of {BACKEND.title}.",
+            f"Export it with --{BACKEND.name}-ui.",
+        )
     if target:
-        export_cache(settings, options, target, progress)
         size = f"{target.stat().st_size // 1_000_000:,} MB"
         say(f"Wrote {target} ({size}). Take it in elsewhere with `lab fetch --import`.")
-        return
-    if source:
-        import_cache(settings, options, source, progress)
-        if with_ui and not BACKEND.cached_ui(settings):
-            raise ServiceError(
-                f"{source} is imported, but holds no UI of {BACKEND.title}.",
-                f"Export it with --{BACKEND.name}-ui.",
-            )
     else:
-        fetch_ahead(settings, options, progress)
-    say(f"Everything is in {settings.cache}.")
+        say(f"Everything is in {settings.cache}.")
