@@ -37,7 +37,11 @@ def brief_verdict_text(verdict: Verdict) -> str:
     for check in filter(_simply_passed, verdict.checks):
         groups.setdefault(_split(check)[0], []).append(check)
     sizes = Counter(_split(check)[0] for check in verdict.checks)
-    folded = [_fold(group, checks, sizes[group]) for group, checks in groups.items()]
+    mixed = {_split(check)[0] for check in verdict.checks if check.status != "passed"}
+    folded = [
+        _fold(group, checks, f" of {sizes[group]:,}" if group in mixed else "")
+        for group, checks in groups.items()
+    ]
     others = [check for check in verdict.checks if not _simply_passed(check)]
     return checks_text(verdict, [*folded, *sorted(others, key=lambda check: _ORDER.index(check.status))])
 
@@ -54,7 +58,7 @@ def _simply_passed(check: Check) -> bool:
     return group == _OWN or re.fullmatch(_ROUTINE.get(group, ""), check.detail) is not None
 
 
-def _fold(group: str, checks: list[Check], size: int) -> Check:
+def _fold(group: str, checks: list[Check], share: str) -> Check:
     if len(checks) == 1:
         return checks[0]
     told = {_split(check)[1]: check.detail.strip() for check in checks}
@@ -62,5 +66,4 @@ def _fold(group: str, checks: list[Check], size: int) -> Check:
         members = ", ".join(f"{name} ({detail})" if detail else name for name, detail in told.items())
     else:
         members = listed(told, limit=8)
-    share = "" if len(checks) == size else f" of {size:,}"
     return Check(group, "passed", f"{len(checks):,}{share} checks: {members}")

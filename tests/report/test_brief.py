@@ -71,7 +71,7 @@ SEARCHED = "searched 5 rows of lake for 2 distinct values, and found none"
 def test_a_passed_check_with_more_to_say_keeps_its_own_lines(group, routine, caveat):
     wary = Check(f"{group}.c", "passed", routine + caveat)
     folded, *own = lines(wary, *(Check(f"{group}.{name}", "passed", routine) for name in "ab"))[:-2]
-    assert folded.startswith(f"ok {group} 2 of 3 checks: a")
+    assert folded.startswith(f"ok {group} 2 checks: a")
     assert own == lines(wary, text=verdict_text)[:-2]
 
 
