@@ -161,8 +161,9 @@ class Context:
     datasets: "Datasets"
     workers: int
     progress: "Progress"
-    # For a command that runs the same pipelines many times.
     warm_clients: "WarmClients | None" = None
+    # Whether the command runs the same pipelines many times, on few rows.
+    repeats: bool = False
 
     def log(self, pipeline: str) -> Path:
         return self.home / "logs" / f"{pipeline}.log"

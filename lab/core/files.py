@@ -4,7 +4,7 @@ import os
 import re
 import shutil
 import uuid
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -41,6 +41,13 @@ def link_or_copy(source: Path | str, target: Path | str) -> None:
 def write_atomically(path: Path, content: bytes | str, mode: int = 0o666) -> None:
     with replacing(path, mode) as stream:
         stream.write(content.encode() if isinstance(content, str) else content)
+
+
+def delete_all_but(folder: Path, kept: Collection[str]) -> None:
+    """Delete the folders in a folder, and that one too if none is kept."""
+    for each in folder.glob("*") if kept else [folder]:
+        if each.name not in kept:
+            shutil.rmtree(each, ignore_errors=True)
 
 
 def open_to_all(folder: Path) -> None:

@@ -19,6 +19,7 @@ from lab.lifecycle.outside import unload_outside_jobs
 from lab.lifecycle.pipelines import stop_jobs_if_possible
 from lab.lifecycle.servers import end_clients, stop_servers
 from lab.lifecycle.session import runtime_of
+from lab.lifecycle.warming import stop_warming_up
 
 _RELAY_PATIENCE_S = 2
 
@@ -61,6 +62,7 @@ def down(settings: Settings, progress: Progress, *, purge: bool) -> bool:
 def _stop(settings: Settings, home: Home, progress: Progress, *, purge: bool) -> None:
     state = home.state
     runtime = runtime_of(settings, state)
+    stop_warming_up(home)
     end_clients(home, runtime)
     stop_ui(home)
     # Each request to one of them would wait for its timeout.

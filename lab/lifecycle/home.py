@@ -205,6 +205,10 @@ class Home:
             and any((self.path / name).exists() for name in (_STATE_FILE, "run", "compose/compose.yaml"))
         )
 
+    def is_bare(self) -> bool:
+        """Tell whether the folder holds nothing that deleting it would lose."""
+        return all(each.name in (LOCK_FILE, ".gitignore") for each in self.path.iterdir())
+
     def may_hold(self, lab_id: str) -> bool:
         """Tell whether that lab lives here. A home that has lost its state may hold any."""
         for name in (_STATE_FILE, _STATE_COPY):

@@ -19,6 +19,7 @@ from lab.lifecycle import producing
 from lab.lifecycle.home import Home
 from lab.lifecycle.lineage import await_relay
 from lab.lifecycle.outside import outside_jobs
+from lab.lifecycle.preflight import available_memory_mib
 from lab.lifecycle.run_records import runner_of, runner_without_lab_file
 from lab.lifecycle.servers import Supervisor, require_running
 from lab.lifecycle.session import Session, open_session, runtime_of
@@ -27,6 +28,8 @@ from lab.runs.catching_up import may_feed
 from lab.runs.pipelines import Pipelines
 from lab.runs.transitions import Wanted
 from lab.runtimes.runtime import Runtime
+
+_SPARE_MEMORY_MIB = 1024
 
 
 def pipelines_of(session: Session, *, read_only: bool = False) -> Pipelines:
@@ -47,28 +50,32 @@ def pipeline_steps(
     With `converge` a batch runs only if it is due or `force` is given, and every streaming job is awaited.
     `preparing` names the steps, of the same call of `run_steps`, that start servers and create datasets.
     """
-    lab, pipelines = session.lab, pipelines_of(session)
+    lab, pipelines, progress = session.lab, pipelines_of(session), session.context.progress
     declared = lab.file.pipelines
     streams = [name for name, each in declared.items() if each.is_streaming]
     # Those that start without waiting for a stream, so that a stream can wait for them.
     early = set(names) - lab.waiting_for(streams)
 
     def run(name: str) -> None:
+        progress.status("job", name, "starting" if name in streams else "running")
         if name == lab.file.producer:
             producing.produce(session, first_batch, only_first=converge)
         else:
             pipelines.run(name, force=force or not converge)
+        progress.status("job", name, "running" if name in streams else "done")
 
     def settle(name: str, others: Collection[str]) -> None:
         run = pipelines.runner.records.read(name).run
         if run and run.state == "RUNNING":
+            progress.status("job", name, "catching up")
             pipelines.streams.settle(name, others)
             if unseen := pipelines.blind_spot(name):
-                session.context.progress.warn(unseen)
+                progress.warn(unseen)
+            progress.status("job", name, "running" if unseen else "caught up")
         elif not run or run.state != "COMPLETED":
-            session.context.progress.warn(
-                f"{name} is not running, so its output may lag. `lab run {name}` starts it."
-            )
+            progress.warn(f"{name} is not running, so its output may lag. `lab run {name}` starts it.")
+        else:
+            progress.status("job", name, "done")
 
     def prepared(name: str) -> list[str]:
         component = next(each for each in lab.components if lab.engine_of(name) in each.engines)
@@ -85,6 +92,7 @@ def pipeline_steps(
 
     steps = {}
     for name in names:
+        progress.status("job", name, "waiting")
         before = [f"settle:{each}" for each in declared[name].after if each in streams]
         before += [f"run:{each}" for each in declared[name].after if each in names]
         if name == lab.file.producer:
@@ -114,10 +122,15 @@ def pipeline_steps(
 
 @contextmanager
 def ending_clients(session: Session) -> Iterator[None]:
-    """End the clients of an earlier command before the block, and this one's if the block fails."""
+    """End the clients of an earlier command before the block, and this one's if the block fails.
+
+    Warm ones that are not at work stay, while the machine has room for them.
+    """
+    warm = session.context.warm_clients
 
     def end() -> None:
-        session.runtime.stop_clients()
+        idle = warm.idle() if warm else ()
+        session.runtime.stop_clients(keep=[name for name in idle if name in session.lab.file.pipelines])
         commands = commands_of(session.home.path)
         # Another command's producer is under the producer's own lock.
         producer = session.lab.file.producer
@@ -134,9 +147,14 @@ def ending_clients(session: Session) -> Iterator[None]:
     try:
         yield
     except BaseException:
+        if warm:
+            warm.close()
         session.runtime.close()
         end()
         raise
+    finally:
+        if warm and warm.idle() and available_memory_mib() < _SPARE_MEMORY_MIB:
+            session.runtime.stop_clients()
 
 
 def run_pipelines(settings: Settings, names: Sequence[str], progress: Progress) -> None:

@@ -1,7 +1,6 @@
 """Start servers, wait until they answer, and notice when they die."""
 
 import functools
-import os
 import threading
 from collections.abc import Collection
 
@@ -11,19 +10,16 @@ from lab.core.component import server_named
 from lab.core.errors import ServiceError
 from lab.core.programs import last_lines
 from lab.core.progress import Progress
-from lab.core.steps import Step, run_steps
+from lab.core.steps import Step
 from lab.core.waiting import DeadlineError, wait_for
 from lab.lifecycle.health import READY_TIMEOUT_S, hung_servers, should_answer, silent_servers
 from lab.lifecycle.home import Home, State
 from lab.lifecycle.run_records import runner_of
 from lab.lifecycle.session import Session
 from lab.runtimes.runtime import Runtime
-from lab.runtimes.stack import Stack
 
 # A server that has answered before gets this long to do so again, as after a pause for garbage.
 _HUNG_AFTER_S = 15
-# Each takes a core and about 1 GiB.
-_WARM_UPS_AT_ONCE = 2
 
 
 class Supervisor:
@@ -35,11 +31,15 @@ class Supervisor:
         self._found = session.runtime.instances()
         # The streaming pipelines whose server it has restarted, since that server's settings had changed.
         self.interrupted: set[str] = set()
+        self._at_work = {name: threading.Lock() for name in session.stack.services}
+        self._closed = False
 
     def steps(self, names: Collection[str] | None = None) -> dict[str, Step]:
         """Return a step of each server's name, which ends when the server is ready."""
         services = self._session.stack.services
         chosen = [name for name in services if names is None or name in names]
+        for name in chosen:
+            self._session.context.progress.status("server", name, "waiting")
         return {
             name: Step(functools.partial(self._bring_up, name), {*services[name].needs} & {*chosen})
             for name in chosen
@@ -55,7 +55,25 @@ class Supervisor:
                     self._session.runtime, name, f"{name} {instance.exit_reason if instance else 'is gone'}."
                 )
 
+    def close(self) -> None:
+        """Give up on the servers that are not ready, and return when no step writes to the home any more."""
+        self._closed = True
+        for lock in self._at_work.values():
+            with lock:
+                pass
+
     def _bring_up(self, name: str) -> None:
+        with self._at_work[name]:
+            self._require_open()
+            self._session.context.progress.status("server", name, "starting")
+            self._start(name)
+            self._session.context.progress.status("server", name, "ready")
+
+    def _require_open(self) -> None:
+        if self._closed:
+            raise ServiceError("The command is ending.")
+
+    def _start(self, name: str) -> None:
         session = self._session
         probe = session.stack.services[name].probe
         port = session.home.state.ports[probe.port]
@@ -66,8 +84,13 @@ class Supervisor:
         if is_due and _stop_if_silent(state, session.runtime, [name], session.context.progress):
             session.runtime.start(name)
         self._started.add(name)
+
+        def answers() -> None:
+            self._require_open()
+            probe.ask(port)
+
         try:
-            wait_for(f"{name} to answer", lambda: probe.ask(port), timeout_s=READY_TIMEOUT_S, interval_s=0.15)
+            wait_for(f"{name} to answer", answers, timeout_s=READY_TIMEOUT_S, interval_s=0.15)
         except DeadlineError as error:
             raise _failure(session.runtime, name, error.cause) from None
         instance = session.runtime.instances().get(name)
@@ -136,17 +159,3 @@ def stop_servers(runtime: Runtime, names: Collection[str]) -> None:
     last = [name for name in names if (server := server_named(COMPONENTS, name)) and server.stops_last]
     runtime.stop([name for name in names if name not in last])
     runtime.stop(last)
-
-
-def warm_up(runtime: Runtime, stack: Stack, progress: Progress) -> None:
-    """Make the files that let the stack's programs start faster, unless the cache has them."""
-    missing = {each.name: each for each in stack.warm_ups if each.is_missing(runtime)}
-    slots = threading.Semaphore(min(_WARM_UPS_AT_ONCE, os.cpu_count() or 1))
-
-    def make(name: str) -> None:
-        with slots:
-            missing[name].make(runtime, progress)
-
-    if missing:
-        progress.say(f"Preparing quicker starts for {', '.join(sorted(missing))}, once")
-        run_steps({name: Step(functools.partial(make, name)) for name in missing})

@@ -22,6 +22,7 @@ from lab.resources import JOBS
 from lab.runtimes.environment import proxy_exemptions
 from lab.runtimes.runtime import Runtime
 from lab.runtimes.stack import Stack, plan_stack
+from lab.runtimes.warm_clients import WarmClients
 
 DEMO = JOBS / "lab.yaml"
 
@@ -111,7 +112,8 @@ def open_session(settings: Settings, progress: Progress, lab: Lab | None = None)
     os.environ.update(proxy_exemptions())
     datasets = Datasets(lab, endpoints)
     runtime = runtime_of(settings, state, stack)
-    context = Context(lab, home.path, runtime, endpoints, datasets, state.workers, progress)
+    warm = WarmClients(runtime, home.path)
+    context = Context(lab, home.path, runtime, endpoints, datasets, state.workers, progress, warm)
     try:
         yield Session(settings, home, stack, context)
     finally:

@@ -1,6 +1,5 @@
 """`lab up` brings a lab to its verified state, from whatever state it is in."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -19,6 +18,7 @@ from lab.lifecycle.choices import StartOptions, choose_lab, choose_state
 from lab.lifecycle.data_checks import load_data_checks, report_quality
 from lab.lifecycle.datasets import check_datasets, creation_steps
 from lab.lifecycle.down import end_replay
+from lab.lifecycle.first_run import Arrivals
 from lab.lifecycle.home import Home
 from lab.lifecycle.lineage import await_relay, lineage_in
 from lab.lifecycle.moving import follow_move
@@ -29,10 +29,11 @@ from lab.lifecycle.proofs import show_proof
 from lab.lifecycle.resetting import finish_reset
 from lab.lifecycle.retiring import removed_pipelines, retire_pipelines, retire_servers
 from lab.lifecycle.run_records import read_ledger
-from lab.lifecycle.servers import Supervisor, stop_hung_servers, stop_orphans, warm_up
+from lab.lifecycle.servers import Supervisor, stop_hung_servers, stop_orphans
 from lab.lifecycle.session import Session, host_endpoints, open_session, plan_of, runtime_of, stack_of
 from lab.lifecycle.shown_checks import begin_checks, outdate_checks, show_checks
 from lab.lifecycle.verify import Findings, verify
+from lab.lifecycle.warming import warm_up_later
 from lab.lineage.contracts.contract import load_contract
 from lab.lineage.model.graph import Graph
 from lab.runtimes.job_settings import require_variables
@@ -59,13 +60,15 @@ def up(
 ) -> Outcome:
     home = Home(settings.home)
     _recover(settings, progress)
-    return _up(settings, options, choose_lab(options, home.read()), first_batch, progress, run=run)
+    return _up(
+        settings, options, choose_lab(options, home.read()), first_batch, progress, run=run, warm_up=True
+    )
 
 
 def start_servers(settings: Settings, options: StartOptions, lab: Lab, progress: Progress) -> None:
     """Start the servers of a lab that need not be as its file says."""
     _recover(settings, progress)
-    _up(settings, options, lab, (), progress, run=False)
+    _up(settings, options, lab, (), progress, run=False, warm_up=False)
 
 
 def _recover(settings: Settings, progress: Progress) -> None:
@@ -87,6 +90,7 @@ def _up(
     progress: Progress,
     *,
     run: bool,
+    warm_up: bool,
 ) -> Outcome:
     home = Home(settings.home)
     contract = load_contract(lab.contract) if lab.contract else None
@@ -98,11 +102,9 @@ def _up(
         end_replay(settings, progress)
         strays.stop_unrecorded_servers(home, progress)
         stop_stranded_jobs(settings, lab, progress)
-        _prepare(settings, home, options, lab, progress)
+        to_fetch = _prepare(settings, home, options, lab, progress)
         with open_session(settings, progress, lab) as session, ending_clients(session):
             session.runtime.prepare(progress)
-            if _warming_up_would_pay(session):
-                warm_up(session.runtime, session.stack, progress)
             show_proof(settings)
             outdate_checks(session)
             _clean_up_earlier_state(session)
@@ -117,7 +119,9 @@ def _up(
                     first_batch=first_batch,
                     preparing=steps,
                 )
-            run_steps(steps, supervisor.watch)
+            arrivals = Arrivals(session, supervisor, to_fetch)
+            with arrivals.or_no_lab():
+                run_steps(arrivals.before(steps), supervisor.watch)
             outcomes = [Outcome(Verdict(home.state.lineage, ()), Graph())]
 
             def check() -> None:
@@ -130,17 +134,9 @@ def _up(
 
             if run:
                 run_steps({"verify": Step(check)}, supervisor.watch)
+            if warm_up and lab.file.pipelines:
+                warm_up_later(session)
             return outcomes[-1]
-
-
-def _warming_up_would_pay(session: Session) -> bool:
-    """Warming up takes as long as three starts save, and a CI job's machine is gone after one."""
-    return (
-        bool(session.lab.file.pipelines)
-        and not os.environ.get("CI")
-        and os.access(session.runtime.cache.root, os.W_OK)
-        and not any(instance.alive for instance in session.runtime.instances().values())
-    )
 
 
 def _report_quality(session: Session, findings: Findings) -> None:
@@ -192,8 +188,8 @@ def _prepare(
     options: StartOptions,
     lab: Lab,
     progress: Progress,
-) -> None:
-    """Fetch what is missing, and only then let the home remember anything."""
+) -> list[str]:
+    """Fetch what is missing before the home remembers anything, or return it if there is nothing to lose."""
     remembered = home.read()
     state = choose_state(settings, options, remembered, lab, progress.say)
     if not remembered:
@@ -216,7 +212,11 @@ def _prepare(
     )
     state = settle_backend_ui(state)
     stack = stack_of(lab, settings, state)
-    fetch(runtime_of(settings, state, stack).cache, stack.artifacts, progress)
+    cache = runtime_of(settings, state, stack).cache
+    # Containers start from one image, which needs every artifact.
+    to_fetch = cache.missing(stack.artifacts) if state.runtime == "native" and home.is_bare() else []
+    if not to_fetch:
+        fetch(cache, stack.artifacts, progress)
 
     held = {port for name in running & set(stack.services) for port in stack.services[name].ports}
     ports = assign_ports(stack.ports, {**options.ports, **state.ports}, held)
@@ -236,6 +236,7 @@ def _prepare(
     check_outside_servers(plan_of(lab, settings, state), host_endpoints(stack, state))
     home.write(state)
     register.add(register.Entry(str(home.path), state.id, state.runtime))
+    return to_fetch
 
 
 def _urls(stack: Stack, ports: dict[str, int]) -> dict[str, str]:

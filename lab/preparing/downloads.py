@@ -18,8 +18,8 @@ from lab.lifecycle.backend import as_known_offline, settle_lineage
 from lab.lifecycle.choices import StartOptions, choose_lab, choose_state
 from lab.lifecycle.doctor import missing_images
 from lab.lifecycle.home import Home, State
-from lab.lifecycle.servers import warm_up
 from lab.lifecycle.session import runtime_of, stack_of
+from lab.lifecycle.warming import warm_up
 from lab.runtimes.compose import engine
 from lab.runtimes.stack import all_recipes
 
@@ -73,7 +73,7 @@ def import_cache(settings: Settings, options: StartOptions, source: Path, progre
 
 
 def _prepare(settings: Settings, lab: Lab, state: State, progress: Progress) -> None:
-    """Build now what the first `lab up` would: the warm-ups and, for containers, the image."""
+    """Build now what a first `lab up` leads to: the warm-ups and, for containers, the image."""
     stack = stack_of(lab, settings, state)
     runtime = runtime_of(settings, state, stack)
     runtime.prepare(progress)

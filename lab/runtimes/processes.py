@@ -90,6 +90,9 @@ class Processes:
                 ) from None
         return found
 
+    def alive(self) -> list[str]:
+        return [name for name, record in self.records().items() if is_alive(record)]
+
     def spawn(
         self,
         name: str,

@@ -64,8 +64,24 @@ class Runtime(Protocol):
     def run_client(self, client: Client, log: Path) -> int:
         """Run a pipeline's client to its end, append what it prints to `log`, and return its exit code."""
 
-    def stop_clients(self) -> None:
-        """End every client, also those that an interrupted command left behind."""
+    def start_client(self, client: Client, log: Path) -> object:
+        """Start a client without waiting for it. It runs until it is stopped."""
+
+    def client_site(self, name: str) -> Site: ...
+
+    def surroundings(self, launch: Launch) -> object | None:
+        """Return what else a client keeps from its start, or None if it would not see the user's edits."""
+
+    def live_clients(self) -> Collection[str]: ...
+
+    def explain_end(self, client: Client, log: Path) -> None:
+        """Add to the log of a client that has died what the runtime knows of the cause."""
+
+    def stop_client(self, name: str) -> None:
+        """End a client, if there is one, and delete its files."""
+
+    def stop_clients(self, keep: Collection[str] = ()) -> None:
+        """End every other client, also those that an interrupted command left behind."""
 
     def close(self) -> None:
         """Refuse to start anything more: steps of a failed command may still be under way."""

@@ -1,103 +1,118 @@
-"""A warm client outlasts its job, and takes the pipeline's next run without starting again.
+"""A warm client outlasts its job and the command, and takes the pipeline's next run without starting again.
 
-It is asked through a file, since a folder is all that a container shares with this machine. It deletes the
-file when the job has succeeded. After a failure it ends with the job's exit code, so the next run is cold.
+It is asked through files, since a folder is all that a container shares with this machine. It runs the
+arguments in `request.json`, writes the job's exit code to `answer`, and then deletes the request.
 """
 
 import json
 import math
-import shutil
 import threading
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future, wait
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from lab.artifacts.pins import digest_of
+from lab.core.errors import ServiceError
 from lab.core.files import write_atomically
 from lab.core.server import Client, Launch, Site
 from lab.core.waiting import NotYet, wait_for
-from lab.runtimes.runtime import Runtime
+from lab.runtimes.logs import log_size, read_tail
+from lab.runtimes.runtime import Runtime, launch_digest
 
-# Each holds about 500 MiB. The clients of further pipelines start cold.
+# Each holds about 400 MiB.
 MOST_WARM = 4
+# An engine keeps a little of each run, such as the classes that it has generated.
+MOST_RUNS = 30
+# A client ends a failed job's output with this, so that the error is whole when it is read.
+LAST_WORDS = "Python process exits with code"
 # Takes a client's launch and the file of requests. Returns the warm client's launch, and this run's request.
 Hosting = Callable[[Site, Launch, Path], tuple[Launch, Sequence[str]]]
 
 
-class _WarmClient:
-    def __init__(self, runtime: Runtime, client: Client, log: Path, hosting: Hosting, request: Path) -> None:
-        self._name, self._hosting, self._request = client.name, hosting, request
-        self.ended: Future[int] = Future()
-        request.parent.mkdir(exist_ok=True)
-        # A container's user is another. The folder above keeps everyone else out.
-        request.parent.chmod(0o777)
-
-        def launch(site: Site) -> Launch:
-            self._site = site
-            self._launch, arguments = hosting(site, client.launch(site), request)
-            self._send(arguments)
-            return replace(self._launch, host_paths=(*self._launch.host_paths, request.parent))
-
-        def run() -> None:
-            try:
-                self.ended.set_result(runtime.run_client(replace(client, launch=launch), log))
-            except BaseException as error:  # noqa: BLE001 - raised again in the thread that waits
-                self.ended.set_exception(error)
-
-        self._asked = False
-        threading.Thread(target=run, daemon=True).start()
-
-    def takes(self, client: Client) -> bool:
-        """Hand it the next run. If more than the arguments have changed, end it instead."""
-        if self.ended.done():
-            return False
-        launch, arguments = self._hosting(self._site, client.launch(self._site), self._request)
-        if launch != self._launch:
-            self._send(None)
-            wait([self.ended])
-            return False
-        self._send(arguments)
-        return True
-
-    def exit_code(self) -> int:
-        def answer() -> int:
-            if self._asked and not self._request.exists():
-                return 0
-            if self.ended.done():
-                # It has left the job undone, even if it says that all went well.
-                return self.ended.result() or 1
-            raise NotYet
-
-        return wait_for(self._name, answer, timeout_s=math.inf, interval_s=0.02)
-
-    def _send(self, arguments: Sequence[str] | None) -> None:
-        write_atomically(self._request, json.dumps(arguments))
-        self._request.chmod(0o644)
-        self._asked = True
-
-
 class WarmClients:
-    """This class keeps one warm client for each pipeline, until it is closed."""
+    """This class keeps a warm client for each of a few pipelines. Its user holds the home's lock."""
 
-    def __init__(self, runtime: Runtime, folder: Path) -> None:
-        self._runtime, self._folder = runtime, folder
-        self._clients: dict[str, _WarmClient] = {}
+    def __init__(self, runtime: Runtime, home: Path) -> None:
+        self._runtime, self._folder = runtime, home / "clients"
+        self._used: set[str] = set()
+        self._closed = False
         self._lock = threading.Lock()
-        folder.mkdir(mode=0o700, exist_ok=True)
 
     def run(self, client: Client, log: Path, hosting: Hosting) -> int:
         """Do what `Runtime.run_client` does."""
+        start = log_size(log)
         with self._lock:
-            warm = self._clients.get(client.name)
-            has_room = warm is not None or len(self._clients) < MOST_WARM
-            if has_room and not (warm and warm.takes(client)):
-                request = self._folder / client.name / "request.json"
-                warm = self._clients[client.name] = _WarmClient(self._runtime, client, log, hosting, request)
-        return warm.exit_code() if warm else self._runtime.run_client(client, log)
+            if self._closed:
+                raise ServiceError(f"{client.name} was not started, since the command is ending.")
+            is_asked = self._ask(client, log, hosting)
+        return self._answer(client, log, start) if is_asked else self._runtime.run_client(client, log)
+
+    def idle(self) -> list[str]:
+        """Return the clients that wait for a request, the longest waiting first."""
+        answered = {
+            name: answer.stat().st_mtime
+            for name in self._runtime.live_clients()
+            if (answer := self._file(name, "answer")).exists() and not self._file(name).exists()
+        }
+        return sorted(answered, key=answered.__getitem__)
 
     def close(self) -> None:
-        self._runtime.close()
-        self._runtime.stop_clients()
-        # Their threads tidy up after them, in a home that may be deleted next.
-        wait([each.ended for each in self._clients.values()], timeout=30)
-        shutil.rmtree(self._folder, ignore_errors=True)
+        """Refuse further requests, which steps of a failed command might still make."""
+        with self._lock:
+            self._closed = True
+
+    def _file(self, client: str, name: str = "request.json") -> Path:
+        return self._folder / client / "requests" / name
+
+    def _ask(self, client: Client, log: Path, hosting: Hosting) -> bool:
+        name, runtime, request = client.name, self._runtime, self._file(client.name)
+        site, idle = runtime.client_site(name), self.idle()
+        launch, arguments = hosting(site, client.launch(site), request)
+        if (surroundings := runtime.surroundings(launch)) is None or not self._make_room(name, idle):
+            return False
+        # A folder that was replaced under its name is another than the client works in.
+        folders = [path.stat().st_ino for path in launch.host_paths]
+        digest, runs = digest_of(launch_digest(launch), surroundings, folders), self._file(name, "runs")
+        earlier = runs.read_text().split() if name in idle else []
+        if digest not in earlier or len(earlier) >= MOST_RUNS:
+            runtime.stop_client(name)
+            earlier = []
+            (self._folder / name).mkdir(mode=0o700, parents=True)
+            request.parent.mkdir()
+            # A container's user is another. The folder above keeps everyone else out.
+            request.parent.chmod(0o777)
+        write_atomically(runs, "\n".join([*earlier, digest]))
+        write_atomically(request, json.dumps(arguments))
+        request.chmod(0o644)
+        if not earlier:
+            warm = replace(launch, host_paths=(*launch.host_paths, request.parent))
+            runtime.start_client(replace(client, launch=lambda site: warm), log)
+        self._used.add(name)
+        return True
+
+    def _make_room(self, name: str, idle: Collection[str]) -> bool:
+        """A client that this command has used is spared, or a long chain of jobs would never find one."""
+        others = [each for each in idle if each not in self._used and each != name]
+        if len({*self._used, *others, name}) <= MOST_WARM:
+            return True
+        if others:
+            self._runtime.stop_client(others[0])
+        return bool(others)
+
+    def _answer(self, client: Client, log: Path, start: int) -> int:
+        name = client.name
+
+        def answer() -> int:
+            if name not in self._runtime.live_clients():
+                self._runtime.explain_end(client, log)
+                self._runtime.stop_client(name)
+                # It has left the job undone, whatever its own exit code.
+                return 1
+            if self._file(name).exists():
+                raise NotYet
+            exit_code = int(self._file(name, "answer").read_text())
+            if exit_code and LAST_WORDS not in read_tail(log, start):
+                raise NotYet
+            return exit_code
+
+        return wait_for(f"{name} to end", answer, timeout_s=math.inf, interval_s=0.03)

@@ -1,5 +1,6 @@
 """These functions ask Flink's REST API about one job."""
 
+import contextlib
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
@@ -25,9 +26,9 @@ class FlinkJob:
         self._url = f"{endpoints.url('flink')}/jobs/{job_id}"
         self._access = endpoints.access("flink")
 
-    def _ask(self, path: str, method: str = "GET") -> Any:
+    def _ask(self, path: str, method: str = "GET", body: object = None) -> Any:
         try:
-            return request("Flink", method, f"{self._url}{path}", access=self._access)
+            return request("Flink", method, f"{self._url}{path}", body, access=self._access)
         except RefusedError as refusal:
             # Some of its routes answer 500 in place of 404.
             if "FlinkJobNotFoundException" in refusal.cause:
@@ -65,6 +66,11 @@ class FlinkJob:
             # It has ended by itself meanwhile.
             if refusal.status != 409:
                 raise
+
+    def ask_for_checkpoint(self) -> None:
+        # A job that is not running yet, or a cluster that forbids it, is left to its own interval.
+        with contextlib.suppress(RefusedError):
+            self._ask("/checkpoints", "POST", {})
 
     def checkpoint_numbers(self) -> tuple[int, int]:
         """Return the numbers of the newest checkpoint, and of the newest complete one."""

@@ -10,7 +10,20 @@ from lab.core.engine import Backlog, Context, RunRef
 
 # A job that has committed no offsets after this many checkpoints reads no topic.
 _CHECKPOINTS_WITHOUT_OFFSETS = 3
+_AWAITED_INTERVAL_S = 1
 _GROUP_AT_REST_S = 1.2
+
+
+class _Pace:
+    """A job checkpoints seldom, so that it is cheap at rest. While the lab waits, it asks for more."""
+
+    def __init__(self, job: FlinkJob, *, at_once: bool) -> None:
+        self._job, self._due = job, time.monotonic() + (0 if at_once else _AWAITED_INTERVAL_S)
+
+    def keep(self, *, now: bool = False) -> None:
+        if now or time.monotonic() >= self._due:
+            self._due = time.monotonic() + _AWAITED_INTERVAL_S
+            self._job.ask_for_checkpoint()
 
 
 class Checkpoints(Backlog):
@@ -18,10 +31,14 @@ class Checkpoints(Backlog):
 
     def __init__(self, job: FlinkJob, count: int) -> None:
         self._job, self._awaited = job, job.checkpoint_numbers()[0] + count
+        # Several are awaited to give the job time.
+        self._pace = _Pace(job, at_once=count == 1)
 
     def remaining(self) -> str | None:
-        done = self._job.checkpoint_numbers()[1] >= self._awaited
-        return None if done else "no further checkpoint has completed"
+        if self._job.checkpoint_numbers()[1] >= self._awaited:
+            return None
+        self._pace.keep()
+        return "no further checkpoint has completed"
 
 
 class TopicBacklog(GroupBacklog):
@@ -32,6 +49,12 @@ class TopicBacklog(GroupBacklog):
         self._job = FlinkJob(context.endpoints, run.id)
         # How far the job had read, and the number of the last checkpoint that had begun by then.
         self._read: tuple[Offsets, int] | None = None
+        self._pace = _Pace(self._job, at_once=True)
+
+    def remaining(self) -> str | None:
+        if left := super().remaining():
+            self._pace.keep()
+        return left
 
     def restarted(self) -> None:
         self._read = None
@@ -47,7 +70,9 @@ class TopicBacklog(GroupBacklog):
             self._read = None
             return False
         begun, completed = self._job.checkpoint_numbers()
-        self._read = self._read or (read, begun)
+        if not self._read:
+            self._read = read, begun
+            self._pace.keep(now=True)
         if completed <= self._read[1]:
             return False
         self.checkpointed = tuple((*each, offset) for each, offset in sorted(self._read[0].items()) if offset)

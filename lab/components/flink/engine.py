@@ -101,8 +101,9 @@ def _submit(context: Context, run: RunRef, pipeline: FlinkPipeline) -> int:
         settings = {"pipeline.name": name, "$internal.pipeline.job-id": run.id}
         if pipeline.streaming:
             settings |= {
+                # Checkpoints are most of an idle lab's work, and the lab asks for those that it waits for.
                 # A repeated run mostly waits for checkpoints, and ends before frequent ones could pile up.
-                "execution.checkpointing.interval": "200ms" if context.warm_clients else "1s",
+                "execution.checkpointing.interval": "200ms" if context.repeats else "5s",
                 "execution.checkpointing.dir": checkpoints.uri(site),
                 "execution.checkpointing.externalized-checkpoint-retention": "RETAIN_ON_CANCELLATION",
             }
@@ -134,9 +135,10 @@ def _submit(context: Context, run: RunRef, pipeline: FlinkPipeline) -> int:
         return aimed_at_cluster(site, sql.given_to(client) if sql else client)
 
     client = Client(name, launch, (*flink.ARTIFACTS, *jars), secrets=tuple(sql.variables) if sql else ())
-    has_own_jars = bool(pipeline.jars) or isinstance(pipeline, FlinkJarPipeline)
+    # A user's class may keep data in a static field. And a client is too large to keep for a stream's sake.
+    warm = context.repeats and not pipeline.jars and not isinstance(pipeline, FlinkJarPipeline)
     client = with_job_settings(lab, client)
-    return run_jvm_client(context, client, flink.CLIENT_CLASS, has_own_jars=has_own_jars)
+    return run_jvm_client(context, client, flink.CLIENT_CLASS, warm=warm)
 
 
 ENGINE = FlinkEngine()

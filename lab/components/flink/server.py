@@ -33,6 +33,8 @@ _EMPTY_JAR = b"PK\x05\x06" + bytes(18)
 # All that lasts is in checkpoints, and stopped together the servers wait 5 s for each other.
 _STOP_SIGNAL = "SIGKILL"
 _FRAMEWORK_HEAP_MIB = 128
+# Each server has two timers, which would wake it every 10 ms.
+_SLOW_TIMERS = "-Dpekko.scheduler.tick-duration=50ms"
 _MODULE_ACCESS = [
     *opened("java.lang", "java.lang.reflect", "java.net", "java.io", "java.nio", "java.text", "java.time"),
     *opened("java.util", "java.util.concurrent", "java.util.concurrent.atomic", "java.util.concurrent.locks"),
@@ -80,7 +82,7 @@ def _flink(
         tracks_jobs=not site.endpoints.token and not site.endpoints.access("flink"),
     )
     own_settings, token = ([folder / CLIENT_FILE], site.endpoints.token) if folder else ([], None)
-    options = [*_MODULE_ACCESS, log4j_settings(site, "log4j.properties")]
+    options = [*_MODULE_ACCESS, _SLOW_TIMERS, log4j_settings(site, "log4j.properties")]
     return Launch(
         command=(
             *java(site, CLASS_PATH, heap_mib=heap_mib, busy=busy, options=options),

@@ -6,6 +6,7 @@ that is missing or does not fit, so nothing but speed depends on them.
 
 import lzma
 import shutil
+import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -35,33 +36,32 @@ class ClassPath:
 
     def archive_on(self, site: Site) -> str | None:
         path = self._archive(site.cache) if site.cache else None
-        return f"{site.warm_ups}/{path.name}" if path and path.exists() and path.stat().st_size else None
+        return f"{site.warm_ups}/{path.name}" if path and _is_made(path) else None
 
     def is_missing(self, runtime: Runtime) -> bool:
-        return self._class_list.exists() and not self._archive(runtime.cache).exists()
+        return self._class_list.exists() and not _is_made(self._archive(runtime.cache))
 
     def make(self, runtime: Runtime, progress: Progress) -> None:
         from filelock import FileLock
 
         path = self._archive(runtime.cache)
-        scratch = path.with_name(f".{path.name}.part")
         path.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(path.with_name(f".{path.name}.lock")):
-            if path.exists():
+            if _is_made(path):
                 return
-            shutil.rmtree(scratch, ignore_errors=True)
-            scratch.mkdir()
-            (scratch / "classes").write_bytes(lzma.decompress(self._class_list.read_bytes()))
-            try:
-                runtime.convert_file(self._dump_command, scratch / "classes", scratch / "archive")
-                (scratch / "archive").chmod(0o444)
-                (scratch / "archive").replace(path)
-            except ServiceError as error:
-                progress.warn(f"{self.name} will start more slowly: {error.cause}")
-                # So that it is not tried at every start.
-                path.touch()
-            finally:
-                shutil.rmtree(scratch, ignore_errors=True)
+            for leftover in path.parent.glob(f".{path.name}*.part"):
+                shutil.rmtree(leftover, ignore_errors=True)
+            # A new name each time: the JVM of a command that was killed may still write to the last.
+            with tempfile.TemporaryDirectory(".part", f".{path.name}.", path.parent) as scratch:
+                classes, archive = Path(scratch, "classes"), Path(scratch, "archive")
+                classes.write_bytes(lzma.decompress(self._class_list.read_bytes()))
+                try:
+                    runtime.convert_file(self._dump_command, classes, archive)
+                except ServiceError as error:
+                    progress.warn(f"{self.name} will start more slowly: {error.cause}")
+                else:
+                    archive.chmod(0o444)
+                    archive.replace(path)
 
     @property
     def _class_list(self) -> Path:
@@ -81,6 +81,11 @@ class ClassPath:
             *("-Xlog:disable", f"-XX:SharedClassListFile={class_list}", f"-XX:SharedArchiveFile={archive}"),
             *("-cp", self.on(site)),
         ]
+
+
+def _is_made(archive: Path) -> bool:
+    """The first release left an empty file where it had failed, or was interrupted."""
+    return archive.exists() and archive.stat().st_size > 0
 
 
 def jars_of(name: str, *artifacts: str) -> ClassPath:

@@ -3,7 +3,7 @@
 It runs on the engine's Python, which lacks the `lab` package. Each job still gets a Python process of its
 own, which the command line starts.
 
-Usage: warm_host.py REQUEST_FILE MAIN_CLASS JAVA [OPTION ...]
+Usage: warm_host.py REQUEST_FILE DATA_FOLDER MAIN_CLASS JAVA [OPTION ...]
 """
 
 import json
@@ -19,7 +19,7 @@ from typing import Any
 from py4j.java_gateway import GatewayParameters, JavaGateway
 from py4j.protocol import Py4JError, Py4JJavaError
 
-_POLL_INTERVAL_S = 0.02
+_POLL_INTERVAL_S = 0.05
 
 
 def _submit_to_spark(gateway: JavaGateway, arguments: Any) -> int:
@@ -29,12 +29,19 @@ def _submit_to_spark(gateway: JavaGateway, arguments: Any) -> int:
     except Py4JJavaError as error:
         if error.java_exception.getClass().getSimpleName() != "SparkUserAppException":
             raise
-        return int(error.java_exception.exitCode())
-    # The end of a cold JVM would stop a context that the job has left open.
+        exit_code = int(error.java_exception.exitCode())
+    else:
+        exit_code = 0
+    # The end of a cold JVM would stop a context that the job has left open, and close its file systems.
     context = getattr(getattr(spark, "SparkContext$"), "MODULE$").getActive()
     if context.isDefined():
         context.get().stop()
-    return 0
+    gateway.jvm.org.apache.hadoop.fs.FileSystem.closeAll()
+    # A failed job's last lines may still be on their way.
+    for thread in gateway.jvm.Thread.getAllStackTraces().keySet().toArray() if exit_code else ():
+        if thread.getName() == "redirect output":
+            thread.join(1000)
+    return exit_code
 
 
 def _submit_to_flink(gateway: JavaGateway, arguments: Any) -> int:
@@ -58,27 +65,49 @@ _ENGINES = {
 }
 
 
-def _serve(gateway: JavaGateway, request: Path, main_class: str) -> int:
-    system, util = gateway.jvm.System, gateway.jvm.java.util
-    zone, locale = util.TimeZone.getDefault(), util.Locale.getDefault()
+def _scratch_files(data: Path) -> set[Path]:
+    """Return what a cold client's end would delete, Spark's own tables too. A mount is the user's folder."""
+    return set() if data.is_mount() else {*data.glob("*"), *data.glob("tmp/*")}
+
+
+def _serve(gateway: JavaGateway, request: Path, data: Path, main_class: str) -> int:
+    system, util, thread = gateway.jvm.System, gateway.jvm.java.util, gateway.jvm.Thread.currentThread()
+    zone, locale, loader = (
+        util.TimeZone.getDefault(),
+        util.Locale.getDefault(),
+        thread.getContextClassLoader(),
+    )
+    (data / "tmp").mkdir(exist_ok=True)
+    kept = _scratch_files(data)
     while True:
         while not request.exists():
+            if not request.parent.exists():
+                return 0
             time.sleep(_POLL_INTERVAL_S)
-        if (words := json.loads(request.read_bytes())) is None:
-            return 0
+        words = json.loads(request.read_bytes())
         arguments = gateway.new_array(gateway.jvm.String, len(words))
         arguments[:] = words
         # Spark keeps its settings there.
         properties = system.getProperties().clone()
         if exit_code := _ENGINES[main_class][1](gateway, arguments):
-            return exit_code
+            # Through the JVM, so that it follows the job's output. The lab waits for these words.
+            system.out.println(f"\nPython process exits with code {exit_code}.")
         system.setProperties(properties)
         util.TimeZone.setDefault(zone)
         util.Locale.setDefault(locale)
+        thread.setContextClassLoader(loader)
+        for path in _scratch_files(data) - kept:
+            if path.is_dir() and not path.is_symlink():
+                shutil.rmtree(path)
+            else:
+                path.unlink()
+        request.with_name("answer").write_text(str(exit_code))
         request.unlink()
+        # This gives the run's memory back to the machine.
+        system.gc()
 
 
-def main(request: str, main_class: str, *java: str) -> int:
+def main(request: str, data: str, main_class: str, *java: str) -> int:
     # Py4J logs a traceback for each object that outlives the JVM, which would be taken for the job's own.
     logging.disable()
     # The server listens on loopback, asks for a token, and ends the JVM when its input is closed.
@@ -95,7 +124,7 @@ def main(request: str, main_class: str, *java: str) -> int:
         relay.start()
         gateway = JavaGateway(gateway_parameters=GatewayParameters(port=int(port), auth_token=token))
         try:
-            return _serve(gateway, Path(request), main_class)
+            return _serve(gateway, Path(request), Path(data), main_class)
         except Py4JJavaError as error:
             print(error, file=sys.stderr)
             return 1

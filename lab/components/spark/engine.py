@@ -6,6 +6,7 @@ from lab.components.failures import require_success
 from lab.components.jvm.warm import run_jvm_client
 from lab.components.spark import client as spark
 from lab.components.spark.pipeline import PySparkPipeline
+from lab.components.spark.reuse import may_stay_warm
 from lab.core.engine import Context, Engine, RunRef, as_text
 from lab.core.python_imports import local_imports
 from lab.core.server import Client, Launch, Site
@@ -56,7 +57,7 @@ def _run_driver(context: Context, run: RunRef, pipeline: PySparkPipeline) -> int
 
     client = Client(name, launch, (*spark.ARTIFACTS, *jars), memory_limit_mib=heap_mib + _BESIDE_HEAP_MIB)
     client = with_job_settings(lab, client)
-    return run_jvm_client(context, client, spark.MAIN_CLASS, has_own_jars=bool(pipeline.jars))
+    return run_jvm_client(context, client, spark.MAIN_CLASS, warm=may_stay_warm(context, pipeline))
 
 
 ENGINE = SparkEngine()

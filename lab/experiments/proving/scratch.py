@@ -3,7 +3,7 @@
 import dataclasses
 import functools
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 from msgspec.structs import replace
 
@@ -29,7 +29,6 @@ from lab.lifecycle.up import start_servers
 from lab.lineage.model.graph import Graph, Name
 from lab.lineage.model.sources import Lineage, lineage_of
 from lab.runtimes.runtime import RuntimeName
-from lab.runtimes.warm_clients import WarmClients
 
 
 class _WarningsOnly(Progress):
@@ -135,10 +134,9 @@ def scratch_lab(
         with (
             Home(settings.home).locked(progress),
             open_session(settings, quiet, own) as session,
-            closing(WarmClients(session.runtime, settings.home / "warm")) as warm_clients,
             ending_clients(session),
         ):
-            context = dataclasses.replace(session.context, warm_clients=warm_clients)
+            context = dataclasses.replace(session.context, repeats=True)
             yield Scratch(dataclasses.replace(session, context=context))
     finally:
         down(settings, Progress(), purge=True)

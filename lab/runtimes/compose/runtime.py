@@ -17,10 +17,10 @@ from lab.artifacts.cache import Cache
 from lab.artifacts.pins import pins
 from lab.artifacts.platforms import LINUX_X86_64
 from lab.core.progress import Progress
-from lab.core.server import WARM_UP_FOLDER, Client
+from lab.core.server import WARM_UP_FOLDER, Client, Launch, Site
 from lab.definition.settings import Settings
 from lab.runtimes.compose import engine, image
-from lab.runtimes.compose.clients import Clients
+from lab.runtimes.compose.clients import Clients, needs_copy
 from lab.runtimes.compose.project import Project
 from lab.runtimes.logs import read_tail, trim_logs
 from lab.runtimes.runtime import Conversion, Instance
@@ -128,8 +128,26 @@ class ComposeRuntime:
     def run_client(self, client: Client, log: Path) -> int:
         return self._clients.run(client, self._tag, log)
 
-    def stop_clients(self) -> None:
-        self._clients.stop()
+    def start_client(self, client: Client, log: Path) -> object:
+        return self._clients.start(client, self._tag, log)
+
+    def client_site(self, name: str) -> Site:
+        return self._clients.site()
+
+    def surroundings(self, launch: Launch) -> object | None:
+        return None if any(map(needs_copy, launch.host_paths)) else self._tag
+
+    def live_clients(self) -> list[str]:
+        return self._clients.alive()
+
+    def explain_end(self, client: Client, log: Path) -> None:
+        self._clients.explain_end(client, log)
+
+    def stop_client(self, name: str) -> None:
+        self._clients.stop_one(name)
+
+    def stop_clients(self, keep: Collection[str] = ()) -> None:
+        self._clients.stop(keep)
 
     def close(self) -> None:
         self._closed = True
@@ -170,6 +188,8 @@ class ComposeRuntime:
             "--name",
             name,
             "--network=none",
+            # The least, since it may run beside a lab.
+            "--cpu-shares=2",
             "--platform=linux/amd64",
             f"--volume={source}:/tmp/source:ro",
         )

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import subprocess
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
@@ -9,7 +10,7 @@ import lab
 from lab.artifacts.cache import Cache
 from lab.artifacts.platforms import host_platform
 from lab.core.errors import ServiceError
-from lab.core.files import open_to_all, write_atomically
+from lab.core.files import delete_all_but, open_to_all, write_atomically
 from lab.core.programs import last_lines, run_program
 from lab.core.progress import Progress
 from lab.core.server import WARM_UP_FOLDER, Client, Launch, Service, Site
@@ -23,6 +24,18 @@ from lab.runtimes.stack import Stack
 
 _STOP_GRACE_S = 10
 _SET_UP_MARK = ".set-up"
+# A shell and make set these anew for each command.
+_SHELLS_OWN = (
+    "_",
+    "PWD",
+    "OLDPWD",
+    "SHLVL",
+    "MAKEFLAGS",
+    "MAKELEVEL",
+    "MFLAGS",
+    "MAKE_TERMOUT",
+    "MAKE_TERMERR",
+)
 
 
 class NativeRuntime:
@@ -116,23 +129,40 @@ class NativeRuntime:
         return read_tail(self._log(name))
 
     def run_client(self, client: Client, log: Path) -> int:
-        folder = self._home / "clients" / client.name
-        site = self._site(folder, {})
+        self.stop_client(client.name)
+        try:
+            return self.start_client(client, log).wait()
+        finally:
+            self.stop_client(client.name)
+
+    def start_client(self, client: Client, log: Path) -> subprocess.Popen[bytes]:
+        site = self.client_site(client.name)
         launch = client.launch(site)
         _lay_out(site, launch, mode=0o600)
-        try:
-            environment = self._inherited() | dict(launch.environment)
-            working = launch.folder or Path(site.data)
-            return self._clients.spawn(
-                client.name, launch.command, environment=environment, folder=working, log=log
-            ).wait()
-        finally:
-            self._clients.stop([client.name], grace_s=0)
-            shutil.rmtree(folder, ignore_errors=True)
+        environment, folder = self._inherited() | dict(launch.environment), launch.folder or Path(site.data)
+        return self._clients.spawn(
+            client.name, launch.command, environment=environment, folder=folder, log=log
+        )
 
-    def stop_clients(self) -> None:
-        self._clients.stop(self._clients.records(), grace_s=2)
-        shutil.rmtree(self._home / "clients", ignore_errors=True)
+    def client_site(self, name: str) -> Site:
+        return self._site(self._home / "clients" / name, {})
+
+    def surroundings(self, launch: Launch) -> object:
+        return sorted(each for each in self._inherited().items() if each[0] not in _SHELLS_OWN)
+
+    def live_clients(self) -> list[str]:
+        return self._clients.alive()
+
+    def explain_end(self, client: Client, log: Path) -> None:
+        """A process has no limits but the machine's."""
+
+    def stop_client(self, name: str) -> None:
+        self._clients.stop([name], grace_s=0)
+        shutil.rmtree(self._home / "clients" / name, ignore_errors=True)
+
+    def stop_clients(self, keep: Collection[str] = ()) -> None:
+        self._clients.stop(self._clients.records().keys() - keep, grace_s=2)
+        delete_all_but(self._home / "clients", keep)
 
     def close(self) -> None:
         self._servers.close()
