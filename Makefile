@@ -52,7 +52,7 @@ test-all: EXTENDED = extended
 test-all: test test-stack test-compose
 
 bench: install
-	@$(BIN)/python -m benchmarks.startup $(ARGS)
+	@$(BIN)/python -m benchmarks.speed $(ARGS)
 
 idle: install
 	@$(BIN)/python -m benchmarks.idle $(ARGS)

@@ -10,9 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
-import psutil
-
-from benchmarks.startup import LAB, NATIVE, Figures
+from benchmarks.meter import cpu_seconds_a_minute
+from benchmarks.speed.sides import NATIVE, THIS, Figures
 from lab.core.http import request
 
 # Before the lab stopped them, Flink's sink committed one every 10 s.
@@ -20,23 +19,17 @@ _EMPTY_SNAPSHOTS_A_DAY = 8640
 
 
 def _lab(*words: str) -> str:
-    return subprocess.run([*LAB, *words], check=True, stdout=subprocess.PIPE, text=True).stdout
+    return subprocess.run([*THIS.lab, *words], check=True, stdout=subprocess.PIPE, text=True).stdout
 
 
-def _usage(home: Path) -> tuple[float, int]:
-    """Return the CPU seconds that the servers have used, and the bytes in the home."""
-    pids = [json.loads(record.read_bytes())["pid"] for record in home.glob("run/servers/*.json")]
-    cpu_s, size = 0.0, 0
-    for server in map(psutil.Process, pids):
-        for process in (server, *server.children(recursive=True)):
-            with contextlib.suppress(psutil.NoSuchProcess):
-                cpu_s += sum(process.cpu_times()[:4])
+def _size(home: Path) -> int:
+    size = 0
     for folder in (home, *(each for each in home.glob("servers/*") if each.is_symlink())):
         for parent, _, names in os.walk(folder):
             for name in names:
                 with contextlib.suppress(FileNotFoundError):
                     size += Path(parent, name).lstat().st_size
-    return cpu_s, size
+    return size
 
 
 def _tables(catalog: str) -> dict[str, Figures]:
@@ -55,13 +48,12 @@ def idle(home: Path, catalog: str, minutes: float) -> list[Figures]:
     """Return the cost of each minute. A shorter stretch is scaled to a minute."""
     rows, count = [], max(1, round(minutes))
     for _ in range(count):
-        before, began = _usage(home), time.monotonic()
-        time.sleep(60 * minutes / count)
-        after, elapsed = _usage(home), (time.monotonic() - began) / 60
+        size = _size(home)
+        cpu = cpu_seconds_a_minute(home, 60 * minutes / count)
         rows.append(
             {
-                "cpu_seconds": round((after[0] - before[0]) / elapsed, 1),
-                "disk_kib": round((after[1] - before[1]) / elapsed / 1024),
+                "cpu_seconds": round(sum(cpu.values()), 1),
+                "disk_kib": round((_size(home) - size) / (minutes / count) / 1024),
                 "snapshots": sum(len(each["snapshots"]) for each in _tables(catalog).values()),
             }
         )

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from benchmarks.startup import critical_path
+from benchmarks.speed.start import critical_path
 from lab.core.errors import ServiceError
 from lab.core.steps import TRACE_VARIABLE, Step, run_steps
 
