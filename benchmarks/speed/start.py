@@ -1,6 +1,7 @@
 """From an empty home to the verdict: one command, its lines and its processes, watched from outside."""
 
 import json
+import math
 import re
 import subprocess
 import sys
@@ -39,7 +40,8 @@ def start(lab: Scratch, command: Sequence[str]) -> tuple[Figures, Lines]:
     figures = _figures(meter, lines, seconds) | {"lineage": lab.state["lineage"]}
     # The baseline verifies outside of any step.
     if trace.exists() and '["verify",' in (steps := trace.read_text()):
-        figures["critical_path"] = critical_path(steps.splitlines(), began_s)
+        checks_at = figures["steps"]["Verifying"]
+        figures["critical_path"] = critical_path(steps.splitlines(), began_s, checks_at)
     return figures, lines
 
 
@@ -75,9 +77,14 @@ def _figures(meter: Meter, steps: Lines, seconds: float) -> Figures:
     }
 
 
-def critical_path(trace: list[str], began_s: float) -> list[Figures]:
+def critical_path(trace: list[str], began_s: float, checks_at: float = math.inf) -> list[Figures]:
     """Back from the last step before the checks, each time to the step that it had to wait for longest."""
-    steps = {name: (ended - began_s, needs) for name, ended, needs in map(json.loads, trace)}
+    steps = {
+        name: (ended - began_s, needs)
+        for name, ended, needs in map(json.loads, trace)
+        # The checks run steps of their own, which nothing before them waited for.
+        if ended - began_s <= checks_at or name == "verify"
+    }
     path = [("verify", steps["verify"][0])]
     awaited = [name for name in steps if name not in ("verify", "lineage", "data", "private")]
     while awaited:

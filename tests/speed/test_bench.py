@@ -9,6 +9,7 @@ import pytest
 
 from benchmarks.speed import first_run, report, running, sides
 from benchmarks.speed.__main__ import main
+from benchmarks.speed.start import critical_path
 from lab.resources import JOBS
 
 STAND_IN = """
@@ -110,3 +111,9 @@ def test_the_table_has_medians_and_tells_first_edits_from_later_ones():
         {"measure": "A lab's first edit, s", "other": 12, "this": 9, "ratio": 0.75},
         {"measure": "Its later edits, s", "other": 10, "this": 3, "ratio": 0.3},
     ]
+
+
+def test_the_critical_path_leaves_out_the_steps_of_the_checks():
+    steps = [["kafka", 105, []], ["job", 120, ["kafka"]], ["flush:job", 122, []], ["verify", 123, []]]
+    path = critical_path([json.dumps(step) for step in steps], 100, checks_at=21)
+    assert [each["step"] for each in path] == ["kafka", "job", "verify"]
