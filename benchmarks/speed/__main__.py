@@ -73,7 +73,10 @@ def _one_lab(side: Side, options: argparse.Namespace) -> Taken:
     if side is THIS and "start" in options.measure and not options.no_baseline:
         with scratch(side, {TUNING_VARIABLE: "defaults", "PYTHONPATH": str(side.root)}) as lab:
             script = [str(side.python), "-m", "benchmarks.speed.baseline", str(options.orders)]
-            yield "baseline", start(lab, script)[0]
+            figures, _ = start(lab, script)
+            # Its jobs wait for each other outside of the steps, so the trace shows no path.
+            del figures["critical_path"]
+            yield "baseline", figures
 
 
 def _first(side: Side, options: argparse.Namespace) -> Taken:

@@ -38,10 +38,10 @@ def start(lab: Scratch, command: Sequence[str]) -> tuple[Figures, Lines]:
             verdict.seek(0)
             sys.exit("\n".join(["The lab did not verify:", *(line for _, line in lines), verdict.read()]))
     figures = _figures(meter, lines, seconds) | {"lineage": lab.state["lineage"]}
-    # The baseline verifies outside of any step.
-    if trace.exists() and '["verify",' in (steps := trace.read_text()):
+    # Early commits write no trace.
+    if trace.exists():
         checks_at = figures["steps"]["Verifying"]
-        figures["critical_path"] = critical_path(steps.splitlines(), began_s, checks_at)
+        figures["critical_path"] = critical_path(trace.read_text().splitlines(), began_s, checks_at)
     return figures, lines
 
 
