@@ -20,6 +20,7 @@ from lab.artifacts.downloads import Downloads
 from lab.artifacts.inputs import known_jars, known_program_files, resolution_file, solution_file
 from lab.artifacts.recipes import Jars, JavaBuild, Packages, Program, Requirements
 from lab.artifacts.repository import Repository
+from lab.artifacts.turns import Turns
 from lab.core.files import link_or_copy, write_atomically
 from lab.core.programs import run_program
 from lab.core.progress import Progress
@@ -61,6 +62,7 @@ class Fetcher:
         self._cache = cache
         self._progress = progress
         self._downloads = Downloads(cache.folder("downloads"), progress)
+        self._turns = Turns()
         self._conda_channel = functools.cache(conda.user_channel)
         self._maven_repository: Callable[[], Repository] = functools.cache(
             lambda: maven.user_repository(lambda: self._host_tool("maven"))
@@ -119,9 +121,14 @@ class Fetcher:
             case Program():
                 self.install_program(name, folder, cache.prefix(name))
             case Packages(lock):
-                python = self._host_tool("python") / "bin" / "python"
                 uv_cache = cache.folder("uv") / cache.path(name).name
-                pypi.install(lock, folder, cache.platform, python=python, uv_cache=uv_cache)
+                # The engines are large. They come after the servers' files, in the order of their pins.
+                with self._turns.queued(1 + list(cache.recipes).index(name)) as await_turn:
+                    python = self._host_tool("python") / "bin" / "python"
+                    await_turn()
+                    pypi.install(lock, folder, cache.platform, python=python, uv_cache=uv_cache)
+                # A container cannot write bytecode when it imports a module.
+                pypi.compile_bytecode(folder, python, seldom_imported=bool(cache.install_root))
                 # Larger than the packages, and of use only to an attempt after a failed one.
                 shutil.rmtree(uv_cache, ignore_errors=True)
             case Requirements(beside=beside) as recipe:
@@ -155,11 +162,13 @@ class Fetcher:
         def get(path: str) -> None:
             paths[path] = self._downloads.get(path, wanted[path], repository, kind=kind)
 
-        run_steps({path: Step(functools.partial(get, path)) for path in wanted})
+        with self._turns.queued(0):
+            run_steps({path: Step(functools.partial(get, path)) for path in wanted})
         return [paths[path] for path in wanted]
 
     def _host_tool(self, name: str) -> Path:
-        return Fetcher(self._cache.on_host, self._progress).ensure(name)
+        on_host = self._cache.on_host
+        return (self if on_host == self._cache else Fetcher(on_host, self._progress)).ensure(name)
 
     def _compile(self, name: str, build: JavaBuild, folder: Path) -> None:
         """Compile with plain javac, since Maven would download plugins that no lock covers."""

@@ -1,4 +1,7 @@
-"""uv installs the engines' Python packages from a lock with hashes."""
+"""uv installs the engines' Python packages from a lock with hashes.
+
+The lab's own installer imports this before it has the lab's dependencies.
+"""
 
 import configparser
 import os
@@ -7,7 +10,6 @@ import sys
 from pathlib import Path
 
 from lab.artifacts.platforms import LINUX_X86_64, MACOS_ARM, Platform, host_platform
-from lab.artifacts.repository import without_secrets
 from lab.artifacts.trust import joined_bundle, user_bundles
 from lab.core.errors import InputError, ServiceError
 from lab.core.files import write_atomically
@@ -16,11 +18,13 @@ from lab.core.programs import run_program
 ENGINE_PYTHON = "3.11"
 # A requirement of a lock, with the indented lines of its hashes.
 _BEAM = re.compile(r"^apache-beam==.*\n(?:[ \t].*\n)*", re.MULTILINE)
+# Three quarters of PyFlink's dependencies by size. Only process mode and pandas UDFs need them.
+_SELDOM_IMPORTED = "apache_beam|bson|dns|grpc|numpy|pandas|pymongo|redis|setuptools"
 
 
 def uv_environment(scratch: Path) -> dict[str, str]:
     """uv reads its own settings but not pip's, where most users keep their mirror."""
-    pip = _pip_settings()
+    pip = pip_settings()
     inherited = {
         "UV_DEFAULT_INDEX": None if "UV_INDEX_URL" in os.environ else pip.get("index-url"),
         "UV_EXTRA_INDEX_URL": " ".join(pip.get("extra-index-url", "").split()),
@@ -40,7 +44,7 @@ def uv_environment(scratch: Path) -> dict[str, str]:
     return environment
 
 
-def _pip_settings() -> dict[str, str]:
+def pip_settings() -> dict[str, str]:
     home = Path.home()
     parser = configparser.RawConfigParser(strict=False)
     files = [
@@ -84,6 +88,8 @@ def install(lock: Path, folder: Path, platform: Platform, *, python: Path, uv_ca
     """Fill `folder`, which can be moved and is used through PYTHONPATH. `python` runs on this host."""
     from uv import find_uv_bin
 
+    from lab.artifacts.repository import without_secrets
+
     environment = uv_environment(uv_cache)
     if platform != host_platform() or platform == MACOS_ARM:
         # crcmod has no wheel. With no compiler it builds as pure Python, which suits any platform.
@@ -91,6 +97,11 @@ def install(lock: Path, folder: Path, platform: Platform, *, python: Path, uv_ca
     # Old source packages may import pkg_resources while they build, which setuptools 82 dropped.
     build_constraints = uv_cache / "build-constraints.txt"
     write_atomically(build_constraints, "setuptools<81\n")
+    # Spark's and Flink's jars come as source packages. Deflating them into a wheel, which is unpacked at
+    # once, would take most of the installation's time.
+    build_settings = uv_cache / "setuptools.cfg"
+    write_atomically(build_settings, "[bdist_wheel]\ncompression = stored\n")
+    environment.setdefault("DIST_EXTRA_CONFIG", str(build_settings.resolve()))
     for wheels_of, requirements in requirements_by_platform(lock.read_text("utf-8"), platform).items():
         write_atomically(uv_cache / lock.name, requirements)
         try:
@@ -112,11 +123,14 @@ def install(lock: Path, folder: Path, platform: Platform, *, python: Path, uv_ca
                 without_secrets(error.cause),
                 "Check the network and your pip or uv mirror settings (docs/downloads.md), then try again.",
             ) from None
-    # Containers cannot write bytecode, and hash-checked files survive being copied into an image.
+
+
+def compile_bytecode(folder: Path, python: Path, *, seldom_imported: bool) -> None:
+    """Compile the packages in `folder`. Those left out are compiled by the job that first imports them."""
     # The packages' own tests and examples hold files that are not meant to compile.
-    script = (
-        "import compileall, py_compile, re, sys; compileall.compile_dir(sys.argv[1], quiet=2, workers=0, "
-        "rx=re.compile('/(tests?|examples)/'), "
-        "invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)"
-    )
-    run_program([python, "-I", "-c", script, folder], timeout_s=900)
+    skipped = "/(tests?|examples)/" if seldom_imported else f"/(tests?|examples)/|^\\./({_SELDOM_IMPORTED})/"
+    # Hash-checked files survive being copied into an image.
+    options = ["-qq", "-j0", "-x", skipped, "--invalidation-mode", "unchecked-hash"]
+    # A file that does not compile is no failure, and the command's exit code would make it one.
+    script = "import compileall; compileall.main()"
+    run_program([python, "-I", "-c", script, *options, "."], folder=folder, timeout_s=900)

@@ -16,10 +16,11 @@ _PIN = re.compile(r"^(([\w.-]+)==.*?)\s*\\?$", re.MULTILINE)
 
 
 def install(recipe: Requirements, folder: Path, platform: Platform, *, python: Path, uv_cache: Path) -> None:
-    """Fill `folder` as `pypi.install` does, less the packages that the engine has."""
+    """Fill `folder` as for an engine, less the packages that the engine has."""
     try:
         lock = _resolve(recipe, platform, python, uv_cache)
         pypi.install(lock, folder, platform, python=python, uv_cache=uv_cache / "cache")
+        pypi.compile_bytecode(folder, python, seldom_imported=True)
     except ServiceError as error:
         said = without_secrets(error.cause).partition("\n")[2] or error.cause
         cause = (

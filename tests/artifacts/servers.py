@@ -132,18 +132,18 @@ def publish_program(server, name, subdir):
     return {f"{subdir}/{file}": sha256(package)}
 
 
-def publish_wheel(server):
+def publish_wheel(server, name="tiny", code="ANSWER = 42\n"):
     """Returns the text of a lock for it."""
-    about, file = "tiny-1.dist-info", "tiny-1-py3-none-any.whl"
+    about, file = f"{name}-1.dist-info", f"{name}-1-py3-none-any.whl"
     files = {
-        "tiny.py": "ANSWER = 42\n",
-        "tiny-1.data/scripts/tiny-tool": "#!/bin/sh\n",
-        f"{about}/METADATA": "Metadata-Version: 2.1\nName: tiny\nVersion: 1\n",
+        f"{name}.py": code,
+        f"{name}-1.data/scripts/{name}-tool": "#!/bin/sh\n",
+        f"{about}/METADATA": f"Metadata-Version: 2.1\nName: {name}\nVersion: 1\n",
         f"{about}/WHEEL": "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n",
     }
     wheel = zipped(
-        files | {f"{about}/RECORD": "".join(f"{name},,\n" for name in [*files, f"{about}/RECORD"])}
+        files | {f"{about}/RECORD": "".join(f"{each},,\n" for each in [*files, f"{about}/RECORD"])}
     )
-    server.files[f"simple/tiny/{file}"] = wheel
-    server.files["simple/tiny/"] = f'<a href="{file}">{file}</a>'.encode()
-    return f"tiny==1 --hash=sha256:{sha256(wheel)}\n"
+    server.files[f"simple/{name}/{file}"] = wheel
+    server.files[f"simple/{name}/"] = f'<a href="{file}">{file}</a>'.encode()
+    return f"{name}==1 --hash=sha256:{sha256(wheel)}\n"
