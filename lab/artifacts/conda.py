@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import shutil
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -131,6 +132,11 @@ def install(packages: list[Path], folder: Path, *, prefix: str, platform: Platfo
         raise ServiceError(
             f"Could not install into {prefix}: {error}", "Check the free disk space."
         ) from None
+    # What a killed command began to unpack. These packages are whole now, so no other is at work on them.
+    for package in packages:
+        stem = package.name.removesuffix(".conda").removesuffix(".tar.bz2")
+        for leftover in unpacked.glob(f".{stem}??????/"):
+            shutil.rmtree(leftover, ignore_errors=True)
 
 
 def _allow_open_files() -> None:

@@ -20,6 +20,17 @@ ENGINE_PYTHON = "3.11"
 _BEAM = re.compile(r"^apache-beam==.*\n(?:[ \t].*\n)*", re.MULTILINE)
 # Three quarters of PyFlink's dependencies by size. Only process mode and pandas UDFs need them.
 _SELDOM_IMPORTED = "apache_beam|bson|dns|grpc|numpy|pandas|pymongo|redis|setuptools"
+# Spark's and Flink's jars come in source packages, which setuptools builds.
+_BUILD_SETTINGS = """
+# Deflating them into a wheel, which is unpacked at once, would take most of the installation's time.
+[bdist_wheel]
+compression = stored
+# A jar that an interrupted build copied in part is newer than its source, and would be kept.
+[build]
+force = 1
+[install]
+force = 1
+"""
 
 
 def uv_environment(scratch: Path) -> dict[str, str]:
@@ -97,10 +108,8 @@ def install(lock: Path, folder: Path, platform: Platform, *, python: Path, uv_ca
     # Old source packages may import pkg_resources while they build, which setuptools 82 dropped.
     build_constraints = uv_cache / "build-constraints.txt"
     write_atomically(build_constraints, "setuptools<81\n")
-    # Spark's and Flink's jars come as source packages. Deflating them into a wheel, which is unpacked at
-    # once, would take most of the installation's time.
     build_settings = uv_cache / "setuptools.cfg"
-    write_atomically(build_settings, "[bdist_wheel]\ncompression = stored\n")
+    write_atomically(build_settings, _BUILD_SETTINGS)
     environment.setdefault("DIST_EXTRA_CONFIG", str(build_settings.resolve()))
     for wheels_of, requirements in requirements_by_platform(lock.read_text("utf-8"), platform).items():
         write_atomically(uv_cache / lock.name, requirements)

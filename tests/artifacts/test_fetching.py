@@ -1,4 +1,4 @@
-"""Which artifact is fetched first, and what is left to compile."""
+"""Which artifact is fetched first, and what is left to compile or to clear away."""
 
 import sys
 import threading
@@ -74,3 +74,12 @@ def test_what_few_jobs_import_is_compiled_only_when_asked(tmp_path, seldom_impor
         (folder / package / "module.py").write_text(code)
     pypi.compile_bytecode(folder, Path(sys.executable), seldom_imported=seldom_imported)
     assert {str(path.parents[1].relative_to(folder)) for path in folder.rglob("*.pyc")} == compiled
+
+
+def test_what_a_killed_command_began_to_unpack_is_cleared_away(machine):
+    unpacked = machine.cache.folder("unpacked")
+    own, other = unpacked / ".minio-1.0-0a1B2c3", unpacked / ".jdk-1.0-0a1B2c3"
+    for folder in (own, other):
+        (folder / "bin").mkdir(parents=True)
+    Fetcher(machine.cache, Progress()).ensure("minio")
+    assert (own.exists(), other.exists()) == (False, True)
