@@ -57,7 +57,9 @@ def test_a_flink_job_is_restarting_until_a_checkpoint_follows_its_failure(
         "exceptions": {"exceptionHistory": {"entries": failures}},
         "checkpoints": {"latest": {"completed": checkpoint_at and {"trigger_timestamp": checkpoint_at}}},
     }
-    monkeypatch.setattr(api, "request", lambda server, method, url, access: answers[url.rpartition("/")[2]])
+    monkeypatch.setattr(
+        api, "request", lambda server, method, url, body, access: answers[url.rpartition("/")[2]]
+    )
     assert api.FlinkJob(Endpoints("lab", {}), "1").status().restarting == restarting
 
 

@@ -38,7 +38,7 @@ def submitted(tmp_path, content, **keys):
         run_client=lambda client, log: client,
     )
     site = Project("lab-test", tmp_path, stack, defaultdict(int), None).site("/data")
-    context = SimpleNamespace(lab=lab, runtime=runtime, endpoints=site.endpoints, log=str, warm_clients=None)
+    context = SimpleNamespace(lab=lab, runtime=runtime, endpoints=site.endpoints, log=str, repeats=False)
     client = _submit(context, RunRef("job", "0" * 32), lab.file.pipelines["job"])
     assert set(client.artifacts) <= stack.artifacts
     return client, client.launch(site)

@@ -135,21 +135,6 @@ def test_a_batch_that_outlives_the_journal_is_in_the_graph_after_up(small_lab, s
     assert ("lineageLab_orchestrator" in small_lab.events()[-1]["run"]["facets"]) != keeps_its_events
 
 
-def test_start_up_archives_are_made_for_a_lab_at_rest_but_not_in_ci(small_lab, monkeypatch):
-    made = []
-    monkeypatch.setattr("lab.lifecycle.up.warm_up", lambda *arguments: made.append(os.environ.get("CI")))
-    file = small_lab.home.parent / "lab.yaml"
-    file.write_text("version: 1\npipelines: {job: {engine: command, run: [python, -V]}}\n")
-    settings = replace(read_settings(), home=small_lab.home, cache=file.parent)
-    up(settings, StartOptions("native", "journal", file), [], Progress())
-    monkeypatch.delenv("CI")
-    up(settings, StartOptions(), [], Progress())
-    assert made == []
-    small_lab.down()
-    up(settings, StartOptions(), [], Progress())
-    assert made == [None]
-
-
 def test_a_killed_producer_has_failed_and_an_event_that_is_no_event_blocks_nothing(small_lab):
     folder = small_lab.home.parent
     lab_file = "version: 1\nproducer: make\npipelines:\n  make: {engine: command, run: [python, make.py]}\n"

@@ -1,4 +1,4 @@
-"""A run on a warm engine reports what a cold one does, and sees nothing of the run before it."""
+"""In a proof, a run on a warm Flink client reports what a cold one does, and sees nothing of the last."""
 
 import json
 from dataclasses import replace
@@ -8,34 +8,13 @@ import pytest
 from lab.core.progress import Progress
 from lab.definition.settings import read_settings
 from lab.experiments.proving.samples import sample_in_dataset
-from lab.experiments.proving.scratch import TrialFailedError, scratch_lab
+from lab.experiments.proving.scratch import scratch_lab
 from lab.lifecycle.lineage import lineage_in
 from lab.lifecycle.session import load_lab
 from lab.lineage.model.sources import lineage_of
 
 pytestmark = pytest.mark.stack
 
-# It leaves its context open, and as much else behind as it can.
-SPARK = """
-import os
-from pyspark.sql import SparkSession
-spark = SparkSession.builder.getOrCreate()
-system = spark._jvm.System
-assert not (spark.catalog.tableExists("global_temp.left") or spark.conf.get("spark.left", None))
-assert not (system.getProperty("left") or os.getenv("LEFT"))
-zones = spark._jvm.java.util.TimeZone
-assert zones.getDefault().getID() == "UTC"
-zones.setDefault(zones.getTimeZone("Asia/Tokyo"))
-spark.range(1).createGlobalTempView("left")
-spark.conf.set("spark.left", "yes")
-system.setProperty("left", "yes")
-os.environ["LEFT"] = "yes"
-name = spark.table("lake.shop.people").first().name
-assert name != "fail", "a bad name"
-if name == "die":
-    system.exit(0)
-spark.sql(f"insert into lake.shop.loud select upper(name), {os.getppid()} from lake.shop.people")
-"""
 FLINK = """
 CREATE TEMPORARY VIEW left_behind AS SELECT name FROM lake.shop.people;
 INSERT INTO lake.shop.loud SELECT UPPER(name), CAST(0 AS BIGINT) FROM left_behind;
@@ -70,18 +49,6 @@ def run(scratch, name):
     scratch.run(["shout"])
     [row] = scratch.datasets["loud"].read()
     return row, lineage_of(events(scratch)[before:], store="events").graph.column_edges
-
-
-@pytest.mark.parametrize("scratch", [("pyspark", SPARK)], ids=["spark"], indirect=True)
-def test_spark(scratch):
-    (cold, cold_edges), (warm, warm_edges) = run(scratch, "ada"), run(scratch, "bo")
-    assert (cold["name"], warm["name"], warm["jvm"]) == ("ADA", "BO", cold["jvm"])
-    assert cold_edges and warm_edges == cold_edges
-    with pytest.raises(TrialFailedError, match="AssertionError: a bad name"):
-        run(scratch, "fail")
-    assert run(scratch, "cy")[0]["jvm"] != cold["jvm"]
-    with pytest.raises(TrialFailedError):
-        run(scratch, "die")
 
 
 @pytest.mark.extended

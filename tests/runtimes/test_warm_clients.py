@@ -1,44 +1,58 @@
 """Warm clients on the native runtime, with a small Python program in a JVM's place."""
 
 import sys
-from contextlib import closing
 
 import psutil
 import pytest
 
+from lab.core.errors import ServiceError
 from lab.core.server import Client, Launch
+from lab.core.waiting import NotYet, wait_for
 from lab.runtimes import warm_clients
 from lab.runtimes.native.runtime import NativeRuntime
 from lab.runtimes.stack import Stack
-from lab.runtimes.warm_clients import WarmClients
+from lab.runtimes.warm_clients import LAST_WORDS, WarmClients
 
-HOST = """
+HOST = f"""
 import json, os, pathlib, sys, time
 request = pathlib.Path(sys.argv[1])
 while True:
     while not request.exists():
         time.sleep(0.01)
-    if (words := json.loads(request.read_text())) is None:
-        sys.exit()
-    print(os.getpid(), words[0], os.environ["COLOUR"], flush=True)
-    if words[0].startswith("exit"):
-        sys.exit(int(words[0][-1]))
+    [word] = json.loads(request.read_text())
+    print(os.getpid(), word, os.environ["COLOUR"], flush=True)
+    if word == "exit":
+        sys.exit(0)
+    request.with_name("answer").write_text("3" if word == "fail" else "0")
     request.unlink()
+    if word == "fail":
+        time.sleep(0.2)
+        print(os.getpid(), "{LAST_WORDS}", flush=True)
 """
 
 
 def hosting(site, cold, request):
-    return Launch((sys.executable, "-c", HOST, str(request)), cold.environment), cold.command[1:]
+    host = Launch((sys.executable, "-c", HOST, str(request)), cold.environment, host_paths=cold.host_paths)
+    return host, cold.command[1:]
 
 
 class Runs:
     def __init__(self, home):
-        self.warm = WarmClients(NativeRuntime(home, home / "cache", Stack(), {}), home / "warm")
-        self.log = home / "log"
+        self.home, self.log, self.folder = home, home / "log", home / "project"
+        self.folder.mkdir()
+        self.next_command()
 
-    def run(self, word, name="job", colour="red"):
-        client = Client(name, lambda site: Launch(("echo", word), {"COLOUR": colour}), ())
-        return self.warm.run(client, self.log, hosting)
+    def next_command(self):
+        self.runtime = NativeRuntime(self.home, self.home / "cache", Stack(), {})
+        self.warm = WarmClients(self.runtime, self.home)
+
+    def client(self, word, name="job", colour="red"):
+        return Client(
+            name, lambda site: Launch(("echo", word), {"COLOUR": colour}, host_paths=(self.folder,)), ()
+        )
+
+    def run(self, word, **options):
+        return self.warm.run(self.client(word, **options), self.log, hosting)
 
     def said(self):
         return [line.split() for line in self.log.read_text().splitlines()]
@@ -50,35 +64,84 @@ class Runs:
 @pytest.fixture
 def runs(tmp_path):
     runs = Runs(tmp_path)
-    with closing(runs.warm):
-        yield runs
+    yield runs
+    runs.runtime.stop_clients()
 
 
-def test_one_process_takes_each_run_of_a_pipeline_and_ends_when_closed(runs, tmp_path):
-    assert [runs.run("a"), runs.run("b"), runs.run("c", name="other")] == [0, 0, 0]
+def test_one_process_takes_each_run_of_a_pipeline_also_in_later_commands(runs, tmp_path, monkeypatch):
+    assert [runs.run("a"), runs.run("b", name="other")] == [0, 0]
+    runs.next_command()
+    monkeypatch.setenv("OLDPWD", "/elsewhere")
+    assert runs.run("c") == 0
     assert [line[1] for line in runs.said()] == ["a", "b", "c"]
-    first, second, other = runs.pids()
+    first, other, second = runs.pids()
     assert first == second != other
-    assert (tmp_path / "warm").stat().st_mode & 0o077 == 0
-    runs.warm.close()
-    assert not any(map(psutil.pid_exists, runs.pids()))
-    assert not (tmp_path / "warm").exists()
+    assert (tmp_path / "clients/job").stat().st_mode & 0o077 == 0
+    runs.runtime.stop_clients(keep=["job"])
+    assert (runs.warm.idle(), psutil.pid_exists(other)) == (["job"], False)
+    runs.runtime.stop_clients()
+    assert not psutil.pid_exists(first)
+    assert not (tmp_path / "clients").exists()
 
 
-@pytest.mark.parametrize(("word", "exit_code"), [("exit-3", 3), ("exit-0", 1)])
-def test_a_client_that_ends_without_an_answer_has_failed_and_is_replaced(runs, word, exit_code):
-    assert [runs.run("a"), runs.run(word), runs.run("b")] == [0, exit_code, 0]
+def test_a_failed_job_keeps_its_client_and_its_output_is_awaited(runs):
+    assert runs.run("fail") == 3
+    assert LAST_WORDS in runs.log.read_text()
+    assert runs.run("mended") == 0
+    assert len(set(runs.pids())) == 1
+
+
+def test_a_client_that_ends_without_an_answer_has_failed_and_is_replaced(runs):
+    assert [runs.run("a"), runs.run("exit"), runs.run("b")] == [0, 1, 0]
     first, second, third = runs.pids()
     assert first == second != third
 
 
-def test_other_settings_need_another_process(runs):
-    assert [runs.run("a"), runs.run("a", colour="blue")] == [0, 0]
-    assert [line[2] for line in runs.said()] == ["red", "blue"]
-    assert not psutil.pid_exists(runs.pids()[0])
+def test_a_client_that_died_at_rest_is_replaced(runs):
+    runs.run("a")
+    psutil.Process(runs.pids()[0]).kill()
+
+    def is_gone():
+        if runs.warm.idle():
+            raise NotYet
+
+    wait_for("the client to die", is_gone, timeout_s=30)
+    assert runs.run("b") == 0
 
 
-def test_pipelines_beyond_the_limit_start_cold(runs, monkeypatch):
+@pytest.mark.parametrize("change", ["settings", "environment", "folder", "age"])
+def test_what_a_client_keeps_from_its_start_needs_another_when_it_changes(runs, monkeypatch, change):
+    runs.run("a")
+    if change == "environment":
+        monkeypatch.setenv("READ_BY_THE_JOB", "new")
+    elif change == "folder":
+        runs.folder.rename(runs.home / "before")
+        runs.folder.mkdir()
+    elif change == "age":
+        monkeypatch.setattr(warm_clients, "MOST_RUNS", 1)
+    assert runs.run("a", colour="blue" if change == "settings" else "red") == 0
+    assert [psutil.pid_exists(pid) for pid in runs.pids()] == [False, True]
+
+
+def test_beyond_the_limit_a_client_of_an_earlier_command_gives_way(runs, monkeypatch):
     monkeypatch.setattr(warm_clients, "MOST_WARM", 1)
     assert [runs.run("a"), runs.run("cold", name="other")] == [0, 0]
-    assert runs.said()[1] == ["cold"]
+    assert (runs.said()[1], runs.warm.idle()) == (["cold"], ["job"])
+    runs.next_command()
+    runs.run("b", name="other")
+    assert runs.warm.idle() == ["other"]
+
+
+def test_a_cold_run_ends_the_pipelines_warm_client(runs):
+    runs.run("a")
+    [pid] = runs.pids()
+    assert runs.runtime.run_client(runs.client("cold"), runs.log) == 0
+    assert not psutil.pid_exists(pid)
+
+
+def test_a_command_that_is_ending_asks_no_client(runs):
+    runs.run("a")
+    runs.warm.close()
+    with pytest.raises(ServiceError, match="the command is ending"):
+        runs.run("b")
+    assert len(runs.said()) == 1

@@ -17,13 +17,11 @@ _LEAVES_TRACES = re.compile(
 
 def may_stay_warm(context: Context, pipeline: PySparkPipeline) -> bool:
     lab = context.lab
+    # Only the pinned listener is known to forget a run.
+    if not context.warm_clients or pipeline.jars or lab.file.openlineage_version:
+        return False
     # Their secrets are in the driver's files, which would stay on the disk with it.
-    if (
-        not context.warm_clients
-        or pipeline.jars
-        or context.endpoints.token
-        or lab.outside_services().keys() - {"marquez"}
-    ):
+    if context.endpoints.token or lab.outside_services().keys() - {"marquez"}:
         return False
     script = lab.folder / pipeline.file
     modules = [script, *local_imports(lab.folder, script, namespace_packages=True)]
