@@ -15,6 +15,8 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, date, datetime, timedelta
 from decimal import Context, Decimal
+from functools import lru_cache
+from itertools import islice
 from typing import TYPE_CHECKING, Any, TypeVar
 
 if TYPE_CHECKING:
@@ -26,10 +28,14 @@ WINDOW_S = 5
 TEXT_FIELDS = ("order_id", "customer_email", "item", "supplier", "bid_time")
 TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T([01][0-9]|2[0-3])(:[0-9]{2}){2}(\.[0-9]{1,9})?(Z|\+00:00)")
 UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+MILLISECOND = timedelta(milliseconds=1)
+# The most windows that are held in memory before they go to disk, and the size of each cache.
+HELD = 16_384
 
 Entry = tuple[str, str]  # What it is, and what it holds, as a failure shows them.
 Members = tuple[tuple[str, Any], ...]  # A JSON object, with any duplicate keys.
 Row = dict[str, Any]
+Whole = int | str  # A number, or its digits.
 T = TypeVar("T")
 
 
@@ -52,7 +58,9 @@ def check_rejected(data: Data) -> str:
 def check_stats(data: Data) -> str:
     """The last value of each window and supplier adds up the valid orders that are not late."""
     last = _on_disk("CREATE TABLE last (window PRIMARY KEY, totals)")
-    last.executemany("REPLACE INTO last VALUES (?, ?)", _read(_values(data, "stats"), _window))
+    updates = _read(_values(data, "stats"), _window)
+    while latest := dict(islice(updates, HELD)):
+        last.executemany("REPLACE INTO last VALUES (?, ?)", latest.items())
     actual = _Digest(lambda: last.execute("SELECT window, totals FROM last")).filled()
     return _same("windows", _Digest(_expected(data).windows).filled(), actual)
 
@@ -74,6 +82,7 @@ def check_summary(data: Data) -> str:
 _WIDE = Context(prec=80)
 
 
+@lru_cache(HELD)
 def _number(text: str) -> Decimal | bytes:
     """A number beyond an order's limits stays as it was spelled."""
     too_long = len(text) > 64 or len(text.lower().partition("e")[2].lstrip("+-")) > 3
@@ -106,20 +115,32 @@ def _order(value: bytes | None, members: Members | None) -> Row | None:
         order["bid_time"] = datetime.fromisoformat(order["bid_time"])
     except (KeyError, TypeError, ValueError):
         return None
-    order["customer_hash"] = hashlib.sha256(order["customer_email"].encode()).hexdigest()
+    return _completed(order)
+
+
+def _completed(order: Row) -> Row | None:
+    order["customer_hash"] = _sha256(order["customer_email"])
     return order if 1970 <= order["bid_time"].year < 2200 else None
+
+
+@lru_cache(1024)
+def _sha256(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def _any_record(value: bytes | None) -> tuple[Row | None, str]:
+    members = _members(value)
+    return _order(value, members), _content(value, members)
 
 
 def _consequences(record: Any) -> tuple[dict[str, Entry], Row | None]:
     """Return what the record must have put into each dataset, and its order if it is one."""
     value, key = record.value, record.key
-    members = _members(value)
-    order = _order(value, members)
-    content = _content(value, members)
+    order, content = _usual_order(value) or _any_record(value)
     entries = {"archive": _archive_entry(record.partition, record.offset, record.timestamp, key, content)}
     if order:
         entries["lake"] = _lake_entry(order)
-    if not order or UNIX_EPOCH + timedelta(milliseconds=record.timestamp) - order["bid_time"] > LATE_AFTER:
+    if not order or UNIX_EPOCH + record.timestamp * MILLISECOND - order["bid_time"] > LATE_AFTER:
         payload = None if value is None else value[:MAX_BYTES].decode(errors="backslashreplace")
         entries["rejected"] = _rejected_entry(payload, late=order is not None)
     return entries, order
@@ -132,7 +153,8 @@ class _Expected:
         self.data = data
         self.late = 0
         self.digests = {name: _Digest(self._again(name)) for name in ("archive", "lake", "rejected")}
-        self._on_time = _on_disk("CREATE TABLE orders (start, supplier, cents)")
+        self._on_time = _on_disk("CREATE TABLE parts (start, supplier, count, cents)")
+        self._unsaved: dict[tuple[int, str], list[int]] = defaultdict(lambda: [0, 0])
         self.days: dict[tuple[str, date], list[int]] = defaultdict(lambda: [0, 0])
         self.customers: dict[tuple[str, date], set[str]] = defaultdict(set)
         for record in data.records("orders"):
@@ -141,13 +163,13 @@ class _Expected:
                 self.digests[name].add(entry)
             if order:
                 self._count(order, late="rejected" in entries)
+        self._save()
 
     def windows(self) -> Iterator[Entry]:
-        query = "SELECT start, supplier, sum(cents), count(*) FROM orders GROUP BY start, supplier"
+        query = "SELECT start, supplier, sum(cents), sum(count) FROM parts GROUP BY start, supplier"
         for start, supplier, cents, count in self._on_time.execute(query):
-            yield _window_entry(
-                _utc(start), _utc(start + WINDOW_S), supplier, Decimal(cents).scaleb(-2), count
-            )
+            total = _money(Decimal(cents).scaleb(-2))
+            yield _window_entry(_utc(start), _utc(start + WINDOW_S), supplier, total, count)
 
     def _again(self, name: str) -> Callable[[], Iterator[Entry]]:
         return lambda: filter(
@@ -156,15 +178,24 @@ class _Expected:
 
     def _count(self, order: Row, late: bool) -> None:
         supplier, time = order["supplier"], order["bid_time"]
-        self.customers[supplier, time.date()].add(order["customer_email"])
-        cents, day = int(order["price"] * 100), self.days[supplier, time.date()]
+        key = supplier, time.date()
+        self.customers[key].add(order["customer_email"])
+        cents, day = int(order["price"] * 100), self.days[key]
         day[0] += 1
         day[1] += cents
         if late:
             self.late += 1
         else:
-            start = int(time.timestamp()) // WINDOW_S * WINDOW_S
-            self._on_time.execute("INSERT INTO orders VALUES (?, ?, ?)", (start, supplier, cents))
+            window = self._unsaved[int(time.timestamp()) // WINDOW_S * WINDOW_S, supplier]
+            window[0] += 1
+            window[1] += cents
+            if len(self._unsaved) >= HELD:
+                self._save()
+
+    def _save(self) -> None:
+        parts = ((*window, *totals) for window, totals in self._unsaved.items())
+        self._on_time.executemany("INSERT INTO parts VALUES (?, ?, ?, ?)", parts)
+        self._unsaved.clear()
 
 
 _latest: list[_Expected] = []
@@ -185,6 +216,7 @@ def _money(amount: Decimal) -> str:
     return cents if Decimal(cents) == amount else str(amount)
 
 
+@lru_cache(1024)
 def _utc(seconds: int) -> str:
     return f"{UNIX_EPOCH + timedelta(seconds=seconds):%Y-%m-%dT%H:%M:%SZ}"
 
@@ -193,11 +225,15 @@ def _content(value: bytes | None, members: Members | None) -> str:
     return repr(value if members is None else sorted(members, key=lambda member: member[0]))
 
 
-def _archive_entry(partition: int, offset: int, timestamp: int, key: bytes | None, content: str) -> Entry:
+def _archive_entry(
+    partition: Whole, offset: Whole, timestamp: Whole, key: bytes | None, content: str
+) -> Entry:
     return f"partition {partition} offset {offset}", f"timestamp {timestamp}, key {key!r}, {content}"
 
 
 def _archived_line(line: bytes) -> Entry:
+    if usual := _usual_line(line):
+        return usual
     members = _members(line) or ()
     kafka = dict(dict(members)["_kafka"])
     own = tuple(member for member in members if member[0] != "_kafka")
@@ -241,14 +277,18 @@ def _rejection(value: bytes | None) -> Entry:
     return _rejected_entry(row["payload"], late=row["reason"] == "late")
 
 
-def _window_entry(start: str, end: str, supplier: str, total: Decimal, count: int) -> Entry:
-    return f"{supplier!r} from {start}", f"to {end}, total_price {_money(total)}, order_count {count}"
+def _window_entry(start: str, end: str, supplier: str, total: str, count: Whole) -> Entry:
+    return f"{supplier!r} from {start}", f"to {end}, total_price {total}, order_count {count}"
 
 
 def _window(value: bytes | None) -> Entry:
+    if usual := _usual_window(value):
+        return usual
     row = dict(_members(value) or ())
-    count = _whole(row["order_count"])
-    return _window_entry(row["window_start"], row["window_end"], row["supplier"], row["total_price"], count)
+    count, total = _whole(row["order_count"]), _money(row["total_price"])
+    entry = _window_entry(row["window_start"], row["window_end"], row["supplier"], total, count)
+    "".join(entry).encode()  # Raises for half a surrogate pair, even in totals that later ones replace.
+    return entry
 
 
 def _day_entry(supplier: str, day: date, orders: int, customers: int, revenue: Decimal) -> Entry:
@@ -274,6 +314,65 @@ def _read(items: Iterable[T], as_entry: Callable[[T], Entry]) -> Iterator[Entry]
             yield as_entry(item)
         except (ArithmeticError, AttributeError, KeyError, TypeError, ValueError):
             yield "an entry in the wrong format", repr(item)
+
+
+# Shortcuts for records in the usual spelling. Each gives what the rules above would, or else None.
+
+_TEXT = r'"([^"\\\x00-\x1f]*+)"'  # A JSON string without an escape.
+_WHOLE = r"(0|[1-9][0-9]{0,17})"
+_AMOUNT = r"((?:0|[1-9][0-9]{0,7})\.[0-9]{2})"
+_FIELDS = (
+    f'"order_id":{_TEXT},"customer_email":{_TEXT},"item":{_TEXT},'
+    f'"price":{_AMOUNT},"supplier":{_TEXT},"bid_time":{_TEXT}'
+)
+_PLACE = f'"partition":{_WHOLE},"offset":{_WHOLE},"timestamp":{_WHOLE},"key":{_TEXT}'
+_ORDER = re.compile(f"{{{_FIELDS}}}")
+_LINE = re.compile(f'{{{_FIELDS},"_kafka":{{{_PLACE}}}}}')
+_WINDOW = re.compile(
+    f'{{"window_start":{_TEXT},"window_end":{_TEXT},"supplier":{_TEXT},'
+    f'"total_price":{_AMOUNT},"order_count":{_WHOLE}}}'
+)
+
+
+def _parts(pattern: re.Pattern[str], value: bytes | None) -> tuple[str, ...] | None:
+    try:
+        found = pattern.fullmatch(value.decode()) if value and len(value) <= MAX_BYTES else None
+    except UnicodeDecodeError:
+        return None
+    return found.groups() if found else None
+
+
+def _usual_content(order_id: str, email: str, item: str, price: str, supplier: str, time: str) -> str:
+    return (
+        f"[('bid_time', {time!r}), ('customer_email', {email!r}), ('item', {item!r}), "
+        f"('order_id', {order_id!r}), ('price', {_number(price)!r}), ('supplier', {supplier!r})]"
+    )
+
+
+def _usual_order(value: bytes | None) -> tuple[Row | None, str] | None:
+    if not (parts := _parts(_ORDER, value)) or not TIME.fullmatch(parts[5]):
+        return None
+    order_id, email, item, price, supplier, time = parts
+    order: Row = {"order_id": order_id, "customer_email": email, "item": item, "supplier": supplier}
+    try:
+        order["price"], order["bid_time"] = _number(price), datetime.fromisoformat(time)
+    except ValueError:
+        return None
+    return _completed(order), _usual_content(*parts)
+
+
+def _usual_line(line: bytes) -> Entry | None:
+    if not (parts := _parts(_LINE, line)):
+        return None
+    partition, offset, timestamp, key = parts[6:]
+    return _archive_entry(partition, offset, timestamp, key.encode(), _usual_content(*parts[:6]))
+
+
+def _usual_window(value: bytes | None) -> Entry | None:
+    if not (parts := _parts(_WINDOW, value)):
+        return None
+    start, end, supplier, total, count = parts
+    return _window_entry(start, end, supplier, total, count)
 
 
 # Comparing without holding either side

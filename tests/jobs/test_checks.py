@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import itertools
 import json
 from collections import Counter
 from datetime import UTC, date, datetime
@@ -178,6 +179,13 @@ def test_an_order_counted_twice_in_a_window_fails():
         check("stats", stores)
 
 
+def test_totals_that_are_no_text_fail_even_when_later_ones_replace_them():
+    stores = Stores()
+    stores.held["stats"].insert(0, window("05", "\\ud800", 7, 1))
+    with pytest.raises(AssertionError, match="wrong format"):
+        check("stats", stores)
+
+
 def test_the_archive_may_keep_an_odd_object_in_either_form_but_not_an_order():
     stores = Stores()
     stores.held["archive"][6] = archived(6, *TOPIC[6], whole=False)
@@ -224,3 +232,39 @@ def test_checks_and_jobs_agree_on_what_is_an_order(field, spelling, prefix):
     stores.topic, stores.held["lake"] = [(0, value)], [{}]
     with pytest.raises(AssertionError, match=f"expected {count} orders"):
         check("lake", stores)
+
+
+EDITS = [b"", b" ", b"0", b"9", b"-", b".", b"e", b'"', b"\\", b"\\u0041", b"\t", b"\x7f", b"\xff", b"\n"]
+EDITS += [b",", b"}", b"'", "é".encode(), "٣".encode(), b"\xed\xa0\x80", b"x" * checks.MAX_BYTES]
+
+
+def test_the_shortcuts_give_what_the_rules_give(monkeypatch):
+    line = archived(0, *TOPIC[0], whole=False).replace(b": ", b":").replace(b", ", b",")
+    readers = [
+        (
+            TOPIC[0][1],
+            checks._usual_order,
+            lambda value: checks._usual_order(value) or checks._any_record(value),
+        ),
+        (line, checks._usual_line, checks._archived_line),
+        (window("00", "05", "10.10", 1), checks._usual_window, checks._window),
+    ]
+
+    def meanings():
+        for usual, _, read in readers:
+            cuts = itertools.product(range(len(usual) + 1), (0, 1), EDITS)
+            yield from checks._read((usual[:at] + new + usual[at + cut :] for at, cut, new in cuts), read)
+
+    assert all(shortcut(usual) for usual, shortcut, _ in readers)
+    quick = list(meanings())
+    monkeypatch.setattr(checks, "_parts", lambda *_: None)
+    assert quick == list(meanings())
+
+
+def test_windows_that_went_to_disk_still_count(monkeypatch):
+    monkeypatch.setattr(checks, "HELD", 1)
+    stores = Stores()
+    assert check("stats", stores) == "2 windows"
+    stores.held["stats"].append(window("00", "05", "10.10", 1))
+    with pytest.raises(AssertionError, match=r"total_price 10\.10, order_count 1"):
+        check("stats", stores)
