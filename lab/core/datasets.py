@@ -3,13 +3,15 @@
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any
 
-from lab.core.errors import InputError
+from lab.core.errors import InputError, ServiceError
 from lab.core.query import first_or_last_rows, run_query
 from lab.core.store import Clients, Record, Store
 
 if TYPE_CHECKING:
     from lab.core.endpoints import Endpoints
     from lab.definition.lab import Lab
+
+_MOST_KEPT_BYTES = 64 * 2**20
 
 
 class Datasets(dict[str, Store[Any]]):
@@ -52,9 +54,12 @@ class Data:
         return first_or_last_rows(name, self._datasets, self._arrow, limit, last=last).rows
 
     def _arrow(self, name: str) -> Any:
-        table = self._datasets[name].arrow()
+        table = self._load(name)
         self._row_counts[name] = table.num_rows
         return table
+
+    def _load(self, name: str) -> Any:
+        return self._datasets[name].arrow()
 
     def _read(self, name: str, reader: str, kind: str) -> Iterator[Any]:
         fitting = [each for each, store in self._datasets.items() if store.reader == reader]
@@ -70,3 +75,28 @@ class Data:
             count += 1
             yield item
         self._row_counts[name] = count
+
+
+class AttemptData(Data):
+    """Serves one attempt at the checks, whose queries share each dataset until its version changes.
+
+    It must not outlive the attempt, since a topic that is created anew can get the same version again.
+    """
+
+    def __init__(self, datasets: Datasets, row_counts: dict[str, int]) -> None:
+        super().__init__(datasets, row_counts)
+        self._kept: dict[str, tuple[str, Any]] = {}
+
+    def _load(self, name: str) -> Any:
+        try:
+            # Before the content, so that a change during the read makes the next query read again.
+            version = self._datasets[name].version()
+        except ServiceError:
+            # Reading tells a dataset that cannot be read from a server that has failed.
+            return super()._load(name)
+        kept_version, table = self._kept.pop(name, (None, None))
+        if version != kept_version:
+            table = super()._load(name)
+        if table.nbytes + sum(each.nbytes for _, each in self._kept.values()) <= _MOST_KEPT_BYTES:
+            self._kept[name] = version, table
+        return table

@@ -9,7 +9,7 @@ from pathlib import Path
 import msgspec
 
 from lab.core.checks import Check, Verdict
-from lab.core.datasets import Data
+from lab.core.datasets import AttemptData
 from lab.core.engine import JobFailedError
 from lab.core.progress import Progress
 from lab.core.steps import Step, run_steps
@@ -117,7 +117,7 @@ def verify(
             raise _StillFailing
 
     def data() -> None:
-        reader = Data(session.context.datasets, findings.row_counts)
+        reader = AttemptData(session.context.datasets, findings.row_counts)
         for name, check in data_checks.items():
             if name not in findings.data or findings.data[name].status == "failed":
                 findings.data[name] = run_data_check(name, check, reader)
