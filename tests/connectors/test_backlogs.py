@@ -7,6 +7,7 @@ import pytest
 from lab.components.connect import debezium, iceberg_sink, missed_tables
 from lab.components.database.connection import query
 from lab.components.database.store import SqlTableSpec
+from lab.components.kafka import consumers
 from lab.core.engine import RunRef
 from lab.core.store import Record
 from tests.components.database_server import running_database
@@ -54,6 +55,18 @@ def test_the_sink_is_awaited_until_its_files_are_in_the_table():
     assert "not been committed" in backlog.remaining()
     kafka.groups["sink-coord"] = {CONTROL: 2}
     assert backlog.remaining() is None
+
+
+def test_a_group_that_stands_still_is_read_behind_only_once(monkeypatch):
+    monkeypatch.setattr(consumers, "_PEEK_AFTER_S", -1)
+    kafka, looks = Kafka(), []
+    kafka.records[CHANGES] += [b"a", b"marker"]
+    kafka.between = lambda first, _: looks.append(first) or (each for each in [b"a"][first[CHANGES] :])
+    backlog = consumers.GroupBacklog(context_of(kafka), RunRef("job", "1"), "job", ["changes"])
+    assert all("2 records behind" in backlog.remaining() for _ in range(3))
+    kafka.groups["job"] = {CHANGES: 1}
+    assert backlog.remaining() is None
+    assert looks == [{CHANGES: 0}, {CHANGES: 1}]
 
 
 @pytest.fixture(scope="module")

@@ -19,6 +19,8 @@ class GroupBacklog(Backlog):
         self._first, self._end = self._topics.bounds(names)
         self._lags: set[int] = set()
         self._moved_at = time.monotonic()
+        # The offsets after which a record was last found. It stays there, so they need no second look.
+        self._short_of_a_record: Offsets | None = None
 
     def remaining(self) -> str | None:
         committed = committed_offsets(self._context, self._run, self._group)
@@ -31,11 +33,13 @@ class GroupBacklog(Backlog):
             self._lags.add(lag)
             self._moved_at = time.monotonic()
         is_one_short = all(end - reached[each] <= 1 for each, end in self._end.items())
-        if (is_new and is_one_short) or time.monotonic() - self._moved_at > _PEEK_AFTER_S:
+        may_be_done = (is_new and is_one_short) or time.monotonic() - self._moved_at > _PEEK_AFTER_S
+        if may_be_done and reached != self._short_of_a_record:
             # What is left may be transaction markers, which no consumer commits past.
             with contextlib.closing(self._topics.between(reached, self._end)) as rest:
                 if next(rest, None) is None:
                     return None
+            self._short_of_a_record = reached
         return f"its consumer group, {self._group}, is {lag:,} records behind"
 
     def _is_covered(self, reached: Offsets) -> bool:
