@@ -95,7 +95,8 @@ class TopicStore(DocumentStore[TopicSpec]):
     def read(self) -> Iterator[Record]:
         form = self._format
         for each in self._records():
-            yield each._replace(key=form.key(each.key), value=self._decoded(form.value, each))
+            value = self._decoded(form.value, each)
+            yield Record(each.partition, each.offset, each.timestamp, form.key(each.key), value)
 
     def arrow(self) -> Any:
         form, rows = self._format, []

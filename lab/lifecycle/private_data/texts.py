@@ -19,6 +19,9 @@ _ESCAPE = re.compile(
     r'(\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\["\\/bfnrt])'
 )
 _SEPARATOR = "\0"
+# Spelled in place, a union would be built anew for each cell.
+_SEQUENCE = list | tuple
+_TEXT = str | bytes | UUID
 
 
 def text_of(cell: object) -> str:
@@ -27,11 +30,13 @@ def text_of(cell: object) -> str:
         return cell
     if isinstance(cell, bytes):
         return cell.decode(errors="surrogateescape")
+    if cell is None:
+        return ""
     if isinstance(cell, dict):
         cell = [*cell, *cell.values()]
-    if isinstance(cell, list | tuple):
+    if isinstance(cell, _SEQUENCE):
         return _SEPARATOR.join(map(text_of, cell))
-    return "" if cell is None or isinstance(cell, bool | float) else str(cell)
+    return "" if isinstance(cell, bool | float) else str(cell)
 
 
 def searchable(text: str) -> str:
@@ -84,16 +89,19 @@ def _texts_at(cell: object, wanted: str) -> Iterator[str]:
         for name, value in cell.items():
             if (rest := _below(name, wanted)) is not None:
                 yield from _texts_at(value, rest)
-    elif isinstance(cell, list | tuple):
+    elif isinstance(cell, _SEQUENCE):
         for value in cell:
             yield from _texts_at(value, wanted)
-    elif isinstance(cell, str | bytes | UUID):
+    elif isinstance(cell, _TEXT):
         text = text_of(cell)
         if not wanted:
             yield text
+        elif '"' not in text:
+            # JSON without a quote has no members. Most keys and headers end here.
+            return
         elif (document := _parsed(text)) is not None:
             yield from _texts_at(document, wanted)
-        elif '"' in text:
+        else:
             # A malformed record is the likeliest to be copied somewhere whole.
             yield from map(_unescaped, _member_pattern(wanted).findall(text))
 
