@@ -7,6 +7,7 @@ from typing import Any
 from orders import MAX_BYTES, Malformed, parse
 from pyflink.common import Row, Types
 from pyflink.datastream import DataStream, OutputTag, ProcessFunction
+from windows import share_of
 
 LATE_AFTER = timedelta(seconds=60)
 REJECTION = Types.ROW_NAMED(["payload", "reason"], [Types.STRING(), Types.STRING()])
@@ -16,9 +17,9 @@ _REJECTED = OutputTag("rejected", Types.ROW([Types.PRIMITIVE_ARRAY(Types.BYTE())
 
 
 def triage(records: DataStream) -> tuple[DataStream, DataStream]:
-    """Return the orders that are valid and on time, and a REJECTION for every other record."""
-    orders = records.process(_Triage()).name("triage")
-    return orders, orders.get_side_output(_REJECTED).map(_as_text, REJECTION)
+    """Return the share of each order that is valid and on time, and a REJECTION for every other record."""
+    shares = records.process(_Triage()).name("triage")
+    return shares, shares.get_side_output(_REJECTED).map(_as_text, REJECTION)
 
 
 class _Triage(ProcessFunction):
@@ -33,7 +34,7 @@ class _Triage(ProcessFunction):
         if _UNIX_EPOCH + timedelta(milliseconds=context.timestamp()) - order.bid_time > LATE_AFTER:
             yield _REJECTED, Row(value, "late")
         else:
-            yield order
+            yield share_of(order)
 
 
 def _as_text(rejected: Row) -> Row:
