@@ -29,7 +29,7 @@ TEXT_FIELDS = ("order_id", "customer_email", "item", "supplier", "bid_time")
 TIME = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T([01][0-9]|2[0-3])(:[0-9]{2}){2}(\.[0-9]{1,9})?(Z|\+00:00)")
 UNIX_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 MILLISECOND = timedelta(milliseconds=1)
-# The most windows that are held in memory before they go to disk, and the size of each cache.
+# The most windows, and the most numbers, that are held in memory.
 HELD = 16_384
 
 Entry = tuple[str, str]  # What it is, and what it holds, as a failure shows them.

@@ -94,9 +94,8 @@ class AttemptData(Data):
         except ServiceError:
             # Reading tells a dataset that cannot be read from a server that has failed.
             return super()._load(name)
-        kept_version, table = self._kept.pop(name, (None, None))
-        if version != kept_version:
-            table = super()._load(name)
+        kept = self._kept.pop(name, None)
+        table = kept[1] if kept and kept[0] == version else super()._load(name)
         if table.nbytes + sum(each.nbytes for _, each in self._kept.values()) <= _MOST_KEPT_BYTES:
             self._kept[name] = version, table
         return table

@@ -20,8 +20,8 @@ _ESCAPE = re.compile(
 )
 _SEPARATOR = "\0"
 # Spelled in place, a union would be built anew for each cell.
-_SEQUENCE = list | tuple
-_TEXT = str | bytes | UUID
+_SEQUENCE = (list, tuple)
+_TEXT = (str, bytes, UUID)
 
 
 def text_of(cell: object) -> str:
