@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Collection, Generator, Iterable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from functools import cached_property
 from typing import Any
 
@@ -168,6 +168,10 @@ class Topics:
                 max_poll_records=2000,
                 check_crcs=False,
             )
+            # It would rest 100 ms between its first request for metadata and the one that names the topic.
+            # kafka-python does not pass its `retry_backoff_ms` on to that place.
+            with suppress(AttributeError):
+                consumer._cluster.config["retry_backoff_ms"] = 5
             try:
                 consumer.assign(list(unread))
                 for partition in unread:
