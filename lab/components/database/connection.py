@@ -1,6 +1,7 @@
 """Every statement that the lab sends to the source database goes through this module."""
 
 import contextlib
+import functools
 import ssl
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -37,19 +38,8 @@ class Connection(pg8000.native.Connection):  # type: ignore[misc]
 @contextlib.contextmanager
 def connected(endpoints: Endpoints) -> Iterator[Connection]:
     """Open a connection in autocommit mode, and turn its errors into ServiceErrors."""
-    properties = endpoints.properties("database")
     try:
-        connection = Connection(
-            properties["user"],
-            host=properties["host"],
-            port=int(properties["port"]),
-            database=properties["dbname"],
-            password=properties["password"],
-            ssl_context=_tls(properties),
-            timeout=OUTSIDE_TIMEOUT_S,
-            application_name="lineage-lab",
-            startup_params=_SESSION,
-        )
+        connection = _connect(endpoints.properties("database"))
         try:
             # The driver has one timeout for logging in and for statements.
             connection._usock.settimeout(_STATEMENT_TIMEOUT_S)
@@ -72,10 +62,33 @@ def query(endpoints: Endpoints, statement: str, **values: object) -> list[list[A
         return connection.run(statement, **values)
 
 
-def _tls(properties: Mapping[str, str]) -> ssl.SSLContext | bool | None:
-    mode, authority = properties.get("sslmode", "prefer"), properties.get("sslrootcert")
+def _connect(properties: Mapping[str, str]) -> Connection:
+    connect = functools.partial(
+        Connection,
+        properties["user"],
+        host=properties["host"],
+        port=int(properties["port"]),
+        database=properties["dbname"],
+        password=properties["password"],
+        timeout=OUTSIDE_TIMEOUT_S,
+        application_name="lineage-lab",
+        startup_params=_SESSION,
+    )
+    mode = properties.get("sslmode", "prefer")
+    try:
+        return connect(ssl_context=mode != "disable" and _tls(mode, properties.get("sslrootcert")))
+    except pg8000.native.InterfaceError as error:
+        if mode == "prefer" and str(error) == "Server refuses SSL":
+            return connect(ssl_context=False)
+        raise
+
+
+def _tls(mode: str, authority: str | None) -> ssl.SSLContext:
     if not mode.startswith("verify"):
-        return {"disable": False, "prefer": None, "require": True}[mode]
+        # The driver's own context checks no certificate either, but spends 25 ms on loading the system's.
+        unchecked = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+        unchecked.check_hostname, unchecked.verify_mode = False, ssl.CERT_NONE
+        return unchecked
     try:
         context = ssl.create_default_context(cafile=authority)
     except OSError as error:
