@@ -7,6 +7,8 @@ from typing import TypeVar
 from lab.core.errors import ServiceError
 
 T = TypeVar("T")
+_SLACK = 0.01
+_LONGEST_INTERVAL_S = 0.5
 _awaited: list[str] = []
 
 
@@ -27,7 +29,8 @@ def wait_for(
     transient: tuple[type[Exception], ...] = (),
 ) -> T:
     """Return the first result of `attempt`, which is retried on NotYet and `transient` errors only."""
-    deadline = time.monotonic() + timeout_s
+    began = time.monotonic()
+    deadline = began + timeout_s
     retried: tuple[type[Exception], ...] = (NotYet, *transient)
     _awaited.append(what)
     try:
@@ -38,7 +41,8 @@ def wait_for(
                 if time.monotonic() >= deadline:
                     last = str(seen) or type(seen).__name__
                     raise DeadlineError(f"Waited {timeout_s:g} s for {what}. Last seen: {last}") from None
-            time.sleep(interval_s)
+            # Asking takes CPU time from the work that is awaited, and matters less the longer that takes.
+            time.sleep(max(interval_s, min((time.monotonic() - began) * _SLACK, _LONGEST_INTERVAL_S)))
     finally:
         _awaited.remove(what)
 

@@ -12,7 +12,16 @@ from lab.core.lineage_clients import AIRFLOW_VARIABLES, CLIENT_FILE, client_sett
 from lab.resources import EMITTERS
 
 # These would point a job at the user's own Python or lineage backend. Components add their own.
-_WITHHELD = ("OPENLINEAGE", "PYTHON", "VIRTUAL_ENV", "CONDA_", "LC_", "LANG", *AIRFLOW_VARIABLES)
+_WITHHELD = (
+    "LAB_INTERNAL_",
+    "OPENLINEAGE",
+    "PYTHON",
+    "VIRTUAL_ENV",
+    "CONDA_",
+    "LC_",
+    "LANG",
+    *AIRFLOW_VARIABLES,
+)
 
 
 def proxy_exemptions() -> dict[str, str]:
