@@ -40,6 +40,11 @@ def _temporary_home(pytestconfig, tmp_path_factory):
         pytestconfig.option.lab_home = str(tmp_path_factory.getbasetemp() / "shared lab")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Compressed bytes hold the time of day, and workers that name a test differently refuse to run."""
+    return argname if isinstance(val, bytes) else None
+
+
 def _stage(item):
     if "lab" not in item.fixturenames:
         return 0
