@@ -55,9 +55,6 @@ def pipeline_steps(
     streams = [name for name, each in declared.items() if each.is_streaming]
     # Those that start without waiting for a stream, so that a stream can wait for them.
     early = set(names) - lab.waiting_for(streams)
-    # A job needs a worker only some seconds after its client has started, and then waits for one itself.
-    workers = {name for name, each in session.stack.services.items() if each.master and name in preparing}
-    new_workers = workers and workers - session.runtime.instances().keys()
 
     def run(name: str) -> None:
         progress.status("job", name, "starting" if name in streams else "running")
@@ -91,7 +88,6 @@ def pipeline_steps(
         # A run on another engine has to be ended there first.
         if last := pipelines.runner.records.read(name).run:
             servers.append(pipelines.runner.engine_of(name, last).server or "")
-        servers = [each for each in servers if each not in new_workers]
         return [step for step in preparing if step in servers or step.startswith("create:")]
 
     steps = {}

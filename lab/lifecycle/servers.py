@@ -45,6 +45,11 @@ class Supervisor:
             for name in chosen
         }
 
+    def new_workers(self) -> set[str]:
+        """Return the servers with a master that do not run yet, and so cannot take a job and then restart."""
+        services = self._session.stack.services
+        return {name for name, each in services.items() if each.master and name not in self._found}
+
     def watch(self) -> None:
         started = list(self._started)
         instances = self._session.runtime.instances()

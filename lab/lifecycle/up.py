@@ -117,7 +117,8 @@ def _up(
                     converge=True,
                     force=options.force,
                     first_batch=first_batch,
-                    preparing=steps,
+                    # A job needs its worker only seconds after its client starts, and waits for it itself.
+                    preparing=steps.keys() - supervisor.new_workers(),
                 )
             arrivals = Arrivals(session, supervisor, to_fetch)
             with arrivals.or_no_lab():

@@ -116,7 +116,12 @@ def verify(
         if _failed(findings.lineage):
             raise _StillFailing
 
+    current = [name for name, check in findings.pipelines.items() if check.status == "passed"]
+
     def data() -> None:
+        # What a stream's timers have written since shows only at a checkpoint, which may be long in coming.
+        for name in current if findings.data else ():
+            _flush(session, name, findings)
         reader = AttemptData(session.context.datasets, findings.row_counts)
         for name, check in data_checks.items():
             if name not in findings.data or findings.data[name].status == "failed":
@@ -144,9 +149,7 @@ def verify(
             findings.private = check_private_data(contract, stated, session.context.datasets)
 
         flushes = {
-            f"flush:{name}": Step(functools.partial(_flush, session, name, findings))
-            for name, check in findings.pipelines.items()
-            if check.status == "passed"
+            f"flush:{name}": Step(functools.partial(_flush, session, name, findings)) for name in current
         }
         # It is not tried again, since waiting mends no leak.
         steps |= flushes | {"private": Step(private, ["lineage", *flushes])}

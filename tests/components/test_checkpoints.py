@@ -26,7 +26,7 @@ def test_a_stream_starts_from_its_newest_checkpoint_and_keeps_only_one_more(tmp_
     site = Project("lab-test", tmp_path, stack, defaultdict(lambda: 20000), None).site()
     runtime, lab, clients = NativeRuntime(tmp_path, tmp_path, stack, {}), load_lab(tmp_path / "lab.yaml"), []
     monkeypatch.setattr(runtime, "run_client", lambda client, log: clients.append(client) or 0)
-    monkeypatch.setattr(api, "request", lambda server, method, url, access: {"status": "RUNNING"})
+    monkeypatch.setattr(api, "request", lambda server, method, url, body, access: {"status": "RUNNING"})
     context = Context(lab, tmp_path, runtime, site.endpoints, {}, 1, None)
 
     lab.engine_of("job").start(context, RunRef("job", "1"), lab.file.pipelines["job"])

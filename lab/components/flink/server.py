@@ -34,7 +34,7 @@ _EMPTY_JAR = b"PK\x05\x06" + bytes(18)
 _STOP_SIGNAL = "SIGKILL"
 _FRAMEWORK_HEAP_MIB = 128
 # Each server has two timers, which would wake it every 10 ms.
-_SLOW_TIMERS = "-Dpekko.scheduler.tick-duration=50ms"
+_SLOW_TIMERS = "-Dpekko.scheduler.tick-duration=100ms"
 _MODULE_ACCESS = [
     *opened("java.lang", "java.lang.reflect", "java.net", "java.io", "java.nio", "java.text", "java.time"),
     *opened("java.util", "java.util.concurrent", "java.util.concurrent.atomic", "java.util.concurrent.locks"),

@@ -19,7 +19,7 @@ from typing import Any
 from py4j.java_gateway import GatewayParameters, JavaGateway
 from py4j.protocol import Py4JError, Py4JJavaError
 
-_POLL_INTERVAL_S = 0.05
+_POLL_INTERVAL_S = 0.1
 
 
 def _submit_to_spark(gateway: JavaGateway, arguments: Any) -> int:
