@@ -65,7 +65,8 @@ class Fetcher:
         self._turns = Turns()
         self._conda_channel = functools.cache(conda.user_channel)
         self._maven_repository: Callable[[], Repository] = functools.cache(
-            lambda: maven.user_repository(lambda: self._host_tool("maven"))
+            # This is called by downloads that hold every slot, so Maven needs a fetcher of its own.
+            lambda: maven.user_repository(lambda: Fetcher(cache.on_host, progress).ensure("maven"))
         )
 
     def ensure(self, name: str) -> Path:
@@ -122,15 +123,19 @@ class Fetcher:
                 self.install_program(name, folder, cache.prefix(name))
             case Packages(lock):
                 uv_cache = cache.folder("uv") / cache.path(name).name
+                self._progress.status("package", name, "waiting")
                 # The engines are large. They come after the servers' files, in the order of their pins.
                 with self._turns.queued(1 + list(cache.recipes).index(name)) as await_turn:
                     python = self._host_tool("python") / "bin" / "python"
                     await_turn()
+                    # uv tells no one how many bytes it has.
+                    self._progress.status("package", name, "fetching")
                     pypi.install(lock, folder, cache.platform, python=python, uv_cache=uv_cache)
                 # A container cannot write bytecode when it imports a module.
                 pypi.compile_bytecode(folder, python, seldom_imported=bool(cache.install_root))
                 # Larger than the packages, and of use only to an attempt after a failed one.
                 shutil.rmtree(uv_cache, ignore_errors=True)
+                self._progress.status("package", name, "done")
             case Requirements(beside=beside) as recipe:
                 python = self._host_tool("python") / "bin" / "python" if beside else Path(sys.executable)
                 platform = cache.platform if beside else cache.on_host.platform

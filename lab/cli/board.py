@@ -14,7 +14,7 @@ from lab.report.lines import printable
 
 _MEGABYTE = 1_000_000
 _RATE_WINDOW_S = 3
-_KINDS = {"server": "Servers", "job": "Jobs"}
+_KINDS = {"package": "From PyPI", "server": "Servers", "job": "Jobs"}
 _SETTLED = ("ready", "caught up", "done")
 _STATE_WIDTH = max(map(len, get_args(State)))
 # All of a row but its name: the indent, a gap, the state and the time.

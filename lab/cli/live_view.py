@@ -5,14 +5,14 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Literal, Self
+from typing import Self
 
 from rich.console import Console, Group
 from rich.live import Live
 from rich.text import Text
 
 from lab.cli.board import Board
-from lab.core.progress import Progress, State
+from lab.core.progress import Kind, Progress, State
 
 _REDRAW_INTERVAL_S = 0.25
 
@@ -57,7 +57,7 @@ class LiveView(Progress):
             self._board.expected_bytes += expected_bytes
             self._board.received_bytes += received_bytes
 
-    def status(self, kind: Literal["server", "job"], name: str, state: State) -> None:
+    def status(self, kind: Kind, name: str, state: State) -> None:
         with self._lock:
             if self._board.set(kind, name, state, self._now_s()):
                 self._heard_s, self._step = self._now_s(), ""

@@ -2,7 +2,8 @@
 
 from typing import Literal
 
-State = Literal["waiting", "starting", "ready", "running", "catching up", "caught up", "done"]
+Kind = Literal["package", "server", "job"]
+State = Literal["waiting", "fetching", "starting", "ready", "running", "catching up", "caught up", "done"]
 
 
 class Progress:
@@ -15,5 +16,5 @@ class Progress:
     def downloading(self, *, expected_bytes: int = 0, received_bytes: int = 0) -> None:
         """Add to the totals of all downloads."""
 
-    def status(self, kind: Literal["server", "job"], name: str, state: State) -> None:
-        """Report what a server or a job is doing now. Only a live view shows it."""
+    def status(self, kind: Kind, name: str, state: State) -> None:
+        """Report what a package from PyPI, a server or a job is doing now. Only a live view shows it."""

@@ -32,7 +32,7 @@ from lab.lifecycle.run_records import read_ledger
 from lab.lifecycle.servers import Supervisor, stop_hung_servers, stop_orphans
 from lab.lifecycle.session import Session, host_endpoints, open_session, plan_of, runtime_of, stack_of
 from lab.lifecycle.shown_checks import begin_checks, outdate_checks, show_checks
-from lab.lifecycle.verify import Findings, verify
+from lab.lifecycle.verify import PATIENCE_S, Findings, verify
 from lab.lifecycle.warming import warm_up_later
 from lab.lineage.contracts.contract import load_contract
 from lab.lineage.model.graph import Graph
@@ -40,7 +40,8 @@ from lab.runtimes.job_settings import require_variables
 from lab.runtimes.ports import assign_ports
 from lab.runtimes.stack import Stack
 
-_VERIFY_PATIENCE_S = 20
+# A server or a stream that has just started may be late with its first events.
+_PATIENCE_AFTER_A_START_S = 20
 _LONG_RUN_RECORDS = 200_000
 
 
@@ -107,6 +108,7 @@ def _up(
             session.runtime.prepare(progress)
             show_proof(settings)
             outdate_checks(session)
+            before = _long_lived(session)
             _clean_up_earlier_state(session)
             supervisor = Supervisor(session)
             steps = supervisor.steps() | creation_steps(session)
@@ -123,12 +125,13 @@ def _up(
             arrivals = Arrivals(session, supervisor, to_fetch)
             with arrivals.or_no_lab():
                 run_steps(arrivals.before(steps), supervisor.watch)
+            patience_s = PATIENCE_S if _long_lived(session) == before else _PATIENCE_AFTER_A_START_S
             outcomes = [Outcome(Verdict(home.state.lineage, ()), Graph())]
 
             def check() -> None:
                 progress.say("Verifying")
                 begun = begin_checks(session)
-                findings = verify(session, contract, data_checks, patience_s=_VERIFY_PATIENCE_S)
+                findings = verify(session, contract, data_checks, patience_s=patience_s)
                 show_checks(session, begun, findings.for_the_page, findings.row_counts, findings.graph)
                 _report_quality(session, findings)
                 outcomes.append(Outcome(Verdict(home.state.lineage, findings.checks), findings.graph))
@@ -138,6 +141,15 @@ def _up(
             if warm_up and lab.file.pipelines:
                 warm_up_later(session)
             return outcomes[-1]
+
+
+def _long_lived(session: Session) -> tuple[object, ...]:
+    """Return the servers and the runs of streams, which an edit of a batch leaves as they are."""
+    pipelines, runs = session.lab.file.pipelines, session.home.state.runs
+    streams = {
+        name: run.id for name, run in runs.items() if name in pipelines and pipelines[name].is_streaming
+    }
+    return session.runtime.instances(), streams
 
 
 def _report_quality(session: Session, findings: Findings) -> None:

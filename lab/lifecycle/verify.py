@@ -33,7 +33,7 @@ from lab.lineage.model.sources import lineage_of
 from lab.report.warnings import facet_warnings
 
 # The jobs have caught up by then, so this covers only events and commits that are on their way.
-_PATIENCE_S = 5
+PATIENCE_S = 5
 
 
 class _StillFailing(NotYet):
@@ -84,7 +84,7 @@ def verify_running(contract_path: Path | None, progress: Progress, *, sql: bool 
 
         def check() -> None:
             begun = begin_checks(session)
-            findings = verify(session, contract, data_checks, patience_s=_PATIENCE_S)
+            findings = verify(session, contract, data_checks, patience_s=PATIENCE_S)
             checks.extend(findings.checks)
             # The page has the lab's own contract, and another one's private columns are not its business.
             if not given:

@@ -12,6 +12,7 @@ from lab.artifacts.fetching import Fetcher
 from lab.artifacts.turns import Turns
 from lab.core.errors import ServiceError
 from lab.core.progress import Progress
+from tests.artifacts.machine import write_maven_settings
 
 
 @pytest.fixture
@@ -83,3 +84,15 @@ def test_what_a_killed_command_began_to_unpack_is_cleared_away(machine):
         (folder / "bin").mkdir(parents=True)
     Fetcher(machine.cache, Progress()).ensure("minio")
     assert (own.exists(), other.exists()) == (False, True)
+
+
+def test_jars_that_hold_every_slot_can_still_fetch_the_maven_that_names_their_repository(
+    machine, monkeypatch
+):
+    write_maven_settings("")
+    monkeypatch.setattr("lab.artifacts.downloads._PARALLEL_DOWNLOADS", 1)
+    monkeypatch.setattr("lab.artifacts.maven._central_url", lambda maven: f"{machine.server.url}/maven")
+    fetch = threading.Thread(target=Fetcher(machine.cache, Progress()).ensure, args=("kafka",), daemon=True)
+    fetch.start()
+    fetch.join(60)
+    assert machine.cache.missing(["kafka", "maven"]) == []

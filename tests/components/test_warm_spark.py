@@ -18,6 +18,8 @@ JOB = """
 import os, socket
 from pyspark.sql import SparkSession
 from wording import CHANGE
+for _ in range(20 if CHANGE == "trim" else 0):
+    SparkSession.builder.getOrCreate().stop()
 spark = SparkSession.builder.getOrCreate()
 java = getattr(spark, "_j" + "vm")
 system, zones = java.System, java.java.util.TimeZone
@@ -116,6 +118,9 @@ def check_the_edit_loop(runtime):
             assert written() == ("ADA", driver)
             assert "columnLineage" in json.dumps(cold)
             assert last_run(since) == cold
+            # The listener races with each new context, and without help loses one race in five.
+            edit("trim")
+            assert "unknown" not in {each["job"]["name"] for each in own.events() if "job" in each}
             edit("die", exit_code=1)
             edit("lower")
             assert written()[0] == "ada"

@@ -6,6 +6,7 @@ own, which the command line starts.
 Usage: warm_host.py REQUEST_FILE DATA_FOLDER MAIN_CLASS JAVA [OPTION ...]
 """
 
+import functools
 import json
 import logging
 import shutil
@@ -20,10 +21,49 @@ from py4j.java_gateway import GatewayParameters, JavaGateway
 from py4j.protocol import Py4JError, Py4JJavaError
 
 _POLL_INTERVAL_S = 0.1
+# Spark announces an application just before its context can be found. A warm OpenLineage listener may be
+# quick enough to miss it, and then calls the job `unknown`. This plugin is ahead of it in the same queue.
+_AWAIT_CONTEXT = """
+import org.apache.spark.*;
+import org.apache.spark.api.plugin.*;
+import org.apache.spark.scheduler.*;
+
+public class AwaitContext extends SparkListener implements SparkPlugin, DriverPlugin {
+    private volatile SparkContext context;
+
+    public DriverPlugin driverPlugin() { return this; }
+
+    public ExecutorPlugin executorPlugin() { return null; }
+
+    public java.util.Map init(SparkContext created, PluginContext unused) {
+        context = created;
+        // Executors in other processes lack this class.
+        context.conf().remove("spark.plugins.defaultList");
+        context.addSparkListener(this);
+        return new java.util.HashMap();
+    }
+
+    public void onApplicationStart(SparkListenerApplicationStart event) {
+        while (SparkContext$.MODULE$.getActive().isEmpty() && !context.isStopped()) {
+            java.util.concurrent.locks.LockSupport.parkNanos(1000000L);
+        }
+    }
+}
+"""
+
+
+@functools.cache
+def _loader_with_plugin(gateway: JavaGateway) -> Any:
+    """Spark brings this compiler along for the code that it generates."""
+    compiler = gateway.jvm.org.codehaus.janino.SimpleCompiler()
+    compiler.cook(_AWAIT_CONTEXT)
+    return compiler.getClassLoader()
 
 
 def _submit_to_spark(gateway: JavaGateway, arguments: Any) -> int:
     spark = gateway.jvm.org.apache.spark
+    gateway.jvm.Thread.currentThread().setContextClassLoader(_loader_with_plugin(gateway))
+    gateway.jvm.System.setProperty("spark.plugins.defaultList", "AwaitContext")
     try:
         spark.deploy.SparkSubmit().doSubmit(arguments)
     except Py4JJavaError as error:
