@@ -93,6 +93,11 @@ class Runtime(Protocol):
         """Empty one folder of a volume, or else the whole volume."""
 
 
+def requests_folder(config: str | Path) -> Path:
+    """A warm client takes requests beside its config folder, both here and in its container."""
+    return Path(f"{config}-requests")
+
+
 def launch_digest(launch: Launch) -> str:
     """The digest changes with anything that a running server would have to be restarted for."""
     command = [word for word in launch.command if not isinstance(word, SpeedOption)]

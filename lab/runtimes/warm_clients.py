@@ -17,7 +17,7 @@ from lab.core.files import write_atomically
 from lab.core.server import Client, Launch, Site
 from lab.core.waiting import NotYet, wait_for
 from lab.runtimes.logs import log_size, read_tail
-from lab.runtimes.runtime import Runtime, launch_digest
+from lab.runtimes.runtime import Runtime, launch_digest, requests_folder
 
 # Each holds about 400 MiB.
 MOST_WARM = 4
@@ -62,12 +62,12 @@ class WarmClients:
             self._closed = True
 
     def _file(self, client: str, name: str = "request.json") -> Path:
-        return self._folder / client / "requests" / name
+        return requests_folder(self._folder / client / "config") / name
 
     def _ask(self, client: Client, log: Path, hosting: Hosting) -> bool:
         name, runtime, request = client.name, self._runtime, self._file(client.name)
         site, idle = runtime.client_site(name), self.idle()
-        launch, arguments = hosting(site, client.launch(site), request)
+        launch, arguments = hosting(site, client.launch(site), requests_folder(site.config) / request.name)
         if (surroundings := runtime.surroundings(launch)) is None or not self._make_room(name, idle):
             return False
         # A folder that was replaced under its name is another than the client works in.
@@ -85,8 +85,7 @@ class WarmClients:
         write_atomically(request, json.dumps(arguments))
         request.chmod(0o644)
         if not earlier:
-            warm = replace(launch, host_paths=(*launch.host_paths, request.parent))
-            runtime.start_client(replace(client, launch=lambda site: warm), log)
+            runtime.start_client(replace(client, launch=lambda site: launch), log)
         self._used.add(name)
         return True
 

@@ -14,6 +14,7 @@ from lab.runtimes.compose import engine
 from lab.runtimes.compose.image import USER_ID
 from lab.runtimes.compose.project import CONFIG, Project
 from lab.runtimes.processes import Processes
+from lab.runtimes.runtime import requests_folder
 
 _KILLED = 137
 
@@ -56,6 +57,8 @@ class Clients:
             path: _readable(path, folder / str(number))
             for number, path in enumerate(dict.fromkeys(launch.host_paths))
         }
+        if (requests := requests_folder(folder / "config")).exists():
+            own[requests_folder(CONFIG)] = requests
         if os.getuid() == 0:
             for path in folder.rglob("*"):
                 os.chown(path, user, group, follow_symlinks=False)
