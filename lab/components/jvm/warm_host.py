@@ -107,7 +107,9 @@ _ENGINES = {
 
 def _scratch_files(data: Path) -> set[Path]:
     """Return what a cold client's end would delete, Spark's own tables too. A mount is the user's folder."""
-    return set() if data.is_mount() else {*data.glob("*"), *data.glob("tmp/*")}
+    found = () if data.is_mount() else (*data.glob("*"), *data.glob("tmp/*"))
+    # Flink unpacks its planner there, once.
+    return {path for path in found if path.suffix != ".jar"}
 
 
 def _serve(gateway: JavaGateway, request: Path, data: Path, main_class: str) -> int:
